@@ -1,0 +1,43 @@
+//! Generates the messages, the client and the server from the contract, without `protoc`.
+
+use std::{env, error::Error, fs, path::PathBuf};
+
+use prost::Message;
+
+const CONTRACT: &str = "wordladder/v1/wordladder.proto";
+
+/// Messages that the server reads and writes itself, so that no word needs a `String`.
+const UNALLOCATED: [(&str, &str); 5] = [
+    ("RegisterWordListRequest", "UploadPart"),
+    ("SolveRequest", "Batch"),
+    ("SolveStreamRequest", "Batch"),
+    ("SolveResponse", "Answers"),
+    ("SolveStreamResponse", "Answers"),
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=proto");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let contract = protox::compile([CONTRACT], ["proto"])?;
+    fs::write(out.join("descriptor.bin"), contract.encode_to_vec())?;
+
+    tonic_prost_build::configure()
+        .build_server(false)
+        .enum_attribute(".", "#[non_exhaustive]")
+        .compile_fds(contract.clone())?;
+
+    let server_out = out.join("server");
+    fs::create_dir_all(&server_out)?;
+    let mut server = tonic_prost_build::configure()
+        .build_client(false)
+        .out_dir(server_out)
+        .codec_path("crate::service::wire::Codec")
+        .extern_path(".wordladder.v1", "crate::proto");
+    for (message, ours) in UNALLOCATED {
+        server = server.extern_path(
+            format!(".wordladder.v1.{message}"),
+            format!("crate::service::wire::{ours}"),
+        );
+    }
+    Ok(server.compile_fds(contract)?)
+}
