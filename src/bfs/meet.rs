@@ -1,0 +1,71 @@
+//! Bidirectional breadth-first search.
+
+use super::Sweep;
+use crate::{
+    index::{Component, Node},
+    pace::Pace,
+};
+
+#[derive(Default)]
+pub struct Meet {
+    pub from_begin: Sweep,
+    pub from_end: Sweep,
+}
+
+impl Meet {
+    /// The fewest moves from any of `starts` to `end`, through nodes that `allowed` passes.
+    pub async fn search(
+        &mut self,
+        component: Component<'_>,
+        starts: &[Node],
+        end: Node,
+        allowed: Option<impl Fn(Node) -> bool>,
+        pace: &mut Pace,
+    ) -> Option<u32> {
+        let Self { from_begin, from_end } = self;
+        from_begin.start(component, starts);
+        from_end.start(component, &[end]);
+        if from_begin.is_at(end, 0) {
+            return Some(0);
+        }
+        // Two words of one group would otherwise cost a walk through all of it.
+        if let [begin] = *starts
+            && component.groups(begin).iter().any(|group| component.groups(end).contains(group))
+        {
+            from_end.descend();
+            from_end.visit(starts);
+            return Some(1);
+        }
+        loop {
+            let (near, far) = if from_begin.level().len() < from_end.level().len() {
+                (&mut *from_begin, &*from_end)
+            } else {
+                (&mut *from_end, &*from_begin)
+            };
+            let work = near.expand(component);
+            if let Some(allowed) = &allowed {
+                near.retain(allowed);
+            }
+            pace.spend(work).await;
+            if near.level().is_empty() {
+                return None;
+            }
+            if near.level().iter().any(|&node| far.is_at(node, far.depth())) {
+                return Some(near.depth() + far.depth());
+            }
+        }
+    }
+
+    /// After a search that succeeded, carries `from_end` on to the starts, along shortest ladders
+    /// only. Returns the work done.
+    pub fn complete(&mut self, component: Component) -> usize {
+        let mut work = 0;
+        for depth in (0..=self.from_begin.depth()).rev() {
+            self.from_end.retain(|node| self.from_begin.is_at(node, depth));
+            if depth > 0 {
+                work += self.from_end.expand(component);
+            }
+        }
+        work
+    }
+}

@@ -1,0 +1,153 @@
+//! One breadth-first search, advanced a level at a time, in space that is reused without clearing.
+
+use std::ops::Range;
+
+use crate::index::{Component, Node};
+
+/// A node's mark is `top - depth`, or `top + 1` once it is struck out. Each search has a higher
+/// `floor` than any earlier mark, so old marks read as unvisited, and since deeper is lower, a
+/// visit is a `max` with no branch to mispredict.
+#[derive(Default)]
+pub struct Sweep {
+    marks: Vec<u32>,
+    group_marks: Vec<u32>,
+    floor: u32,
+    top: u32,
+    /// The nodes reached, by depth, as far as `level.end`. One spare slot takes repeat visits.
+    queue: Vec<Node>,
+    level: Range<usize>,
+    depth: u32,
+}
+
+impl Sweep {
+    pub fn start(&mut self, component: Component, sources: &[Node]) {
+        let size = component.len();
+        if self.marks.len() < size {
+            self.marks.resize(size, 0);
+            self.queue.resize(size + 1, 0);
+        }
+        if self.group_marks.len() < component.group_count() {
+            self.group_marks.resize(component.group_count(), 0);
+        }
+        if self.top > u32::MAX - size as u32 - 3 {
+            self.marks.fill(0);
+            self.group_marks.fill(0);
+            self.top = 0;
+        }
+        self.floor = self.top + 2;
+        self.top = self.floor + size as u32;
+        (self.level, self.depth) = (0..0, 0);
+        self.visit(sources);
+    }
+
+    /// Starts the next level, empty. Returns the positions, for [`Sweep::reached`], of the last.
+    pub fn descend(&mut self) -> Range<usize> {
+        self.depth += 1;
+        let end = self.level.end;
+        std::mem::replace(&mut self.level, end..end)
+    }
+
+    /// Adds to the current level those of `nodes` that are new.
+    #[inline]
+    pub fn visit(&mut self, nodes: &[Node]) {
+        let (marks, queue) = (&mut self.marks[..], &mut self.queue[..]);
+        let (mark, floor, mut end) = (self.top - self.depth, self.floor, self.level.end);
+        for &node in nodes {
+            let old = marks[node as usize];
+            marks[node as usize] = old.max(mark);
+            queue[end] = node;
+            end += usize::from(old < floor);
+        }
+        self.level.end = end;
+    }
+
+    /// Moves on to the next level, and returns the work done.
+    pub fn expand(&mut self, component: Component) -> usize {
+        let mut work = 0;
+        for at in self.descend() {
+            let node = self.queue[at];
+            let edges = component.edges(node);
+            self.visit(edges);
+            work += 4 + edges.len();
+            for &group in component.groups(node) {
+                if self.group_marks[group as usize] < self.floor {
+                    self.group_marks[group as usize] = self.top;
+                    self.visit(component.members(group));
+                    work += component.members(group).len();
+                }
+            }
+        }
+        work
+    }
+
+    /// Strikes the other nodes out of the current level: they get no depth and lead nowhere.
+    #[inline]
+    pub fn retain(&mut self, mut keep: impl FnMut(Node) -> bool) {
+        let mut end = self.level.start;
+        for at in self.level.clone() {
+            let node = self.queue[at];
+            let kept = keep(node);
+            self.marks[node as usize] = if kept { self.top - self.depth } else { self.top + 1 };
+            self.queue[end] = node;
+            end += usize::from(kept);
+        }
+        self.level.end = end;
+    }
+
+    /// Searches to the last level, and returns the work done.
+    pub fn exhaust(&mut self, component: Component) -> usize {
+        let mut work = 0;
+        while !self.level.is_empty() {
+            work += self.expand(component);
+        }
+        work
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.depth
+    }
+
+    pub fn level(&self) -> &[Node] {
+        &self.queue[self.level.clone()]
+    }
+
+    /// Every node so far, nearest first.
+    pub fn reached(&self) -> &[Node] {
+        &self.queue[..self.level.end]
+    }
+
+    /// The depth of the last level that was not empty.
+    pub fn radius(&self) -> u32 {
+        self.reached().last().and_then(|&node| self.depth_of(node)).unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn depth_of(&self, node: Node) -> Option<u32> {
+        Some(self.top.wrapping_sub(self.marks[node as usize])).filter(|&depth| depth <= self.depth)
+    }
+
+    #[inline]
+    pub fn is_at(&self, node: Node, depth: u32) -> bool {
+        self.marks[node as usize] == self.top - depth
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{testing, word::Rules};
+
+    #[test]
+    fn marks_survive_their_counter_wrapping() {
+        let index = testing::index(&testing::chain(10), Rules::default());
+        let chain = index.graph.component(0);
+        let mut sweep = Sweep { top: u32::MAX - 40, ..Sweep::default() };
+        for _ in 0..8 {
+            sweep.start(chain, &[0]);
+            assert_eq!(sweep.depth_of(5), None);
+            sweep.exhaust(chain);
+            assert_eq!((sweep.depth_of(5), sweep.radius()), (Some(5), 9));
+        }
+        assert!(sweep.top < 100);
+    }
+}

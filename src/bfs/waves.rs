@@ -1,0 +1,103 @@
+//! Breadth-first search from 256 sources at once, a bit for each (Then et al., 2014).
+
+use std::mem;
+
+use crate::index::{Component, Node};
+
+/// A set of sources, by their position in the slice given to [`Waves::start`].
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(align(32))]
+pub struct Sources([u64; 4]);
+
+impl Sources {
+    const ALL: Self = Self([u64::MAX; 4]);
+
+    #[inline]
+    fn or(self, other: Self) -> Self {
+        Self([0, 1, 2, 3].map(|lane| self.0[lane] | other.0[lane]))
+    }
+
+    #[inline]
+    fn without(self, other: Self) -> Self {
+        Self([0, 1, 2, 3].map(|lane| self.0[lane] & !other.0[lane]))
+    }
+
+    #[inline]
+    fn is_empty(self) -> bool {
+        self.0[0] | self.0[1] | self.0[2] | self.0[3] == 0
+    }
+
+    #[inline]
+    pub fn for_each(self, mut take: impl FnMut(usize)) {
+        for (lane, mut bits) in self.0.into_iter().enumerate() {
+            while bits != 0 {
+                take(lane * 64 + bits.trailing_zeros() as usize);
+                bits &= bits - 1;
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Waves {
+    /// For each node, the sources that have not reached it.
+    missing: Vec<Sources>,
+    /// For each node, the sources that reached it at the current depth.
+    front: Vec<Sources>,
+    next: Vec<Sources>,
+    group_front: Vec<Sources>,
+}
+
+impl Waves {
+    pub const WIDTH: usize = 256;
+    pub const BYTES_A_NODE: usize = 3 * size_of::<Sources>();
+
+    /// No wave enters a node that `allowed` refuses.
+    pub fn start(&mut self, component: Component, sources: &[Node], allowed: impl Fn(Node) -> bool) {
+        for sets in [&mut self.front, &mut self.next] {
+            sets.clear();
+            sets.resize(component.len(), Sources::default());
+        }
+        let mut unused = Sources::ALL;
+        for (bit, &source) in sources.iter().enumerate() {
+            self.front[source as usize].0[bit / 64] |= 1 << (bit % 64);
+            unused.0[bit / 64] ^= 1 << (bit % 64);
+        }
+        self.missing.clear();
+        self.missing.extend(component.nodes().map(|node| {
+            let settled = if allowed(node) { unused.or(self.front[node as usize]) } else { Sources::ALL };
+            Sources::ALL.without(settled)
+        }));
+    }
+
+    /// Takes every wave one move on, and reports each node with the sources that have just reached
+    /// it. Returns the work done, or `None` if nothing was left to reach.
+    #[inline]
+    pub fn advance(&mut self, component: Component, mut arrive: impl FnMut(Node, Sources)) -> Option<usize> {
+        let gather = |sets: &[Sources], from: &[u32]| {
+            from.iter().fold(Sources::default(), |all, &at| all.or(sets[at as usize]))
+        };
+        self.group_front.clear();
+        let groups = 0..component.group_count() as u32;
+        self.group_front.extend(groups.map(|group| gather(&self.front, component.members(group))));
+
+        let (mut work, mut moved) = (component.len(), false);
+        for ((node, missing), next) in component.nodes().zip(&mut self.missing).zip(&mut self.next) {
+            *next = Sources::default();
+            if missing.is_empty() {
+                continue;
+            }
+            let edges = component.edges(node);
+            let near = gather(&self.front, edges).or(gather(&self.group_front, component.groups(node)));
+            work += 2 * edges.len();
+            *next = missing.without(missing.without(near));
+            if !next.is_empty() {
+                *missing = missing.without(near);
+                moved = true;
+                arrive(node, *next);
+            }
+        }
+        mem::swap(&mut self.front, &mut self.next);
+        moved.then_some(work)
+    }
+}

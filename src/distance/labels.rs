@@ -1,0 +1,168 @@
+//! Hub labels by pruned breadth-first search (Akiba, Iwata and Yoshida, 2013).
+//!
+//! Each word knows its distance to some hubs, chosen so that any two words share one that lies on
+//! a shortest ladder between them. The best hubs are in most labels, so every word keeps a byte for
+//! each of them, its *head*, which vector instructions compare. The other hubs are its *tail*.
+
+use std::{iter::zip, sync::Arc};
+
+use super::{FAR, table::each_distance};
+use crate::{
+    bfs::{Sweep, Waves},
+    index::{Component, Node, Rows},
+    memory::{Budget, Lease},
+    pace::{Halt, Stop},
+};
+
+/// A tail entry is a hub's rank in 24 bits, then its distance in 8.
+pub const MOST_NODES: usize = 1 << 24;
+
+pub struct Labels {
+    heads: Heads,
+    tails: Rows,
+    /// Whether walking a ladder by labels is quicker than searching for it.
+    pub walks: bool,
+    lease: Lease,
+}
+
+struct Heads {
+    width: usize,
+    bytes: Vec<u8>,
+}
+
+impl Heads {
+    #[inline]
+    fn of(&self, node: Node) -> &[u8] {
+        &self.bytes[node as usize * self.width..][..self.width]
+    }
+}
+
+/// The shortest way through any head hub.
+#[inline]
+fn through_head(a: &[u8], b: &[u8]) -> u8 {
+    zip(a, b).fold(FAR, |least, (a, b)| least.min(a.saturating_add(*b)))
+}
+
+/// A distance that the triangle inequality rules out going under.
+#[inline]
+fn lower_bound(a: &[u8], b: &[u8]) -> u8 {
+    zip(a, b).fold(0, |most, (a, b)| most.max(a.abs_diff(*b)))
+}
+
+/// One word's tail spread out by hub, so that another tail is compared in one pass.
+#[derive(Default)]
+pub struct LabelScratch(Vec<u8>);
+
+struct Spread<'a> {
+    by_hub: &'a mut [u8],
+    tail: &'a [u32],
+}
+
+impl LabelScratch {
+    #[inline]
+    fn spread<'a>(&'a mut self, tail: &'a [u32], hubs: usize) -> Spread<'a> {
+        if self.0.len() < hubs {
+            self.0.resize(hubs, FAR);
+        }
+        let by_hub = &mut self.0[..];
+        tail.iter().for_each(|&entry| by_hub[entry as usize >> 8] = entry as u8);
+        Spread { by_hub, tail }
+    }
+}
+
+impl Spread<'_> {
+    #[inline]
+    fn sums(&self, tail: &[u32]) -> impl Iterator<Item = u32> {
+        tail.iter().map(|&entry| u32::from(self.by_hub[entry as usize >> 8]) + (entry & 0xFF))
+    }
+}
+
+impl Drop for Spread<'_> {
+    fn drop(&mut self) {
+        self.tail.iter().for_each(|&entry| self.by_hub[entry as usize >> 8] = FAR);
+    }
+}
+
+impl Labels {
+    /// `hubs` is every node, best first. The first `width` of them make the heads.
+    pub fn build(
+        component: Component,
+        hubs: &[Node],
+        width: usize,
+        walks: bool,
+        budget: &Arc<Budget>,
+        stop: &Stop,
+    ) -> Result<Self, Halt> {
+        let (size, width) = (component.len(), width.min(component.len()));
+        let mut lease = budget.optional_lease(0)?;
+        let mut working = budget.optional_lease(size * (Waves::BYTES_A_NODE + 40))?;
+
+        let mut heads = Heads { width, bytes: lease.filled(FAR, size * width)? };
+        for (band, sources) in hubs[..width].chunks(Waves::WIDTH).enumerate() {
+            each_distance(component, sources, &mut Waves::default(), stop, |source, node, moves| {
+                heads.bytes[node as usize * width + band * Waves::WIDTH + source] = moves;
+            })?;
+        }
+
+        let mut tails = vec![Vec::new(); size];
+        let (mut sweep, mut scratch) = (Sweep::default(), LabelScratch::default());
+        for (rank, &hub) in (0_u32..).zip(hubs).skip(width) {
+            stop.check()?;
+            let own_tail = tails[hub as usize].clone();
+            let spread = scratch.spread(&own_tail, size);
+            sweep.start(component, &[hub]);
+            for moves in 0..FAR {
+                sweep.retain(|node| {
+                    through_head(heads.of(hub), heads.of(node)) > moves
+                        && spread.sums(&tails[node as usize]).all(|sum| sum > moves.into())
+                });
+                if sweep.level().is_empty() {
+                    break;
+                }
+                for &node in sweep.level() {
+                    working.reserve(&mut tails[node as usize], 1)?;
+                    tails[node as usize].push(rank << 8 | u32::from(moves));
+                }
+                sweep.expand(component);
+            }
+        }
+        let tails = Rows::build(size, &mut lease, |rows| {
+            zip(0.., &tails).for_each(|(node, tail)| tail.iter().for_each(|&entry| rows.push(node, entry)));
+        })?;
+        Ok(Self { heads, tails, walks, lease })
+    }
+
+    #[inline]
+    pub fn towards<'a>(&'a self, end: Node, scratch: &'a mut LabelScratch) -> TowardsEnd<'a> {
+        TowardsEnd { labels: self, head: self.heads.of(end), spread: scratch.spread(self.tails.row(end), self.tails.len()) }
+    }
+
+    pub fn memory(&self) -> usize {
+        self.lease.bytes()
+    }
+}
+
+/// Labels, readied to give distances to one word.
+pub struct TowardsEnd<'a> {
+    labels: &'a Labels,
+    head: &'a [u8],
+    spread: Spread<'a>,
+}
+
+impl TowardsEnd<'_> {
+    /// The moves from `node` to the end, or [`FAR`].
+    #[inline]
+    pub fn moves(&self, node: Node) -> u8 {
+        let by_head = through_head(self.head, self.labels.heads.of(node));
+        self.spread.sums(self.labels.tails.row(node)).fold(by_head.into(), u32::min) as u8
+    }
+
+    /// Whether `node` is at most `moves` from the end. The heads alone settle most cases.
+    #[inline]
+    pub fn is_within(&self, node: Node, moves: u8) -> bool {
+        let head = self.labels.heads.of(node);
+        through_head(self.head, head) <= moves
+            || lower_bound(self.head, head) <= moves
+                && self.spread.sums(self.labels.tails.row(node)).any(|sum| sum <= moves.into())
+    }
+}

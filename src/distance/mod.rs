@@ -1,0 +1,80 @@
+//! Breadth-first search done ahead of time.
+//!
+//! Distances are kept in bytes. A pair that is [`FAR`] moves apart or more reads as unknown, and is
+//! searched for like any pair in a cold component.
+
+mod choose;
+mod hubs;
+mod labels;
+mod table;
+
+use std::sync::OnceLock;
+
+pub use choose::{SMALL_TABLE_NODES, precompute};
+pub use labels::{LabelScratch, Labels, TowardsEnd};
+pub use table::Table;
+
+use crate::{index::Graph, pace::Stop};
+
+pub const FAR: u8 = u8::MAX;
+
+/// In a smaller component a search costs about as much as finding the two words.
+const FEWEST_NODES: usize = 24;
+
+pub enum Precomputed {
+    Table(Table),
+    Labels(Labels),
+}
+
+/// What has been precomputed for one list. Components fill in one by one while queries run.
+pub struct Distances {
+    components: Vec<OnceLock<Precomputed>>,
+    /// Ends the work of filling them in.
+    pub stop: Stop,
+}
+
+impl Distances {
+    pub fn cold(graph: &Graph) -> Self {
+        let worthwhile = graph.components().take_while(|component| component.len() >= FEWEST_NODES);
+        Self { components: worthwhile.map(|_| OnceLock::new()).collect(), stop: Stop::default() }
+    }
+
+    #[inline]
+    pub fn of(&self, component: u32) -> Option<&Precomputed> {
+        self.components.get(component as usize)?.get()
+    }
+
+    /// The components that are worth precomputing and have nothing yet, from the smallest up.
+    pub fn missing(&self) -> impl Iterator<Item = u32> {
+        (0..self.components.len() as u32).rev().filter(|&component| self.of(component).is_none())
+    }
+
+    pub fn fill(&self, component: u32, precomputed: Precomputed) {
+        self.components[component as usize].get_or_init(|| precomputed);
+    }
+
+    pub fn memory(&self) -> usize {
+        let bytes = |precomputed: &Precomputed| match precomputed {
+            Precomputed::Table(table) => table.memory(),
+            Precomputed::Labels(labels) => labels.memory(),
+        };
+        self.components.iter().filter_map(OnceLock::get).map(bytes).sum()
+    }
+}
+
+#[cfg(test)]
+impl Distances {
+    /// One technique on every component, whatever it costs.
+    pub fn forced(graph: &Graph, labels: bool) -> Self {
+        let (budget, stop) = (crate::testing::budget(), Stop::default());
+        let build = |component| {
+            OnceLock::from(if labels {
+                let hubs = hubs::rank(component, &stop).unwrap();
+                Precomputed::Labels(Labels::build(component, &hubs, 2, true, &budget, &stop).unwrap())
+            } else {
+                Precomputed::Table(Table::build(component, &budget, &stop).unwrap())
+            })
+        };
+        Self { components: graph.components().map(build).collect(), stop: Stop::default() }
+    }
+}

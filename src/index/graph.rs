@@ -1,0 +1,197 @@
+//! The graph of moves, as one flat adjacency array for each connected component.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use super::rows::{Rows, RowsView};
+use crate::{
+    memory::{Budget, Lease},
+    pace::{Halt, Stop},
+    word::WordId,
+};
+
+/// A word's alphabetical rank within its component.
+pub type Node = u32;
+
+/// A pattern with more words than this stays a group, which a search visits once, because its
+/// edges would grow with the square. Latin and Cyrillic alphabets stay under it in practice.
+pub const LARGEST_CLIQUE: usize = 32;
+
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    /// Components are numbered from the largest down.
+    pub component: u32,
+    pub node: Node,
+}
+
+struct Groups {
+    of_node: Rows,
+    members: Rows,
+}
+
+pub struct Graph {
+    places: Vec<Place>,
+    words: Rows,
+    /// A row for each item of `words`.
+    edges: Rows,
+    /// By component, as far as the last one that has any.
+    groups: Vec<Option<Groups>>,
+}
+
+/// One connected component. Each neighbor of a node is in its `edges` or in one of its `groups`,
+/// never both, and each list of nodes is in alphabetical order.
+#[derive(Clone, Copy)]
+pub struct Component<'a> {
+    words: &'a [WordId],
+    edges: RowsView<'a>,
+    groups: Option<&'a Groups>,
+}
+
+impl<'a> Component<'a> {
+    pub fn len(self) -> usize {
+        self.words.len()
+    }
+
+    pub fn nodes(self) -> std::ops::Range<Node> {
+        0..self.len() as Node
+    }
+
+    #[inline]
+    pub fn word(self, node: Node) -> WordId {
+        self.words[node as usize]
+    }
+
+    #[inline]
+    pub fn edges(self, node: Node) -> &'a [Node] {
+        self.edges.row(node)
+    }
+
+    #[inline]
+    pub fn groups(self, node: Node) -> &'a [u32] {
+        self.groups.map_or(&[], |groups| groups.of_node.row(node))
+    }
+
+    pub fn group_count(self) -> usize {
+        self.groups.map_or(0, |groups| groups.members.len())
+    }
+
+    pub fn members(self, group: u32) -> &'a [Node] {
+        self.groups.map_or(&[], |groups| groups.members.row(group))
+    }
+
+    /// A node's edges, then the members of each of its groups, which include the node.
+    pub fn around(self, node: Node) -> impl Iterator<Item = &'a [Node]> {
+        [self.edges(node)].into_iter().chain(self.groups(node).iter().map(move |&group| self.members(group)))
+    }
+}
+
+impl Graph {
+    /// `cliques` and `pairs` must not join any two words twice.
+    pub fn build(
+        word_count: usize,
+        cliques: &[&[WordId]],
+        pairs: &[[WordId; 2]],
+        budget: &Arc<Budget>,
+        lease: &mut Lease,
+        stop: &Stop,
+    ) -> Result<Self, Halt> {
+        let cliques = || cliques.iter().copied().chain(pairs.iter().map(|pair| &pair[..]));
+        let mut places = lease.filled(Place::default(), word_count)?;
+        let count = number_components(cliques(), &mut places, &mut budget.lease(0)?)?;
+        stop.check()?;
+        let words = Rows::build(count, lease, |rows| {
+            (0..).zip(&places).for_each(|(id, place)| rows.push(place.component, id));
+        })?;
+
+        let mut edges = Rows::build(word_count, lease, |rows| {
+            let mut nodes = [0; LARGEST_CLIQUE];
+            for clique in cliques().filter(|clique| clique.len() <= LARGEST_CLIQUE) {
+                let first = words.start(places[clique[0] as usize].component);
+                let nodes = &mut nodes[..clique.len()];
+                nodes.iter_mut().zip(clique).for_each(|(node, &id)| *node = places[id as usize].node);
+                for &from in &*nodes {
+                    nodes.iter().filter(|&&to| to != from).for_each(|&to| rows.push(first + from, to));
+                }
+            }
+        })?;
+        stop.check()?;
+        edges.sort_each();
+
+        let component_of = |clique: &[WordId]| places[clique[0] as usize].component;
+        let mut large: Vec<_> = cliques().filter(|clique| clique.len() > LARGEST_CLIQUE).collect();
+        large.sort_unstable_by_key(|&clique| (component_of(clique), clique));
+        let mut groups = Vec::new();
+        for cliques in large.chunk_by(|a, b| component_of(a) == component_of(b)) {
+            let component = component_of(cliques[0]);
+            let memberships = || {
+                let places = &places;
+                (0..).zip(cliques).flat_map(move |(group, ids)| ids.iter().map(move |&id| (group, places[id as usize].node)))
+            };
+            let of_node = Rows::build(words.row(component).len(), lease, |rows| {
+                memberships().for_each(|(group, node)| rows.push(node, group));
+            })?;
+            let members = Rows::build(cliques.len(), lease, |rows| {
+                memberships().for_each(|(group, node)| rows.push(group, node));
+            })?;
+            groups.resize_with(component as usize, || None);
+            groups.push(Some(Groups { of_node, members }));
+        }
+        Ok(Self { places, words, edges, groups })
+    }
+
+    #[inline]
+    pub fn place(&self, id: WordId) -> Place {
+        self.places[id as usize]
+    }
+
+    #[inline]
+    pub fn component(&self, number: u32) -> Component<'_> {
+        Component {
+            words: self.words.row(number),
+            edges: self.edges.view(self.words.start(number)),
+            groups: self.groups.get(number as usize).and_then(Option::as_ref),
+        }
+    }
+
+    /// From the largest down.
+    pub fn components(&self) -> impl Iterator<Item = Component<'_>> {
+        (0..self.words.len() as u32).map(|number| self.component(number))
+    }
+}
+
+/// Fills in every word's place by union-find, and returns the number of components.
+fn number_components<'a>(
+    cliques: impl Iterator<Item = &'a [WordId]>,
+    places: &mut [Place],
+    lease: &mut Lease,
+) -> Result<usize, Halt> {
+    fn root(parents: &mut [u32], mut id: u32) -> u32 {
+        while parents[id as usize] != id {
+            parents[id as usize] = parents[parents[id as usize] as usize];
+            id = parents[id as usize];
+        }
+        id
+    }
+    let ids = 0..places.len() as u32;
+    lease.grow(3 * places.len() * size_of::<u32>())?;
+    let mut parents: Vec<u32> = ids.clone().collect();
+    for pair in cliques.flat_map(|clique| clique.windows(2)) {
+        let (a, b) = (root(&mut parents, pair[0]), root(&mut parents, pair[1]));
+        parents[a.max(b) as usize] = a.min(b);
+    }
+    let mut sizes = vec![0_u32; places.len()];
+    for id in ids.clone() {
+        let root = root(&mut parents, id) as usize;
+        parents[id as usize] = root as u32;
+        places[id as usize].node = sizes[root];
+        sizes[root] += 1;
+    }
+    let mut roots: Vec<u32> = ids.filter(|&id| sizes[id as usize] > 0).collect();
+    roots.sort_by_key(|&root| Reverse(sizes[root as usize]));
+    for (number, &root) in (0..).zip(&roots) {
+        places[root as usize].component = number;
+    }
+    for (id, &root) in parents.iter().enumerate() {
+        places[id].component = places[root as usize].component;
+    }
+    Ok(roots.len())
+}

@@ -1,0 +1,106 @@
+//! Finds words by their text or their length, and knows the list's letters.
+
+use std::hash::BuildHasher;
+
+use foldhash::{HashSet, fast::RandomState};
+use hashbrown::HashTable;
+use rayon::prelude::*;
+
+use super::rows::Rows;
+use crate::{
+    memory::{Lease, OutOfMemory},
+    word::{WordId, WordSet, letter_count, letters},
+};
+
+pub struct Lexicon {
+    pub words: WordSet,
+    hasher: RandomState,
+    by_text: HashTable<WordId>,
+    letter_counts: Vec<u16>,
+    by_letter_count: Rows,
+    alphabet: Vec<Box<str>>,
+}
+
+impl Lexicon {
+    pub fn build(words: WordSet, lease: &mut Lease) -> Result<Self, OutOfMemory> {
+        let hasher = RandomState::default();
+        lease.grow((words.len() * 8 / 7 + 1).next_power_of_two() * (size_of::<WordId>() + 1))?;
+        let mut letter_counts = lease.filled(0, words.len())?;
+        let (by_text, alphabet) = rayon::join(
+            || {
+                let hash = |id: &WordId| hasher.hash_one(words.bytes(*id));
+                let mut by_text = HashTable::with_capacity(words.len());
+                for id in words.ids() {
+                    by_text.insert_unique(hash(&id), id, hash);
+                }
+                by_text
+            },
+            || {
+                let counts = letter_counts.par_iter_mut().zip(words.ids());
+                counts.for_each(|(count, id)| *count = letter_count(words.word(id)) as u16);
+                alphabet(&words, &letter_counts, lease)
+            },
+        );
+        let longest = letter_counts.iter().max().map_or(0, |&count| usize::from(count));
+        let by_letter_count = Rows::build(longest + 1, lease, |rows| {
+            words.ids().for_each(|id| rows.push(letter_counts[id as usize].into(), id));
+        })?;
+        Ok(Self { words, hasher, by_text, letter_counts, by_letter_count, alphabet: alphabet? })
+    }
+
+    #[inline]
+    pub fn find(&self, text: &[u8]) -> Option<WordId> {
+        self.by_text.find(self.hasher.hash_one(text), |&id| self.words.bytes(id) == text).copied()
+    }
+
+    #[inline]
+    pub fn letter_count(&self, id: WordId) -> usize {
+        self.letter_counts[id as usize].into()
+    }
+
+    pub fn longest(&self) -> usize {
+        self.by_letter_count.len() - 1
+    }
+
+    /// The words of this many letters, alphabetically.
+    pub fn with_letters(&self, count: usize) -> &[WordId] {
+        if count <= self.longest() { self.by_letter_count.row(count as u32) } else { &[] }
+    }
+
+    pub fn alphabet(&self) -> &[Box<str>] {
+        &self.alphabet
+    }
+}
+
+fn alphabet(words: &WordSet, letter_counts: &[u16], lease: &mut Lease) -> Result<Vec<Box<str>>, OutOfMemory> {
+    // Nearly every letter is one character, and a flag for each is far quicker than hashing.
+    let mut is_letter = Vec::new();
+    let mut clusters = HashSet::default();
+    let cost = |letter: &str| letter.len() + 3 * size_of::<Box<str>>();
+    for (id, &count) in words.ids().zip(letter_counts) {
+        let word = words.word(id);
+        if word.len() == count.into() || word.chars().count() == count.into() {
+            for c in word.chars().map(|c| c as usize) {
+                if c >= is_letter.len() {
+                    is_letter.resize(c + 1, false);
+                }
+                is_letter[c] = true;
+            }
+        } else {
+            for letter in letters(word).filter(|&letter| clusters.insert(letter)) {
+                lease.grow(cost(letter))?;
+            }
+        }
+    }
+    let mut alphabet: Vec<Box<str>> = clusters.into_iter().map(Box::from).collect();
+    for c in ('\0'..=char::MAX).take_while(|&c| (c as usize) < is_letter.len()) {
+        if is_letter[c as usize] {
+            let letter = c.to_string();
+            lease.grow(cost(&letter))?;
+            alphabet.push(letter.into());
+        }
+    }
+    alphabet.sort_unstable();
+    alphabet.dedup();
+    Ok(alphabet)
+}

@@ -1,0 +1,127 @@
+//! Finds the listed words that are one move from a word, from its text alone.
+
+use foldhash::HashSet;
+
+use super::{Index, graph::LARGEST_CLIQUE, lexicon::Lexicon, spelling::Spelling};
+use crate::{
+    pace::Pace,
+    word::{WordId, is_move},
+};
+
+/// The work of one hash lookup, for [`Pace`].
+const LOOKUP: usize = 16;
+
+/// Where the letters that could fill a wildcard come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Through {
+    Patterns,
+    Alphabet,
+}
+
+#[derive(Default)]
+pub struct MoveFinder {
+    spelling: Spelling,
+    candidate: String,
+    /// The addresses of the large patterns that this search has been through.
+    spent_patterns: HashSet<usize>,
+    found: Vec<WordId>,
+}
+
+impl MoveFinder {
+    pub fn start_search(&mut self) {
+        self.spent_patterns.clear();
+    }
+
+    /// Every neighbor of a word that is not in the list, alphabetically.
+    pub async fn around_unlisted(&mut self, index: &Index, word: &str, pace: &mut Pace) -> &[WordId] {
+        let Index { lexicon, patterns, .. } = index;
+        self.start_search();
+        self.spelling.set(word, patterns.seed);
+        let (letters, rules) = (self.spelling.len(), lexicon.words.rules());
+        let reach = usize::from(rules.add_or_drop_letter);
+        let near = (letters - reach..=letters + reach).map(|count| lexicon.with_letters(count));
+        if near.clone().map(<[_]>::len).sum::<usize>() < letters * lexicon.alphabet().len() / 4 {
+            // With long words or a vast alphabet, there are fewer words than letters to try.
+            self.found.clear();
+            for &id in near.flatten() {
+                self.found.extend(is_move(word, lexicon.words.word(id), rules).then_some(id));
+                pace.spend(LOOKUP + letters).await;
+            }
+        } else {
+            self.find(index, word, false, Through::Patterns, pace).await;
+        }
+        self.found.sort_unstable();
+        self.found.dedup();
+        &self.found
+    }
+
+    /// The neighbors of a listed word, less those in a large pattern that this search has seen.
+    /// There may be repeats, and the word itself.
+    pub async fn around_listed(
+        &mut self,
+        index: &Index,
+        id: WordId,
+        through: Through,
+        pace: &mut Pace,
+    ) -> &[WordId] {
+        let word = index.words().word(id);
+        self.spelling.set(word, index.patterns.seed);
+        self.find(index, word, true, through, pace).await;
+        &self.found
+    }
+
+    async fn find(&mut self, index: &Index, word: &str, listed: bool, through: Through, pace: &mut Pace) {
+        let Index { lexicon, patterns, .. } = index;
+        self.found.clear();
+        let (letters, rules) = (self.spelling.len(), lexicon.words.rules());
+        let changes = (0..letters).map(|at| (at, at + 1));
+        let additions = (0..=letters).map(|at| (at, at)).filter(|_| rules.add_or_drop_letter);
+        for (from, to) in changes.chain(additions) {
+            let shared = match through {
+                Through::Patterns => patterns.sharing(&lexicon.words, word, &self.spelling, from, to),
+                Through::Alphabet => &[],
+            };
+            let mut lookups = 1;
+            // The map omits a pattern that fits one word. That is this word, if it is listed and fits.
+            if !shared.is_empty() || (through == Through::Patterns && listed && from < to) {
+                self.take_once(shared);
+            } else {
+                let (before, after) = self.spelling.around(word, from, to);
+                for letter in lexicon.alphabet() {
+                    self.found.extend(joined(lexicon, word, [before, letter, after], &mut self.candidate));
+                }
+                lookups = lexicon.alphabet().len();
+            }
+            pace.spend(lookups * (LOOKUP + letters / 8)).await;
+        }
+        if rules.add_or_drop_letter {
+            self.found.extend(drops(lexicon, word, &self.spelling, &mut self.candidate));
+        }
+        if rules.anagram {
+            self.take_once(patterns.anagrams(&lexicon.words, word, &self.spelling));
+        }
+        pace.charge(self.found.len());
+    }
+
+    fn take_once(&mut self, members: &[WordId]) {
+        if members.len() <= LARGEST_CLIQUE || self.spent_patterns.insert(members.as_ptr().addr()) {
+            self.found.extend_from_slice(members);
+        }
+    }
+}
+
+/// The listed words that dropping one letter of `word` gives, some perhaps twice.
+pub fn drops(lexicon: &Lexicon, word: &str, spelling: &Spelling, buffer: &mut String) -> impl Iterator<Item = WordId> {
+    (0..spelling.len()).filter_map(move |at| {
+        let (before, after) = spelling.around(word, at, at + 1);
+        joined(lexicon, word, [before, "", after], buffer)
+    })
+}
+
+/// The listed word that the parts spell, if it is a move from `word`.
+fn joined(lexicon: &Lexicon, word: &str, parts: [&str; 3], buffer: &mut String) -> Option<WordId> {
+    buffer.clear();
+    buffer.extend(parts);
+    let id = lexicon.find(buffer.as_bytes())?;
+    (word.is_ascii() && buffer.is_ascii() || is_move(word, buffer, lexicon.words.rules())).then_some(id)
+}

@@ -1,0 +1,213 @@
+//! The DashMap from a pattern, such as h_t, to the words that share it.
+//!
+//! Most patterns fit only one word (96% of them in Polish), and are left out. A hash only proposes
+//! that words share a pattern: their text decides.
+
+use std::sync::Arc;
+
+use dashmap::{DashMap, Entry, ReadOnlyView};
+use foldhash::fast::RandomState;
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::{
+    lexicon::Lexicon,
+    spelling::{Seed, Spelling},
+};
+use crate::{
+    memory::{Budget, Lease},
+    pace::{Halt, Stop},
+    word::{WordId, WordSet, around, sorted_letters},
+};
+
+/// Letters hashed by one task.
+const BLOCK: usize = 1 << 15;
+/// A pattern's slot in a table that is two-thirds full, and its allocation's rounding.
+const PATTERN_BYTES: usize = 44;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Pattern {
+    letters: u16,
+    /// Where the wildcard is. One past the last letter stands for "these letters in any order".
+    position: u16,
+    /// A pattern whose hash is taken by another moves on to the next free value.
+    hash: u32,
+}
+
+impl Pattern {
+    fn new(letters: usize, position: usize, hash: u32) -> Self {
+        Self { letters: letters as u16, position: position as u16, hash }
+    }
+
+    fn next(self) -> Self {
+        Self { hash: self.hash.wrapping_add(1), ..self }
+    }
+}
+
+type Map = DashMap<Pattern, Box<[WordId]>, RandomState>;
+
+pub struct Patterns {
+    pub seed: Seed,
+    map: ReadOnlyView<Pattern, Box<[WordId]>, RandomState>,
+}
+
+impl Patterns {
+    pub fn build(
+        lexicon: &Lexicon,
+        seed: Seed,
+        budget: &Arc<Budget>,
+        lease: &mut Lease,
+        stop: &Stop,
+    ) -> Result<Self, Halt> {
+        let filler = Filler { words: &lexicon.words, map: Map::default(), lease: Mutex::new(lease) };
+        // One length at a time, so that only its hashes are in memory.
+        for letters in 1..=lexicon.longest() {
+            let ids = lexicon.with_letters(letters);
+            let columns = letters + usize::from(lexicon.words.rules().anagram);
+            if ids.is_empty() {
+                continue;
+            }
+            let _hashes = budget.lease(ids.len() * columns * size_of::<u32>())?;
+            let blocks = ids.par_chunks(BLOCK / columns);
+            let blocks: Vec<_> = blocks.map(|ids| hash_block(&lexicon.words, ids, columns, seed)).collect();
+            (0..columns).into_par_iter().try_for_each(|position| {
+                stop.check()?;
+                let _candidates = budget.lease(ids.len() * 16)?;
+                let column = blocks.iter().flat_map(|block| {
+                    let rows = block.len() / columns;
+                    block[position * rows..][..rows].iter().copied()
+                });
+                filler.insert_column(ids, column, letters, position)
+            })?;
+        }
+        Ok(Self { seed, map: filler.map.into_read_only() })
+    }
+
+    /// The words with any one letter in place of the letters `from..to` of `word`, if there are
+    /// at least two.
+    pub fn sharing(&self, words: &WordSet, word: &str, spelling: &Spelling, from: usize, to: usize) -> &[WordId] {
+        let letters = spelling.len() + 1 - (to - from);
+        let pattern = Pattern::new(letters, from, spelling.pattern_hash(from, to, self.seed));
+        self.find(pattern, |id| around(words.word(id), from) == spelling.around(word, from, to))
+    }
+
+    /// The words with the same letters as `word`, in a list whose rules allow anagrams.
+    pub fn anagrams(&self, words: &WordSet, word: &str, spelling: &Spelling) -> &[WordId] {
+        let pattern = Pattern::new(spelling.len(), spelling.len(), spelling.anagram_hash(self.seed));
+        self.find(pattern, |id| words.word(id) == word || sorted_letters(words.word(id)) == sorted_letters(word))
+    }
+
+    fn find(&self, mut pattern: Pattern, fits: impl Fn(WordId) -> bool) -> &[WordId] {
+        while let Some(members) = self.map.get(&pattern) {
+            if fits(members[0]) {
+                return members;
+            }
+            pattern = pattern.next();
+        }
+        &[]
+    }
+
+    /// Sets of words that are all one move apart, each in alphabetical order. No pair is in two.
+    pub fn cliques(&self) -> impl Iterator<Item = &[WordId]> {
+        self.map.values().map(|members| &**members).filter(|members| members.len() > 1)
+    }
+}
+
+/// Every pattern hash of these words, a position at a time.
+fn hash_block(words: &WordSet, ids: &[WordId], columns: usize, seed: Seed) -> Vec<u32> {
+    let mut hashes = vec![0; ids.len() * columns];
+    let mut spelling = Spelling::default();
+    for (row, &id) in ids.iter().enumerate() {
+        spelling.set(words.word(id), seed);
+        for at in 0..spelling.len() {
+            hashes[at * ids.len() + row] = spelling.pattern_hash(at, at + 1, seed);
+        }
+        if columns > spelling.len() {
+            hashes[spelling.len() * ids.len() + row] = spelling.anagram_hash(seed);
+        }
+    }
+    hashes
+}
+
+/// What the threads that fill the map share.
+struct Filler<'a> {
+    words: &'a WordSet,
+    map: Map,
+    lease: Mutex<&'a mut Lease>,
+}
+
+impl Filler<'_> {
+    fn insert_column(
+        &self,
+        ids: &[WordId],
+        hashes: impl Iterator<Item = u32> + Clone,
+        letters: usize,
+        position: usize,
+    ) -> Result<(), Halt> {
+        // No lookup of a candidate word could stand in for an anagram class, so all of them stay.
+        let is_anagram = position == letters;
+        let repeats = (!is_anagram).then(|| Repeats::among(hashes.clone(), ids.len()));
+        let mut candidates = Vec::new();
+        let mut ids = ids.iter();
+        hashes.for_each(|hash| {
+            let id = ids.next().filter(|_| repeats.as_ref().is_none_or(|repeats| repeats.may_hold(hash)));
+            candidates.extend(id.map(|&id| u64::from(hash) << 32 | u64::from(id)));
+        });
+        candidates.sort_unstable();
+        let runs = candidates.chunk_by(|a, b| a >> 32 == b >> 32).filter(|run| is_anagram || run.len() > 1);
+        self.lease.lock().grow(runs.clone().map(|run| PATTERN_BYTES + 4 * run.len()).sum())?;
+
+        for run in runs {
+            let pattern = Pattern::new(letters, position, (run[0] >> 32) as u32);
+            let members = run.iter().map(|&candidate| candidate as WordId).collect();
+            if is_anagram {
+                self.insert_alike(pattern, members, 1, |id| sorted_letters(self.words.word(id)));
+            } else {
+                self.insert_alike(pattern, members, 2, |id| around(self.words.word(id), position));
+            }
+        }
+        Ok(())
+    }
+
+    /// Splits words of one hash by their true pattern, and keeps each set of at least `fewest`.
+    fn insert_alike<K: Eq>(&self, mut pattern: Pattern, mut members: Vec<WordId>, fewest: usize, key: impl Fn(WordId) -> K) {
+        while members.len() >= fewest {
+            let mut others = Vec::new();
+            if members.len() > 1 {
+                let first = key(members[0]);
+                others.extend(members.extract_if(1.., |id| key(*id) != first));
+            }
+            while members.len() >= fewest {
+                match self.map.entry(pattern) {
+                    Entry::Vacant(slot) => drop(slot.insert(std::mem::take(&mut members).into())),
+                    Entry::Occupied(_) => pattern = pattern.next(),
+                }
+            }
+            members = others;
+        }
+    }
+}
+
+/// A filter, small enough for the processor's cache, that passes every hash that occurs twice and
+/// few others. Each slot is two bits: seen, and seen again.
+struct Repeats(Vec<u64>);
+
+impl Repeats {
+    fn among(hashes: impl Iterator<Item = u32>, count: usize) -> Self {
+        let mut filter = Self(vec![0; count / 2 + 1]);
+        hashes.for_each(|hash| {
+            let (at, seen) = filter.slot(hash);
+            filter.0[at] |= seen | (filter.0[at] & seen) << 1;
+        });
+        filter
+    }
+
+    fn may_hold(&self, hash: u32) -> bool {
+        let (at, seen) = self.slot(hash);
+        self.0[at] & seen << 1 != 0
+    }
+
+    fn slot(&self, hash: u32) -> (usize, u64) {
+        (((u64::from(hash) * self.0.len() as u64) >> 32) as usize, 1 << (hash % 32 * 2))
+    }
+}

@@ -1,0 +1,88 @@
+//! Many short lists of integers in two flat arrays (compressed sparse rows).
+
+use crate::memory::{Lease, OutOfMemory};
+
+pub struct Rows {
+    starts: Vec<u32>,
+    items: Vec<u32>,
+}
+
+/// Takes the items of [`Rows::build`]: it counts them on one pass and places them on the next.
+pub struct RowWriter {
+    /// Two ahead of its row while counting, then one ahead, so that placing leaves the starts.
+    cursors: Vec<u32>,
+    items: Option<Vec<u32>>,
+    total: usize,
+}
+
+impl RowWriter {
+    #[inline]
+    pub fn push(&mut self, row: u32, item: u32) {
+        if let Some(items) = &mut self.items {
+            let cursor = &mut self.cursors[row as usize + 1];
+            items[*cursor as usize] = item;
+            *cursor += 1;
+        } else {
+            self.cursors[row as usize + 2] += 1;
+            self.total += 1;
+        }
+    }
+}
+
+impl Rows {
+    /// Calls `fill` twice, and it must push the same items both times. Rows keep the order of pushes.
+    pub fn build(rows: usize, lease: &mut Lease, fill: impl Fn(&mut RowWriter)) -> Result<Self, OutOfMemory> {
+        let mut writer = RowWriter { cursors: lease.filled(0, rows + 2)?, items: None, total: 0 };
+        fill(&mut writer);
+        if u32::try_from(writer.total).is_err() {
+            return Err(OutOfMemory { wanted: writer.total * 4, limit: u32::MAX as usize * 4 });
+        }
+        for row in 1..writer.cursors.len() {
+            writer.cursors[row] += writer.cursors[row - 1];
+        }
+        writer.items = Some(lease.filled(0, writer.total)?);
+        fill(&mut writer);
+        writer.cursors.pop();
+        Ok(Self { starts: writer.cursors, items: writer.items.unwrap_or_default() })
+    }
+
+    pub fn sort_each(&mut self) {
+        for span in self.starts.windows(2) {
+            self.items[span[0] as usize..span[1] as usize].sort_unstable();
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// How many items come before this row.
+    #[inline]
+    pub fn start(&self, row: u32) -> u32 {
+        self.starts[row as usize]
+    }
+
+    #[inline]
+    pub fn row(&self, row: u32) -> &[u32] {
+        self.view(0).row(row)
+    }
+
+    /// The rows from `first` on, numbered from 0.
+    #[inline]
+    pub fn view(&self, first: u32) -> RowsView<'_> {
+        RowsView { starts: &self.starts[first as usize..], items: &self.items }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct RowsView<'a> {
+    starts: &'a [u32],
+    items: &'a [u32],
+}
+
+impl<'a> RowsView<'a> {
+    #[inline]
+    pub fn row(self, row: u32) -> &'a [u32] {
+        &self.items[self.starts[row as usize] as usize..self.starts[row as usize + 1] as usize]
+    }
+}

@@ -1,0 +1,52 @@
+//! Every bound on what a client may ask for. A limit may rise in a later release, never fall.
+
+const KIB: usize = 1 << 10;
+const MIB: usize = 1 << 20;
+
+pub struct Limits {
+    /// A message, either way: what stock gRPC clients accept.
+    pub message_bytes: usize,
+    /// One answer, and roughly one streamed response.
+    pub answer_bytes: usize,
+    /// Queries in a request; words in `avoid` or in a checked ladder.
+    pub request_items: usize,
+    pub word_bytes: usize,
+    pub list_words: usize,
+    pub list_bytes: usize,
+    pub lists: usize,
+    /// `max_ladders`, and a puzzle `count`.
+    pub results: usize,
+    pub connections: usize,
+    pub streams_per_connection: u32,
+    /// Calls open at once, over all connections.
+    pub calls: usize,
+    /// What a call may buffer before it draws on the budget that all calls share.
+    pub free_call_bytes: usize,
+}
+
+pub const LIMITS: Limits = Limits {
+    message_bytes: 4 * MIB,
+    answer_bytes: MIB,
+    request_items: 100_000,
+    word_bytes: KIB,
+    list_words: 20_000_000,
+    list_bytes: 512 * MIB,
+    lists: 10_000,
+    results: 10_000,
+    connections: 1024,
+    streams_per_connection: 256,
+    calls: 4096,
+    free_call_bytes: 64 * KIB,
+};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{what}: {value} is over the limit of {limit}")]
+pub struct LimitExceeded {
+    what: &'static str,
+    value: usize,
+    limit: usize,
+}
+
+pub fn at_most(limit: usize, what: &'static str, value: usize) -> Result<(), LimitExceeded> {
+    if value > limit { Err(LimitExceeded { what, value, limit }) } else { Ok(()) }
+}

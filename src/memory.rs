@@ -1,0 +1,161 @@
+//! The memory budget. Whatever grows with a client's input takes a [`Lease`] before it allocates.
+
+use std::sync::{Arc, OnceLock};
+
+use bytesize::ByteSize;
+use parking_lot::Mutex;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error(
+    "{} more would pass the server's memory budget of {}; delete a list or raise --max-memory",
+    ByteSize(*.wanted as u64),
+    ByteSize(*.limit as u64)
+)]
+pub struct OutOfMemory {
+    pub wanted: usize,
+    pub limit: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    /// Lists and uploads.
+    pub needed: usize,
+    /// Precomputed distances, which give way to what is needed.
+    pub optional: usize,
+}
+
+type Evict = Box<dyn Fn(usize) + Send + Sync>;
+
+pub struct Budget {
+    limit: usize,
+    usage: Mutex<Usage>,
+    evict: OnceLock<Evict>,
+}
+
+impl Budget {
+    pub fn new(limit: usize) -> Arc<Self> {
+        Arc::new(Self { limit, usage: Mutex::default(), evict: OnceLock::new() })
+    }
+
+    /// Names the function that frees a given number of optional bytes. The first one stays.
+    pub fn on_pressure(&self, evict: impl Fn(usize) + Send + Sync + 'static) {
+        self.evict.get_or_init(|| Box::new(evict));
+    }
+
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    pub fn usage(&self) -> Usage {
+        *self.usage.lock()
+    }
+
+    pub fn available(&self) -> usize {
+        let usage = self.usage();
+        self.limit.saturating_sub(usage.needed + usage.optional)
+    }
+
+    pub fn lease(self: &Arc<Self>, bytes: usize) -> Result<Lease, OutOfMemory> {
+        Lease { budget: self.clone(), bytes: 0, optional: false }.holding(bytes)
+    }
+
+    pub fn optional_lease(self: &Arc<Self>, bytes: usize) -> Result<Lease, OutOfMemory> {
+        Lease { budget: self.clone(), bytes: 0, optional: true }.holding(bytes)
+    }
+}
+
+/// Bytes set aside in a [`Budget`] until this is dropped.
+pub struct Lease {
+    budget: Arc<Budget>,
+    bytes: usize,
+    optional: bool,
+}
+
+impl Lease {
+    fn holding(mut self, bytes: usize) -> Result<Self, OutOfMemory> {
+        self.grow(bytes).map(|()| self)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn grow(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
+        let limit = self.budget.limit;
+        let mut usage = self.budget.usage.lock();
+        let in_the_way = usage.needed + if self.optional { usage.optional } else { 0 };
+        if bytes > limit.saturating_sub(in_the_way) {
+            return Err(OutOfMemory { wanted: bytes, limit });
+        }
+        *self.share(&mut usage) += bytes;
+        let excess = (usage.needed + usage.optional).saturating_sub(limit);
+        // Evicting drops leases, which take the lock.
+        drop(usage);
+        self.bytes += bytes;
+        if let Some(evict) = self.budget.evict.get().filter(|_| excess > 0) {
+            evict(excess);
+        }
+        Ok(())
+    }
+
+    pub fn shrink(&mut self, bytes: usize) {
+        *self.share(&mut self.budget.usage.lock()) -= bytes;
+        self.bytes -= bytes;
+    }
+
+    pub fn resize(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
+        self.shrink(self.bytes.saturating_sub(bytes));
+        self.grow(bytes - self.bytes)
+    }
+
+    /// A vector of `len` copies of `value`, paid for.
+    pub fn filled<T: Clone>(&mut self, value: T, len: usize) -> Result<Vec<T>, OutOfMemory> {
+        self.grow(len.saturating_mul(size_of::<T>()))?;
+        Ok(vec![value; len])
+    }
+
+    /// Makes room for `more` items in a vector whose capacity this lease pays for.
+    pub fn reserve<T>(&mut self, items: &mut Vec<T>, more: usize) -> Result<(), OutOfMemory> {
+        let (old, wanted) = (items.capacity(), items.len() + more);
+        if wanted > old {
+            // Both buffers exist while the items move.
+            let new = wanted.max(old + old / 2);
+            self.grow(new * size_of::<T>())?;
+            items.reserve_exact(new - items.len());
+            self.shrink(old * size_of::<T>());
+        }
+        Ok(())
+    }
+
+    fn share<'a>(&self, usage: &'a mut Usage) -> &'a mut usize {
+        if self.optional { &mut usage.optional } else { &mut usage.needed }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.shrink(self.bytes);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn optional_memory_gives_way_to_needed_memory() {
+        let budget = Budget::new(100);
+        let optional = Arc::new(Mutex::new(Some(budget.optional_lease(60).unwrap())));
+        let evictable = optional.clone();
+        budget.on_pressure(move |_| drop(evictable.lock().take()));
+
+        let mut needed = budget.lease(40).unwrap();
+        assert!(budget.optional_lease(1).is_err());
+        assert_eq!(needed.grow(61), Err(OutOfMemory { wanted: 61, limit: 100 }));
+        assert!(optional.lock().is_some(), "a refusal evicts nothing");
+        needed.grow(10).unwrap();
+        assert_eq!(budget.available(), 50);
+        drop(needed);
+        assert_eq!(budget.available(), 100);
+    }
+}

@@ -1,0 +1,99 @@
+//! How long work gives way.
+//!
+//! A search is a future that waits for nothing: it is pending only when it has used up a slice of
+//! work. Whoever polls it may then run something else, or drop it to cancel it. An index or a
+//! precomputation has threads of its own, and watches a [`Stop`] instead.
+
+use std::{
+    future::poll_fn,
+    mem,
+    pin::pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    task::{Context, Poll, Waker},
+};
+
+use crate::memory::OutOfMemory;
+
+/// Counts work in units of one edge followed, which is a nanosecond or two.
+pub struct Pace {
+    slice: u64,
+    spent: u64,
+    pause_at: u64,
+}
+
+impl Pace {
+    pub fn new(slice: u64) -> Self {
+        Self { slice, spent: 0, pause_at: slice }
+    }
+
+    pub fn unbroken() -> Self {
+        Self::new(u64::MAX)
+    }
+
+    pub fn spent(&self) -> u64 {
+        self.spent
+    }
+
+    /// Work that comes in small steps stops here, rather than pause while it holds scratch space.
+    pub fn should_wrap_up(&self) -> bool {
+        self.spent > self.slice / 2
+    }
+
+    /// Counts work that the next [`Pace::spend`] will pause for.
+    pub fn charge(&mut self, work: usize) {
+        self.spent += work as u64;
+    }
+
+    pub async fn spend(&mut self, work: usize) {
+        self.charge(work);
+        if self.spent > self.pause_at {
+            self.pause_at = self.spent + self.slice;
+            let mut paused = false;
+            poll_fn(|_| if mem::replace(&mut paused, true) { Poll::Ready(()) } else { Poll::Pending })
+                .await;
+        }
+    }
+}
+
+/// Runs paced work for one slice, and abandons it if that is not enough.
+pub fn within_one_slice<T>(work: impl Future<Output = T>) -> Option<T> {
+    match pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(done) => Some(done),
+        Poll::Pending => None,
+    }
+}
+
+/// Runs paced work to its end on this thread.
+pub fn finish<T>(work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    loop {
+        if let Some(done) = within_one_slice(work.as_mut()) {
+            return done;
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    pub fn stop(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check(&self) -> Result<(), Halt> {
+        if self.0.load(Ordering::Relaxed) { Err(Halt::Stopped) } else { Ok(()) }
+    }
+}
+
+/// Why an index or a precomputation was left unfinished.
+#[derive(Debug, thiserror::Error)]
+pub enum Halt {
+    #[error("the work was stopped")]
+    Stopped,
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+}

@@ -1,0 +1,139 @@
+//! Measures the graph that a list's words form.
+
+use std::cmp::Reverse;
+
+use crate::{
+    bfs::{Meet, Sweep, Waves},
+    index::{Component, Index, Node},
+    pace::Pace,
+    search::Scratch,
+    word::WordId,
+};
+
+/// Bounds settle a real list's component in a few dozen sweeps. In a graph where every word looks
+/// alike they settle one word a sweep, and after this many the rest go [`Waves::WIDTH`] at a time.
+const SWEEPS_BEFORE_WAVES: usize = 128;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Analysis {
+    pub words: u32,
+    pub edges: u64,
+    pub components: u32,
+    pub isolated: u32,
+    pub largest_component: u32,
+    pub longest_ladder: Vec<WordId>,
+}
+
+pub async fn analyze(index: &Index, letters: Option<usize>, find_longest: bool, scratch: &mut Scratch, pace: &mut Pace) -> Analysis {
+    let Meet { from_begin: sweep, from_end: probe } = &mut scratch.meet;
+    let (mut analysis, mut counted) = (Analysis::default(), Vec::new());
+    for component in index.graph.components() {
+        let allowed = |node| letters.is_none_or(|letters| index.lexicon.letter_count(component.word(node)) == letters);
+        let part = Part { component, allowed };
+        pace.spend(16 + component.len()).await;
+        // A group's words are all of one length.
+        let groups = (0..component.group_count() as u32).map(|group| component.members(group));
+        analysis.edges += groups.filter(|members| allowed(members[0])).map(|members| members.len() as u64).map(|n| n * (n - 1) / 2).sum::<u64>();
+
+        // Leaving out the words of other lengths can break a component up.
+        counted.clear();
+        counted.resize(component.len(), false);
+        for first in component.nodes().filter(|&node| allowed(node)) {
+            if counted[first as usize] {
+                continue;
+            }
+            part.sweep_from(first, sweep, pace).await;
+            let nodes = sweep.reached();
+            for &node in nodes {
+                counted[node as usize] = true;
+                analysis.edges += component.edges(node).iter().filter(|&&near| near > node && allowed(near)).count() as u64;
+            }
+            analysis.words += nodes.len() as u32;
+            analysis.components += 1;
+            analysis.isolated += u32::from(nodes.len() == 1);
+            analysis.largest_component = analysis.largest_component.max(nodes.len() as u32);
+            if find_longest && nodes.len() > analysis.longest_ladder.len() {
+                part.lengthen(&mut analysis.longest_ladder, nodes, probe, pace).await;
+            }
+        }
+    }
+    analysis
+}
+
+/// The words of a component that are being analyzed.
+struct Part<'a, F> {
+    component: Component<'a>,
+    allowed: F,
+}
+
+/// A word whose farthest word is between `least` and `most` moves away.
+struct Candidate {
+    node: Node,
+    least: u32,
+    most: u32,
+}
+
+impl<F: Fn(Node) -> bool> Part<'_, F> {
+    async fn sweep_from(&self, source: Node, sweep: &mut Sweep, pace: &mut Pace) {
+        sweep.start(self.component, &[source]);
+        while !sweep.level().is_empty() {
+            pace.spend(sweep.expand(self.component)).await;
+            sweep.retain(&self.allowed);
+        }
+    }
+
+    /// Replaces `longest` if two of these connected nodes are farther apart than its ends. Each
+    /// sweep bounds how far every other word's farthest word is (Takes and Kosters, 2011).
+    async fn lengthen(&self, longest: &mut Vec<WordId>, nodes: &[Node], sweep: &mut Sweep, pace: &mut Pace) {
+        let mut open: Vec<_> = nodes.iter().map(|&node| Candidate { node, least: 0, most: u32::MAX }).collect();
+        let mut waves = Waves::default();
+        for round in 0.. {
+            // Waves cross the whole component once for each move, so they need short ladders.
+            let waves_pay = longest.len() * self.component.len() < Waves::WIDTH / 4 * nodes.len();
+            let source = if round >= SWEEPS_BEFORE_WAVES && waves_pay && !open.is_empty() {
+                let batch = open.drain(open.len().saturating_sub(Waves::WIDTH)..).map(|candidate| candidate.node);
+                Some(self.most_remote(&batch.collect::<Vec<_>>(), &mut waves, pace).await)
+            } else if round % 2 == 0 {
+                open.iter().min_by_key(|candidate| Reverse(candidate.most)).map(|candidate| candidate.node)
+            } else {
+                open.iter().min_by_key(|candidate| candidate.least).map(|candidate| candidate.node)
+            };
+            let Some(source) = source else { return };
+            self.sweep_from(source, sweep, pace).await;
+            let radius = sweep.radius();
+            if radius as usize >= longest.len() {
+                *longest = self.ladder_from_farthest(sweep);
+            }
+            open.retain_mut(|candidate| {
+                let moves = sweep.depth_of(candidate.node).unwrap_or(0);
+                candidate.least = candidate.least.max(moves).max(radius - moves);
+                candidate.most = candidate.most.min(radius + moves);
+                candidate.most as usize >= longest.len()
+            });
+            pace.charge(4 * open.len());
+        }
+    }
+
+    /// Of these sources, one whose farthest word is farthest.
+    async fn most_remote(&self, sources: &[Node], waves: &mut Waves, pace: &mut Pace) -> Node {
+        waves.start(self.component, sources, &self.allowed);
+        let mut last = None;
+        while let Some(work) = waves.advance(self.component, |_, from| last = Some(from)) {
+            pace.spend(work).await;
+        }
+        let mut remote = sources[0];
+        last.unwrap_or_default().for_each(|source| remote = sources[source]);
+        remote
+    }
+
+    fn ladder_from_farthest(&self, sweep: &Sweep) -> Vec<WordId> {
+        let mut ladder = Vec::new();
+        let mut next = sweep.reached().last().copied();
+        while let Some(node) = next {
+            ladder.push(self.component.word(node));
+            let nearer = sweep.depth_of(node).and_then(|depth| depth.checked_sub(1));
+            next = nearer.and_then(|depth| self.component.around(node).flatten().copied().find(|&near| sweep.is_at(near, depth)));
+        }
+        ladder
+    }
+}

@@ -1,0 +1,173 @@
+//! The game calls against the plain reference.
+
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::{
+    distance::Distances,
+    index::Index,
+    pace::{Pace, finish},
+    search::{Algorithm, Filter, Ladders, Scratch, Searcher, Word, tests::techniques},
+    testing::{self, Reference, Sample, texts},
+    word::Rules,
+};
+
+fn resolve(index: &Index, filter: &(Vec<String>, Option<u32>)) -> Filter {
+    finish(Filter::resolve(index, &filter.0, filter.1, &mut Pace::unbroken()))
+}
+
+fn searcher<'a>(index: &'a Index, distances: &'a Distances) -> Searcher<'a> {
+    Searcher { index, distances, algorithm: Algorithm::Fastest }
+}
+
+#[test]
+fn explore_lists_words_by_distance() {
+    for seed in 0..60 {
+        let mut sample = Sample::new(seed);
+        for max_length in [1, 2, 3, u32::MAX, u32::MAX] {
+            let (word, filter, mut buffer) = (sample.any_word(), sample.filter(), String::new());
+            let Sample { index, reference, .. } = &sample;
+            let lengths = reference.lengths_from(&word, &reference.absent(&filter, &[&word]));
+            let expected = lengths.into_iter().map(|(word, length)| (length, word));
+            let expected: BTreeSet<_> = expected.filter(|(length, _)| (2..=max_length).contains(length)).collect();
+
+            let from = Word::find(index, &word, &mut buffer).unwrap();
+            let found = finish(explore(index, from, max_length, &resolve(index, &filter), &mut Scratch::default(), &mut Pace::new(50)));
+            let found: Vec<_> = found.iter().map(|&(length, id)| (length, index.words().word(id).to_owned())).collect();
+            assert_eq!(found, Vec::from_iter(expected), "seed {seed}: {word}");
+        }
+    }
+}
+
+#[test]
+fn check_judges_random_play() {
+    let mut verdicts = BTreeSet::new();
+    for seed in 0..60 {
+        let mut sample = Sample::new(seed);
+        let techniques = techniques(&sample.index);
+        for _ in 0..20 {
+            let (mut words, filter) = (vec![sample.any_word()], sample.filter());
+            for _ in 0..sample.random.u32(..5) {
+                let step = sample.random.choice(sample.reference.neighbors(words.last().unwrap()));
+                words.push(step.filter(|_| sample.random.u8(..8) > 0).unwrap_or_else(|| sample.any_word()));
+            }
+            let reached = sample.random.choice(&words).filter(|word| sample.reference.rarities.contains_key(*word));
+            let end = reached.filter(|_| sample.random.bool()).cloned().unwrap_or_else(|| sample.listed());
+
+            let Sample { index, reference, .. } = &sample;
+            let absent = reference.absent(&filter, &[&words[0], &end]);
+            let fault = (1..words.len()).find_map(|at| match &words[at] {
+                word if !reference.rarities.contains_key(word) => Some((Verdict::NotInList, at)),
+                word if absent.contains(word) => Some((Verdict::FilteredOut, at)),
+                word if words[at - 1] == end || !reference.is_move(&words[at - 1], word) => Some((Verdict::IllegalMove, at)),
+                _ => None,
+            });
+            let state = if words.last() == Some(&end) { Verdict::Complete } else { Verdict::Unfinished };
+            let (verdict, legal) = fault.unwrap_or((state, words.len()));
+            let [whole, rest] = [0, legal - 1].map(|at| reference.ladders(&words[at], &end, &absent));
+            let hints: BTreeSet<_> = rest.iter().filter_map(|ladder| ladder.get(1)).map(|word| (reference.rarities[word], word)).collect();
+            let hints: Vec<_> = hints.into_iter().map(|(_, word)| word.clone()).collect();
+            let length = |ladders: &[Vec<String>]| ladders.first().map_or(0, Vec::len) as u32;
+            verdicts.insert(verdict as u8);
+
+            let mut buffer = String::new();
+            let ends = (Word::find(index, &words[0], &mut buffer).unwrap(), index.lexicon.find(end.as_bytes()).unwrap());
+            for distances in &techniques {
+                let (filter, scratch) = (resolve(index, &filter), &mut Scratch::default());
+                let got = finish(check(searcher(index, distances), ends, &words[1..], &filter, scratch, &mut Pace::new(50)));
+                assert_eq!(
+                    (got.verdict, got.legal_count, got.shortest_length, got.remaining_length, texts(index, &got.hints)),
+                    (verdict, legal as u32, length(&whole), length(&rest), hints.clone()),
+                    "seed {seed}: {words:?} to {end}"
+                );
+            }
+        }
+    }
+    assert_eq!(verdicts.len(), 5);
+}
+
+#[test]
+fn asking_for_every_puzzle_gives_each_fair_pair_once() {
+    let mut total = 0;
+    // The seeds whose lists have groups hold too many pairs for the reference.
+    for seed in (0..80).filter(|seed| seed / 4 % 5 < 4) {
+        let mut sample = Sample::new(seed);
+        let (filter, end) = (sample.filter(), sample.random.bool().then(|| sample.listed()));
+        let Sample { index, reference, random, .. } = &mut sample;
+        let brief = Brief {
+            ladder_length: random.u32(2..7),
+            letters: random.bool().then_some(3),
+            count: 10_000,
+            seed,
+            end: end.as_ref().and_then(|end| index.lexicon.find(end.as_bytes())),
+            max_solution_rarity: random.bool().then_some(2),
+        };
+        let absent = reference.absent(&filter, end.as_deref().as_slice());
+        let is_fair = |word: &String| {
+            end.as_ref() == Some(word) || brief.max_solution_rarity.is_none_or(|most| reference.rarities[word] <= most)
+        };
+        let puzzle = |from: &str, to: &str| {
+            let ladders = reference.ladders(from, to, &absent);
+            let fair = ladders.iter().filter(|ladder| ladder.iter().all(is_fair));
+            fair.min_by_key(|ladder| reference.rarity_sum(ladder)).map(|best| (best.clone(), ladders.len() as u64))
+        };
+        let fits = |word: &String| !absent.contains(word) && brief.letters.is_none_or(|n| Reference::letters(word).len() == n);
+        let mut expected = BTreeSet::new();
+        for to in reference.rarities.keys().filter(|to| fits(to) && end.as_ref().is_none_or(|end| end == *to)) {
+            for (from, length) in reference.lengths_from(to, &absent) {
+                if length == brief.ladder_length && fits(&from) && puzzle(&from, to).is_some() {
+                    expected.insert(BTreeSet::from([from, to.clone()]));
+                }
+            }
+        }
+
+        let distances = Distances::forced(&index.graph, seed % 3 == 0);
+        let generator = Generator { searcher: searcher(index, &distances), filter: &resolve(index, &filter), brief };
+        let (scratch, pace, mut solution) = (&mut Scratch::default(), &mut Pace::new(50), Vec::new());
+        let picked = finish(generator.pick(scratch, pace));
+        assert!(picked.exhausted);
+        for pair in picked.pairs {
+            let count = finish(generator.solve(pair, (scratch, &mut Ladders::default()), &mut solution, pace));
+            let ends = texts(index, &[pair.0, pair.1]);
+            assert_eq!(Some((texts(index, &solution), count)), puzzle(&ends[0], &ends[1]), "seed {seed}");
+            assert!(end.as_ref().is_none_or(|end| *end == ends[1]));
+            assert!(expected.remove(&BTreeSet::from_iter(ends)), "seed {seed}: repeated or unfair");
+            total += 1;
+        }
+        assert_eq!(expected, BTreeSet::new(), "seed {seed}: missed");
+    }
+    assert!(total > 500, "{total}");
+}
+
+#[test]
+fn analysis_matches_a_search_from_every_word() {
+    for (seed, letters) in (0..60).flat_map(|seed| [(seed, None), (seed, Some(2 + seed as usize % 2))]) {
+        let Sample { index, reference, .. } = Sample::new(seed);
+        let (words, absent): (BTreeSet<_>, _) =
+            reference.rarities.keys().cloned().partition(|word| letters.is_none_or(|n| Reference::letters(word).len() == n));
+        let reach: Vec<_> = words.iter().map(|word| reference.lengths_from(word, &absent)).collect();
+        let lengths = || reach.iter().flat_map(|lengths| lengths.values().copied());
+
+        let got = finish(analyze(&index, letters, true, &mut Scratch::default(), &mut Pace::new(50)));
+        let longest = texts(&index, &got.longest_ladder);
+        let expected = analyze::Analysis {
+            words: words.len() as u32,
+            edges: lengths().filter(|&length| length == 2).count() as u64 / 2,
+            components: reach.iter().map(|lengths| lengths.keys().next()).collect::<BTreeSet<_>>().len() as u32,
+            isolated: reach.iter().filter(|lengths| lengths.len() == 1).count() as u32,
+            largest_component: reach.iter().map(|lengths| lengths.len() as u32).max().unwrap_or(0),
+            longest_ladder: got.longest_ladder.clone(),
+        };
+        assert_eq!((got, longest.len() as u32), (expected, lengths().max().unwrap_or(0)), "seed {seed}");
+        if let (Some(first), Some(last)) = (longest.first(), longest.last()) {
+            assert!(reference.ladders(first, last, &absent).contains(&longest), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn the_longest_ladder_is_found_where_bounds_do_not_help() {
+    let index = testing::index(&testing::every_word("acgt", 5), Rules::default());
+    let got = finish(analyze(&index, None, true, &mut Scratch::default(), &mut Pace::unbroken()));
+    assert_eq!((got.edges, got.longest_ladder.len()), (1024 * 15 / 2, 6));
+}

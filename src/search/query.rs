@@ -1,0 +1,60 @@
+//! From a query's two texts to the ends of a ladder, or to the reason that there can be none.
+
+use crate::{
+    index::Index,
+    word::{WordError, WordId, letter_count, normalize},
+};
+
+/// A valid word in normal form.
+#[derive(Clone, Copy)]
+pub enum Word<'a> {
+    Listed(WordId),
+    Unlisted(&'a str),
+}
+
+impl<'a> Word<'a> {
+    pub fn find(index: &Index, raw: &'a str, buffer: &'a mut String) -> Result<Self, WordError> {
+        let word = normalize(raw, index.words().rules(), buffer)?;
+        Ok(index.lexicon.find(word.as_bytes()).map_or(Self::Unlisted(word), Self::Listed))
+    }
+
+    pub fn id(self) -> Option<WordId> {
+        match self {
+            Self::Listed(id) => Some(id),
+            Self::Unlisted(_) => None,
+        }
+    }
+
+    pub fn text(self, index: &'a Index) -> &'a str {
+        match self {
+            Self::Listed(id) => index.words().word(id),
+            Self::Unlisted(text) => text,
+        }
+    }
+
+    fn letters(self, index: &Index) -> usize {
+        match self {
+            Self::Listed(id) => index.lexicon.letter_count(id),
+            Self::Unlisted(text) => letter_count(text),
+        }
+    }
+}
+
+/// Why a query has no ladder.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Miss {
+    InvalidBegin(WordError),
+    InvalidEnd(WordError),
+    LengthsDiffer,
+    EndNotInList,
+    NoLadder,
+}
+
+/// The end of a pair that a search could join.
+#[inline]
+pub fn searchable(index: &Index, begin: Word, end: Word) -> Result<WordId, Miss> {
+    if !index.words().rules().add_or_drop_letter && begin.letters(index) != end.letters(index) {
+        return Err(Miss::LengthsDiffer);
+    }
+    end.id().ok_or(Miss::EndNotInList)
+}

@@ -1,0 +1,101 @@
+//! What a search found: each word's distance from the end, and the walks that need no more.
+
+use crate::{
+    bfs::Sweep,
+    distance::{FAR, TowardsEnd},
+    index::{Component, Node},
+    pace::Pace,
+    word::WordId,
+};
+
+/// Distances to the end. They are exact wherever they are known, and known on every shortest ladder.
+pub enum Field<'a> {
+    Row(&'a [u8]),
+    Labels(TowardsEnd<'a>),
+    Sweep(&'a Sweep),
+}
+
+impl Field<'_> {
+    #[inline]
+    pub fn moves(&self, node: Node) -> u8 {
+        match self {
+            Self::Row(row) => row[node as usize],
+            Self::Labels(labels) => labels.moves(node),
+            Self::Sweep(sweep) => sweep.depth_of(node).and_then(|moves| moves.try_into().ok()).unwrap_or(FAR),
+        }
+    }
+
+    /// Whether a node that is at least `moves` from the end is exactly that far.
+    #[inline]
+    pub fn is_at(&self, node: Node, moves: u32) -> bool {
+        match self {
+            Self::Row(row) => u32::from(row[node as usize]) == moves,
+            Self::Labels(labels) => labels.is_within(node, moves as u8),
+            Self::Sweep(sweep) => sweep.is_at(node, moves),
+        }
+    }
+
+    /// The work of reading one node, for [`Pace`].
+    #[inline]
+    pub fn cost(&self) -> usize {
+        if matches!(self, Self::Labels(_)) { 128 } else { 2 }
+    }
+}
+
+pub struct Route<'a> {
+    pub(super) component: Component<'a>,
+    pub(super) field: Field<'a>,
+    /// The words that might be a ladder's first listed one, in order.
+    pub(super) starts: &'a [Node],
+    /// From the nearest of them to the end.
+    pub(super) moves: u32,
+    /// Whether the begin comes before them, not being in the list. No walk yields such a begin.
+    unlisted: bool,
+}
+
+impl<'a> Route<'a> {
+    pub(super) fn new(component: Component<'a>, field: Field<'a>, starts: &'a [Node], moves: u32, unlisted: bool) -> Self {
+        Self { component, field, starts, moves, unlisted }
+    }
+
+    /// Words in the ladder, both ends included.
+    pub fn length(&self) -> u32 {
+        self.moves + 1 + u32::from(self.unlisted)
+    }
+
+    /// Puts the listed words of the alphabetically first ladder in `ladder`.
+    #[inline]
+    pub fn first(&self, ladder: &mut Vec<WordId>, pace: &mut Pace) {
+        let mut tried = 0;
+        let mut first_at = |nodes: &[Node], moves| {
+            tried += nodes.len() / 2 + 1;
+            nodes.iter().copied().find(|&node| self.field.is_at(node, moves))
+        };
+        ladder.clear();
+        let mut moves = self.moves;
+        let mut next = if let [start] = *self.starts { Some(start) } else { first_at(self.starts, moves) };
+        while let Some(node) = next {
+            ladder.push(self.component.word(node));
+            if moves == 0 {
+                break;
+            }
+            moves -= 1;
+            next = first_at(self.component.edges(node), moves);
+            for &group in self.component.groups(node) {
+                next = next.into_iter().chain(first_at(self.component.members(group), moves)).min();
+            }
+        }
+        pace.charge(tried * self.field.cost());
+    }
+
+    /// Every word that can follow the begin on a shortest ladder.
+    pub fn next_words(&self) -> Vec<WordId> {
+        let (candidates, moves) = match *self.starts {
+            _ if self.unlisted => (vec![self.starts], self.moves),
+            [begin] if self.moves > 0 => (self.component.around(begin).collect(), self.moves - 1),
+            _ => return Vec::new(),
+        };
+        let next = candidates.into_iter().flatten().filter(|&&node| self.field.is_at(node, moves));
+        next.map(|&node| self.component.word(node)).collect()
+    }
+}

@@ -1,0 +1,110 @@
+//! Lists for the engine's tests to work on.
+
+mod reference;
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+pub use reference::Reference;
+
+use crate::{
+    index::{Index, Seed},
+    memory::Budget,
+    pace::Stop,
+    word::{Collector, Rules, WordId, WordSet},
+};
+
+pub fn budget() -> Arc<Budget> {
+    Budget::new(4 << 30)
+}
+
+pub fn word_set<'a>(words: impl IntoIterator<Item = (&'a str, u32)>, rules: Rules) -> WordSet {
+    let mut collector = Collector::new(rules, &budget()).unwrap();
+    words.into_iter().for_each(|(word, rarity)| collector.add(word, rarity).unwrap());
+    collector.finish().unwrap().0
+}
+
+pub fn index(words: &[String], rules: Rules) -> Index {
+    let words = word_set(words.iter().map(|word| (word.as_str(), 0)), rules);
+    Index::build(words, Seed::random(), &budget(), &Stop::default()).unwrap()
+}
+
+pub fn texts(index: &Index, ids: &[WordId]) -> Vec<String> {
+    ids.iter().map(|&id| index.words().word(id).to_owned()).collect()
+}
+
+pub fn han(n: u32) -> char {
+    char::from_u32(0x4E00 + n).unwrap()
+}
+
+/// Each word is one move from the next, and from no other.
+pub fn chain(count: u32) -> Vec<String> {
+    (0..count).map(|n| format!("{}{}", han(n.div_ceil(2)), han(n / 2))).collect()
+}
+
+/// Every word of this length over these letters.
+pub fn every_word(letters: &str, length: usize) -> Vec<String> {
+    (0..length).fold(vec![String::new()], |words, _| {
+        words.iter().flat_map(|word| letters.chars().map(move |c| format!("{word}{c}"))).collect()
+    })
+}
+
+/// A small random list, with the engine's index of it and the reference's.
+pub struct Sample {
+    pub index: Index,
+    pub reference: Reference,
+    pub random: Rng,
+    letters: Vec<String>,
+    longest: usize,
+}
+
+impl Sample {
+    /// Seeds go through every pairing of rules and alphabets. Some force all hashes to collide.
+    pub fn new(seed: u64) -> Self {
+        let rules = Rules { add_or_drop_letter: seed & 1 > 0, anagram: seed & 2 > 0, ..Rules::default() };
+        let spaced = |letters: &str| letters.split(' ').map(str::to_owned).collect();
+        let (letters, longest, count): (Vec<String>, _, _) = match seed / 4 % 5 {
+            0 => (spaced("a b c *"), 4, 120),
+            1 => (spaced("a b"), 7, 110),
+            2 => (spaced("e é 가 क का 👩‍👩‍👧"), 3, 80),
+            // Flag halves pair up, so a move can change how its neighbors split into letters.
+            3 => (spaced("🇦 🇧 x"), 6, 100),
+            // Enough letters for patterns that are kept as groups.
+            _ => ((0..48).map(|n| han(n).to_string()).collect(), 2, 60),
+        };
+        let mut random = Rng::with_seed(seed);
+        let mut words: Vec<_> = (0..count).map(|_| random_word(&letters, longest, &mut random)).collect();
+        if letters.len() > 32 {
+            for (fixed, letter) in letters[..2].iter().flat_map(|fixed| letters.iter().map(move |letter| (fixed, letter))) {
+                let pair = [format!("{fixed}{letter}"), format!("{letter}{fixed}")];
+                words.extend(pair.into_iter().filter(|_| random.u8(..8) > 0));
+            }
+        }
+        let words: Vec<_> = words.iter().map(|word| (word.as_str(), random.u32(..4))).collect();
+        let hashing = if seed.is_multiple_of(7) { Seed::colliding() } else { Seed::random() };
+        let index = Index::build(word_set(words.clone(), rules), hashing, &budget(), &Stop::default()).unwrap();
+        Self { index, reference: Reference::new(&words, rules), random, letters, longest }
+    }
+
+    pub fn listed(&mut self) -> String {
+        self.random.choice(self.reference.rarities.keys()).unwrap().clone()
+    }
+
+    /// As often as not, one that is not in the list.
+    pub fn any_word(&mut self) -> String {
+        if self.random.bool() { self.listed() } else { random_word(&self.letters, self.longest + 1, &mut self.random) }
+    }
+
+    /// Words to avoid and a greatest rarity. Half of the time there are neither.
+    pub fn filter(&mut self) -> (Vec<String>, Option<u32>) {
+        if self.random.bool() {
+            return (Vec::new(), None);
+        }
+        ((0..self.random.u32(..12)).map(|_| self.any_word()).collect(), self.random.bool().then_some(2))
+    }
+}
+
+fn random_word(letters: &[String], longest: usize, random: &mut Rng) -> String {
+    let length = random.usize(1..=longest).max(random.usize(1..=longest));
+    (0..length).map(|_| random.choice(letters).unwrap().as_str()).collect()
+}

@@ -1,0 +1,90 @@
+//! Gathers raw words, in any order, into a [`WordSet`].
+
+use std::sync::Arc;
+
+use rayon::slice::ParallelSliceMut;
+
+use super::{Rules, WordError, WordSet, WordSetWriter, normalize};
+use crate::{
+    limits::{LIMITS, LimitExceeded, at_most},
+    memory::{Budget, Lease, OutOfMemory},
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum CollectError {
+    #[error("word {position} of the list (counting from 0), {start:?}, {problem}")]
+    BadWord { position: u64, start: String, problem: WordError },
+    #[error(transparent)]
+    Limit(#[from] LimitExceeded),
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Dropped {
+    pub duplicates: u64,
+    pub blanks: u64,
+}
+
+struct Entry {
+    /// The first eight bytes, which settle most comparisons without a look at the text.
+    head: u64,
+    start: u32,
+    len: u32,
+    rarity: u32,
+}
+
+pub struct Collector {
+    rules: Rules,
+    text: Vec<u8>,
+    entries: Vec<Entry>,
+    blanks: u64,
+    buffer: String,
+    budget: Arc<Budget>,
+    lease: Lease,
+}
+
+impl Collector {
+    pub fn new(rules: Rules, budget: &Arc<Budget>) -> Result<Self, OutOfMemory> {
+        let (text, entries, buffer) = Default::default();
+        Ok(Self { rules, text, entries, blanks: 0, buffer, budget: budget.clone(), lease: budget.lease(0)? })
+    }
+
+    pub fn add(&mut self, raw: &str, rarity: u32) -> Result<(), CollectError> {
+        let word = match normalize(raw, self.rules, &mut self.buffer) {
+            Ok(word) => word.as_bytes(),
+            Err(WordError::Blank) => {
+                self.blanks += 1;
+                return Ok(());
+            }
+            Err(problem) => {
+                let position = self.entries.len() as u64 + self.blanks;
+                return Err(CollectError::BadWord { position, start: raw.chars().take(32).collect(), problem });
+            }
+        };
+        at_most(LIMITS.list_words, "words in the list", self.entries.len() + 1)?;
+        at_most(LIMITS.list_bytes, "bytes in the list", self.text.len() + word.len())?;
+        self.lease.reserve(&mut self.entries, 1)?;
+        self.lease.reserve(&mut self.text, word.len())?;
+        let head = (0..8).fold(0, |head, at| head << 8 | u64::from(*word.get(at).unwrap_or(&0)));
+        self.entries.push(Entry { head, start: self.text.len() as u32, len: word.len() as u32, rarity });
+        self.text.extend_from_slice(word);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<(WordSet, Dropped), OutOfMemory> {
+        let text = str::from_utf8(&self.text).expect("only whole words are appended");
+        let span = |entry: &Entry| entry.start as usize..(entry.start + entry.len) as usize;
+        let key = |entry: &Entry| (entry.head, &text.as_bytes()[span(entry)], entry.rarity);
+        self.entries.par_sort_unstable_by(|a, b| a.head.cmp(&b.head).then_with(|| key(a).cmp(&key(b))));
+        let sent = self.entries.len();
+        self.entries.dedup_by(|a, b| a.head == b.head && text[span(a)] == text[span(b)]);
+
+        let bytes = self.entries.iter().map(|entry| entry.len as usize).sum();
+        let mut set = WordSetWriter::new(self.rules, self.entries.len(), bytes, &self.budget)?;
+        for entry in &self.entries {
+            set.push(&text[span(entry)], entry.rarity);
+        }
+        Ok((set.finish(), Dropped { duplicates: (sent - self.entries.len()) as u64, blanks: self.blanks }))
+    }
+}

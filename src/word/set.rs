@@ -1,0 +1,132 @@
+//! A list's content: distinct normal words in alphabetical order, their rarities, and the rules.
+
+use std::{fmt::Write, ops::Range, sync::Arc};
+
+use sha2::{Digest as _, Sha256};
+
+use super::Rules;
+use crate::memory::{Budget, Lease, OutOfMemory};
+
+/// A word's rank in its list, so that ids compare alphabetically.
+pub type WordId = u32;
+
+/// The SHA-256 of a set's canonical form.
+pub type Digest = [u8; 32];
+
+/// Bytes after the last word, so that any short word can be copied with one fixed-size move.
+const PADDING: usize = 16;
+
+pub struct WordSet {
+    rules: Rules,
+    text: String,
+    /// Where each word starts in `text`, and where the last one ends.
+    starts: Vec<u32>,
+    rarities: Vec<u32>,
+    digest: Digest,
+    lease: Lease,
+}
+
+impl WordSet {
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    pub fn len(&self) -> usize {
+        self.rarities.len()
+    }
+
+    pub fn ids(&self) -> Range<WordId> {
+        0..self.len() as WordId
+    }
+
+    #[inline]
+    fn span(&self, id: WordId) -> Range<usize> {
+        self.starts[id as usize] as usize..self.starts[id as usize + 1] as usize
+    }
+
+    #[inline]
+    pub fn word(&self, id: WordId) -> &str {
+        &self.text[self.span(id)]
+    }
+
+    #[inline]
+    pub fn bytes(&self, id: WordId) -> &[u8] {
+        &self.text.as_bytes()[self.span(id)]
+    }
+
+    /// A word's length, and 16 bytes that start with as much of it as fits.
+    #[inline]
+    pub fn padded(&self, id: WordId) -> (usize, &[u8; PADDING]) {
+        let span = self.span(id);
+        let head = self.text.as_bytes()[span.start..].first_chunk();
+        (span.len(), head.expect("the text ends with padding"))
+    }
+
+    pub fn rarity(&self, id: WordId) -> u32 {
+        self.rarities[id as usize]
+    }
+
+    pub fn digest(&self) -> &Digest {
+        &self.digest
+    }
+
+    pub fn version(&self) -> String {
+        self.digest[..16].iter().fold(String::new(), |mut hex, byte| {
+            let _ = write!(hex, "{byte:02x}");
+            hex
+        })
+    }
+
+    pub fn memory(&self) -> usize {
+        self.lease.bytes()
+    }
+
+    /// Hands over, in parts, the bytes that the version is a hash of: a byte of rule flags, then
+    /// for each word its length (16 bits), its text and its rarity (32 bits), little-endian.
+    ///
+    /// Clients keep versions and stores keep these bytes, so this form can never change.
+    pub fn canonical(&self, mut take: impl FnMut(&[u8])) {
+        let Rules { add_or_drop_letter, anagram, keep_case, strip_accents } = self.rules;
+        let flags = [strip_accents, keep_case, anagram, add_or_drop_letter];
+        let mut part = vec![flags.into_iter().fold(0, |byte, flag| byte << 1 | u8::from(flag))];
+        for id in self.ids() {
+            let word = self.bytes(id);
+            part.extend((word.len() as u16).to_le_bytes());
+            part.extend_from_slice(word);
+            part.extend(self.rarity(id).to_le_bytes());
+            if part.len() >= 1 << 16 {
+                take(&part);
+                part.clear();
+            }
+        }
+        take(&part);
+    }
+}
+
+/// Fills a [`WordSet`] from words that are already distinct and in order.
+pub struct WordSetWriter(WordSet);
+
+impl WordSetWriter {
+    pub fn new(rules: Rules, words: usize, bytes: usize, budget: &Arc<Budget>) -> Result<Self, OutOfMemory> {
+        let lease = budget.lease(bytes + PADDING + (2 * words + 1) * size_of::<u32>())?;
+        let mut starts = Vec::with_capacity(words + 1);
+        starts.push(0);
+        let (text, rarities) = (String::with_capacity(bytes + PADDING), Vec::with_capacity(words));
+        Ok(Self(WordSet { rules, text, starts, rarities, digest: Digest::default(), lease }))
+    }
+
+    pub fn push(&mut self, word: &str, rarity: u32) {
+        self.0.text.push_str(word);
+        self.0.starts.push(self.0.text.len() as u32);
+        self.0.rarities.push(rarity);
+    }
+
+    pub fn finish(self) -> WordSet {
+        let mut set = self.0;
+        set.text.extend(['\0'; PADDING]);
+        let mut hash = Sha256::new();
+        set.canonical(|part| hash.update(part));
+        set.digest = hash.finalize().into();
+        set
+    }
+}
