@@ -1,0 +1,112 @@
+//! Registering and deleting.
+//!
+//! From the store request to the catalog's update, each runs as a task of its own, so that a
+//! cancelled call cannot leave one done without the other.
+
+use std::sync::Arc;
+
+use super::{Catalog, Entry, List};
+use crate::{
+    error::Error,
+    limits::{LIMITS, at_most},
+    name::{ListName, split_version},
+    store::format,
+    word::WordSet,
+};
+
+impl Catalog {
+    /// Adds a list that is not stored and cannot be changed. It hides a stored one of its name.
+    pub async fn add_read_only(&self, name: ListName, words: WordSet) -> Result<Arc<List>, Error> {
+        let _turn = self.turns.take(&name).await;
+        self.check_writable(&name)?;
+        if self.entries.contains_key(&name) {
+            tracing::warn!(list = %name, "a read-only list hides the stored list of this name");
+        }
+        let list = self.index(&name, words).await?;
+        self.set(&name, Some(Entry { list: Ok(list.clone()), stamp: None }));
+        Ok(list)
+    }
+
+    /// What can be known of a registration before its words arrive.
+    pub fn check_writable(&self, name: &ListName) -> Result<(), Error> {
+        match self.entry(name) {
+            Some(Entry { stamp: None, .. }) => Err(Error::ListReadOnly(name.clone())),
+            Some(_) => Ok(()),
+            None => Ok(at_most(LIMITS.lists, "lists", self.entries.len() + 1)?),
+        }
+    }
+
+    pub async fn register(
+        self: &Arc<Self>,
+        name: ListName,
+        words: WordSet,
+        replace: bool,
+    ) -> Result<Arc<List>, Error> {
+        if !replace {
+            self.refresh(&name, || false).await?;
+            if let Some(same) = self.already_holds(&name, &words.version())? {
+                return Ok(same);
+            }
+        }
+        let list = self.index(&name, words).await?;
+        let to_encode = list.clone();
+        let object = self
+            .on_indexers(move |budget, _| Ok(format::encode(to_encode.index.words(), budget)?))
+            .await?;
+
+        let (turn, catalog) = (self.turns.take(&name).await, self.clone());
+        let commit = async move {
+            let _turn = turn;
+            catalog.check_writable(&name)?;
+            let written = catalog.store.write(&name, object, replace).await;
+            if let Some(stamp) = written.map_err(|error| catalog.store_failed(error))? {
+                catalog.set(&name, Some(Entry { list: Ok(list.clone()), stamp: Some(stamp) }));
+                return Ok(list);
+            }
+            // Another upload won the race, or a retry inside the store client met its own first try.
+            catalog.load(&name).await?;
+            let contested = || Error::Overloaded(format!("changes to list \"{name}\" at one time"));
+            catalog.already_holds(&name, &list.version)?.ok_or_else(contested)
+        };
+        tokio::spawn(commit).await?
+    }
+
+    /// The name's list if it is this version, and an error if it is anything else.
+    fn already_holds(&self, name: &ListName, version: &str) -> Result<Option<Arc<List>>, Error> {
+        match self.entry(name).map(|entry| entry.list).transpose()? {
+            Some(list) if *list.version != *version => {
+                Err(Error::ListExists { name: name.clone(), version: list.version.to_string() })
+            }
+            same => Ok(same),
+        }
+    }
+
+    pub async fn delete(self: &Arc<Self>, reference: String) -> Result<(), Error> {
+        let name = ListName::parse(split_version(&reference).0)?;
+        let (turn, catalog) = (self.turns.take(&name).await, self.clone());
+        let commit = async move {
+            let _turn = turn;
+            if let Some(Entry { stamp: None, .. }) = catalog.entry(&name) {
+                return Err(Error::ListReadOnly(name));
+            }
+            // Only a demanded version needs the list itself, so a damaged one can go too.
+            if split_version(&reference).1.is_some() {
+                catalog.load(&name).await?;
+                catalog.held(&reference)?;
+            } else if catalog
+                .store
+                .head(&name)
+                .await
+                .map_err(|error| catalog.store_failed(error))?
+                .is_none()
+            {
+                catalog.set(&name, None);
+                return Err(Error::ListNotFound(name));
+            }
+            catalog.store.delete(&name).await.map_err(|error| catalog.store_failed(error))?;
+            catalog.set(&name, None);
+            Ok(())
+        };
+        tokio::spawn(commit).await?
+    }
+}

@@ -1,0 +1,92 @@
+//! Every way that a call can fail. `service::status` gives each its gRPC code and reason.
+
+use std::time::Duration;
+
+use crate::{
+    limits::LimitExceeded,
+    memory::OutOfMemory,
+    name::ListName,
+    pace::Halt,
+    store::{Damage, Unavailable},
+    word::CollectError,
+};
+
+/// A client's text appears only escaped, and cut short by [`excerpt`].
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "{0:?} is not a list name: use 1 to 64 of a-z, 0-9, '-', '_' and '.', starting with a letter or digit"
+    )]
+    BadName(String),
+    #[error("{0}")]
+    BadWord(String),
+    #[error("{0}")]
+    BadUpload(String),
+    #[error("{field}: {problem}")]
+    BadOption { field: &'static str, problem: String },
+    #[error("the message is not valid protobuf: {0}")]
+    BadMessage(String),
+    #[error("there is no list named \"{0}\"; register it first")]
+    ListNotFound(ListName),
+    #[error("list \"{name}\" exists with other content (version {version}); ask to replace it")]
+    ListExists { name: ListName, version: String },
+    #[error("list \"{name}\" is at version {held}, not {wanted:?}")]
+    VersionMismatch { name: ListName, held: String, wanted: String },
+    #[error("list \"{0}\" came with the server and is read-only; use another name")]
+    ListReadOnly(ListName),
+    #[error("end: {0:?} is not in the list")]
+    EndNotInList(String),
+    #[error(transparent)]
+    Limit(#[from] LimitExceeded),
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+    #[error("the server is at its limit of {0}; try again shortly")]
+    Overloaded(String),
+    #[error("the call's deadline passed")]
+    Deadline,
+    #[error("the client neither sent nor read anything for {}", humantime::format_duration(*.0))]
+    StreamIdle(Duration),
+    #[error("the server is shutting down; try again, or try another replica")]
+    ShuttingDown,
+    #[error(transparent)]
+    StoreUnavailable(#[from] Unavailable),
+    #[error("stored list \"{name}\" {damage}; replace it, delete it or restore it from a backup")]
+    ListDamaged { name: ListName, damage: Damage },
+    #[error("the call needs a valid token, sent as \"authorization: Bearer TOKEN\"")]
+    BadToken,
+    #[error("this token can only read; registering and deleting need an admin token")]
+    ReadOnlyToken,
+    #[error("the server failed while working on this call; its log has the cause")]
+    Internal,
+}
+
+impl From<CollectError> for Error {
+    fn from(error: CollectError) -> Self {
+        match error {
+            CollectError::BadWord { .. } => Self::BadWord(error.to_string()),
+            CollectError::Limit(limit) => limit.into(),
+            CollectError::OutOfMemory(memory) => memory.into(),
+        }
+    }
+}
+
+impl From<Halt> for Error {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            // Indexing stops only once nobody waits for it.
+            Halt::Stopped => Self::Internal,
+            Halt::OutOfMemory(memory) => memory.into(),
+        }
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(error: tokio::task::JoinError) -> Self {
+        if error.is_panic() { Self::Internal } else { Self::ShuttingDown }
+    }
+}
+
+/// Enough of a client's text to recognize it. A status travels in headers, which must stay small.
+pub fn excerpt(text: &str) -> String {
+    text.chars().take(72).collect()
+}

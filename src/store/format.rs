@@ -1,0 +1,115 @@
+//! The bytes of a stored list. `docs/operations.md` describes them for other readers.
+
+use std::sync::Arc;
+
+use sha2::{Digest as _, Sha256};
+
+use crate::{
+    limits::LIMITS,
+    memory::{Budget, Lease, OutOfMemory},
+    word::{Digest, Rules, WordSet, WordSetWriter},
+};
+
+const MAGIC: &[u8; 8] = b"WLADDER\n";
+const FORMAT: u32 = 1;
+const HEADER_BYTES: usize = MAGIC.len() + size_of::<u32>() + size_of::<Digest>();
+/// A word's length and its rarity.
+const ENTRY_BYTES: usize = size_of::<u16>() + size_of::<u32>();
+pub const MOST_BYTES: usize =
+    HEADER_BYTES + 1 + LIMITS.list_words * ENTRY_BYTES + LIMITS.list_bytes;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Damage {
+    #[error("is not a wordladder list")]
+    NotAList,
+    #[error("is in format {0}, and this release reads only format {FORMAT}")]
+    UnknownFormat(u32),
+    #[error("does not match its checksum")]
+    Checksum,
+    #[error("holds content that no server writes")]
+    Content,
+}
+
+/// An object's bytes, paid for.
+pub struct Object {
+    pub bytes: Vec<u8>,
+    pub _lease: Lease,
+}
+
+impl AsRef<[u8]> for Object {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+pub fn encode(words: &WordSet, budget: &Arc<Budget>) -> Result<Object, OutOfMemory> {
+    let size =
+        HEADER_BYTES + 1 + words.ids().map(|id| ENTRY_BYTES + words.bytes(id).len()).sum::<usize>();
+    let mut object = Object { _lease: budget.lease(size)?, bytes: Vec::with_capacity(size) };
+    object.bytes.extend([&MAGIC[..], &FORMAT.to_le_bytes(), words.digest()].concat());
+    words.canonical(|part| object.bytes.extend_from_slice(part));
+    Ok(object)
+}
+
+/// A stored list that has been checked from end to end.
+pub struct Stored<'a> {
+    rules: Rules,
+    entries: &'a [u8],
+    count: usize,
+}
+
+impl<'a> Stored<'a> {
+    /// Words are not normalized again: a later Unicode must not change a list or its version.
+    pub fn check(bytes: &'a [u8]) -> Result<Self, Damage> {
+        let (format, rest) = bytes
+            .strip_prefix(MAGIC)
+            .and_then(<[u8]>::split_first_chunk)
+            .ok_or(Damage::NotAList)?;
+        if u32::from_le_bytes(*format) != FORMAT {
+            return Err(Damage::UnknownFormat(u32::from_le_bytes(*format)));
+        }
+        let is_whole =
+            |(digest, content): &(&Digest, &[u8])| Sha256::digest(content)[..] == digest[..];
+        let (_, content) = rest.split_first_chunk().filter(is_whole).ok_or(Damage::Checksum)?;
+
+        let (flags, entries) =
+            content.split_first().filter(|(flags, _)| **flags < 16).ok_or(Damage::Content)?;
+        let [add_or_drop_letter, anagram, keep_case, strip_accents] =
+            [1, 2, 4, 8].map(|flag| flags & flag != 0);
+        let (mut rest, mut count, mut previous) = (entries, 0, "");
+        while !rest.is_empty() {
+            let (word, _) = take_entry(&mut rest).ok_or(Damage::Content)?;
+            if word <= previous || word.len() > LIMITS.word_bytes || word.contains(char::is_control)
+            {
+                return Err(Damage::Content);
+            }
+            (previous, count) = (word, count + 1);
+        }
+        Ok(Self {
+            rules: Rules { add_or_drop_letter, anagram, keep_case, strip_accents },
+            entries,
+            count,
+        })
+    }
+
+    pub fn words(mut self, budget: &Arc<Budget>) -> Result<WordSet, OutOfMemory> {
+        let mut set = WordSetWriter::new(
+            self.rules,
+            self.count,
+            self.entries.len() - self.count * ENTRY_BYTES,
+            budget,
+        )?;
+        while let Some((word, rarity)) = take_entry(&mut self.entries) {
+            set.push(word, rarity);
+        }
+        Ok(set.finish())
+    }
+}
+
+fn take_entry<'a>(entries: &mut &'a [u8]) -> Option<(&'a str, u32)> {
+    let (len, rest) = entries.split_first_chunk()?;
+    let (word, rest) = rest.split_at_checked(u16::from_le_bytes(*len).into())?;
+    let (rarity, rest) = rest.split_first_chunk()?;
+    *entries = rest;
+    Some((str::from_utf8(word).ok()?, u32::from_le_bytes(*rarity)))
+}

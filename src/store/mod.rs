@@ -1,0 +1,219 @@
+//! Lists as objects, one each, in a folder, a bucket or memory.
+
+mod folder;
+pub mod format;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::HashMap, error::Error as StdError, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use folder::Folder;
+pub use format::{Damage, Object};
+use object_store::{
+    ClientConfigKey, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, RetryConfig,
+    aws::{AmazonS3Builder, AmazonS3ConfigKey},
+    memory::InMemory,
+    path::Path,
+    prefix::PrefixStore,
+};
+use tokio::task::spawn_blocking;
+use tokio_stream::StreamExt;
+
+use crate::{error::Error, memory::Budget, name::ListName};
+
+const EXTENSION: &str = ".wordlist";
+/// How long a request that moves no list may take, retries included.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// A request that moves a list, or names every list, gets this much more, and a second a megabyte.
+const BULK_PATIENCE: Duration = Duration::from_secs(12);
+
+type Cause = Box<dyn StdError + Send + Sync>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the store could not {action}: {cause}")]
+pub struct Unavailable {
+    action: &'static str,
+    cause: String,
+}
+
+/// Changes whenever an object's content does.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stamp(String);
+
+impl From<&ObjectMeta> for Stamp {
+    fn from(meta: &ObjectMeta) -> Self {
+        meta.e_tag
+            .as_deref()
+            .map_or_else(|| Self(format!("{} {}", meta.last_modified, meta.size)), Self::from_tag)
+    }
+}
+
+impl Stamp {
+    /// Stores differ on whether a listing quotes its tags.
+    fn from_tag(tag: &str) -> Self {
+        Self(tag.trim_matches('"').to_owned())
+    }
+}
+
+pub enum Store {
+    Folder(Arc<Folder>),
+    Objects(Arc<dyn ObjectStore>),
+}
+
+impl Store {
+    /// `location` is `memory`, `s3://bucket/prefix` or a folder. No bucket is contacted yet.
+    pub fn open(location: &str) -> Result<Self, Cause> {
+        Ok(match location.split_once("://") {
+            None if location == "memory" => Self::Objects(Arc::new(InMemory::new())),
+            None => Self::Folder(Arc::new(Folder::new(location)?)),
+            Some(("s3", path)) => Self::Objects(bucket(path)?),
+            Some(_) => return Err("use a folder, s3://BUCKET/PREFIX or memory".into()),
+        })
+    }
+
+    async fn objects(&self, create: bool) -> Result<Option<Arc<dyn ObjectStore>>, Cause> {
+        match self {
+            Self::Objects(objects) => Ok(Some(objects.clone())),
+            Self::Folder(folder) => {
+                let folder = folder.clone();
+                Ok(spawn_blocking(move || folder.open(create)).await??)
+            }
+        }
+    }
+
+    pub async fn stamps(&self) -> Result<HashMap<ListName, Stamp>, Unavailable> {
+        attempt("be listed", bulk_patience(0), async {
+            let Some(objects) = self.objects(false).await? else { return Ok(HashMap::new()) };
+            let found = objects.list_with_delimiter(None).await?.objects;
+            Ok(found
+                .iter()
+                .filter_map(|meta| Some((name_of(meta.location.as_ref())?, meta.into())))
+                .collect())
+        })
+        .await
+    }
+
+    /// `None` if the store has no such list.
+    pub async fn head(&self, name: &ListName) -> Result<Option<ObjectMeta>, Unavailable> {
+        attempt("be reached", PATIENCE, async {
+            let Some(objects) = self.objects(false).await? else { return Ok(None) };
+            if_found(objects.head(&key(name)).await)
+        })
+        .await
+    }
+
+    /// Reads the object that [`Store::head`] found, or whatever has replaced it since.
+    pub async fn read(
+        &self,
+        name: &ListName,
+        size: u64,
+        budget: &Arc<Budget>,
+    ) -> Result<Option<(Stamp, Object)>, Error> {
+        if size > format::MOST_BYTES as u64 {
+            return Err(Error::ListDamaged { name: name.clone(), damage: Damage::NotAList });
+        }
+        let (mut lease, mut bytes) = (budget.lease(0)?, Vec::new());
+        lease.reserve(&mut bytes, size as usize)?;
+        let found = attempt("read a list", bulk_patience(bytes.capacity()), async {
+            let Some(objects) = self.objects(false).await? else { return Ok(None) };
+            let Some(found) = if_found(objects.get(&key(name)).await)? else { return Ok(None) };
+            let (stamp, mut parts) = (Stamp::from(&found.meta), found.into_stream());
+            while let Some(part) = parts.try_next().await? {
+                lease.reserve(&mut bytes, part.len())?;
+                bytes.extend_from_slice(&part);
+            }
+            Ok(Some(stamp))
+        });
+        Ok(found.await?.map(|stamp| (stamp, Object { bytes, _lease: lease })))
+    }
+
+    /// Atomic and durable. `None` if the list exists and `replace` is not set.
+    pub async fn write(
+        &self,
+        name: &ListName,
+        object: Object,
+        replace: bool,
+    ) -> Result<Option<Stamp>, Unavailable> {
+        // A store that hangs is found out in seconds, however long the list would be given.
+        self.head(name).await?;
+        attempt("write the list", bulk_patience(object.bytes.len()), async {
+            let objects = self.objects(true).await?.ok_or("its folder was not made")?;
+            let mode = if replace { PutMode::Overwrite } else { PutMode::Create };
+            match objects.put_opts(&key(name), Bytes::from_owner(object).into(), mode.into()).await
+            {
+                Err(object_store::Error::AlreadyExists { .. }) => Ok(None),
+                done => Ok(Some(Stamp::from_tag(&done?.e_tag.unwrap_or_default()))),
+            }
+        })
+        .await
+    }
+
+    pub async fn delete(&self, name: &ListName) -> Result<(), Unavailable> {
+        attempt("delete the list", bulk_patience(0), async {
+            let Some(objects) = self.objects(false).await? else { return Ok(()) };
+            if_found(objects.delete(&key(name)).await)?;
+            if let Self::Folder(folder) = self {
+                let folder = folder.clone();
+                spawn_blocking(move || folder.sync()).await??;
+            }
+            Ok(())
+        })
+        .await
+    }
+}
+
+fn bucket(path: &str) -> Result<Arc<dyn ObjectStore>, Cause> {
+    // An error means that the program around this library has already chosen a provider.
+    #[allow(
+        deprecated,
+        reason = "ring lacks only post-quantum key exchange, and is a far smaller build"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let (bucket, prefix) = path.split_once('/').unwrap_or((path, ""));
+    if bucket.is_empty() {
+        return Err("name a bucket, as in s3://BUCKET/PREFIX".into());
+    }
+    let objects = AmazonS3Builder::from_env()
+        .with_bucket_name(bucket)
+        .with_retry(RetryConfig {
+            max_retries: 2,
+            retry_timeout: PATIENCE,
+            ..RetryConfig::default()
+        })
+        // `attempt` sets each request's time by its size. The library's 30 s is short for a large list.
+        .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::Timeout), "1h")
+        .build()?;
+    Ok(Arc::new(PrefixStore::new(objects, Path::parse(prefix)?)))
+}
+
+fn key(name: &ListName) -> Path {
+    format!("{name}{EXTENSION}").into()
+}
+
+fn name_of(key: &str) -> Option<ListName> {
+    ListName::parse(key.strip_suffix(EXTENSION)?).ok()
+}
+
+fn bulk_patience(bytes: usize) -> Duration {
+    PATIENCE + BULK_PATIENCE + Duration::from_micros(bytes as u64)
+}
+
+fn if_found<T>(result: object_store::Result<T>) -> Result<Option<T>, Cause> {
+    match result {
+        Err(object_store::Error::NotFound { .. }) => Ok(None),
+        other => Ok(Some(other?)),
+    }
+}
+
+async fn attempt<T>(
+    action: &'static str,
+    patience: Duration,
+    work: impl Future<Output = Result<T, Cause>>,
+) -> Result<T, Unavailable> {
+    let late = |_| Err(format!("no answer in {} s", patience.as_secs()).into());
+    tokio::time::timeout(patience, work).await.unwrap_or_else(late).map_err(|cause| {
+        let cause = cause.to_string().chars().filter(|c| !c.is_control()).take(400).collect();
+        Unavailable { action, cause }
+    })
+}
