@@ -1,14 +1,43 @@
 //! A gRPC server that solves word ladders in bulk, and its generated client.
-#![allow(dead_code)]
+//!
+//! ```
+//! use wordladder::proto::{Query, SolveRequest, word_ladder_service_client::WordLadderServiceClient};
+//! use wordladder::{Config, Server};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+//! let address = format!("http://{}", listener.local_addr()?);
+//! tokio::spawn(Server::new(Config::default()).await?.serve(listener, std::future::pending()));
+//!
+//! let request = SolveRequest {
+//!     word_list: "english".into(),
+//!     queries: vec![Query { begin: "cold".into(), end: "warm".into(), ..Default::default() }],
+//!     ..Default::default()
+//! };
+//! let response = WordLadderServiceClient::connect(address).await?.solve(request).await?;
+//! assert_eq!(response.get_ref().answers[0].ladder, ["cold", "cord", "card", "ward", "warm"]);
+//! # Ok(())
+//! # }
+//! ```
+
 mod bfs;
+mod catalog;
 mod distance;
+mod error;
 mod index;
 mod limits;
 mod memory;
+mod name;
 mod pace;
 pub mod proto;
 mod puzzle;
 mod search;
+mod server;
+mod service;
+mod store;
 #[cfg(test)]
 mod testing;
 mod word;
+
+pub use server::{Config, Error, Server};

@@ -98,14 +98,9 @@ impl Lease {
         Ok(())
     }
 
-    pub fn shrink(&mut self, bytes: usize) {
+    fn shrink(&mut self, bytes: usize) {
         *self.share(&mut self.budget.usage.lock()) -= bytes;
         self.bytes -= bytes;
-    }
-
-    pub fn resize(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
-        self.shrink(self.bytes.saturating_sub(bytes));
-        self.grow(bytes - self.bytes)
     }
 
     /// A vector of `len` copies of `value`, paid for.

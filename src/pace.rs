@@ -52,8 +52,10 @@ impl Pace {
         if self.spent > self.pause_at {
             self.pause_at = self.spent + self.slice;
             let mut paused = false;
-            poll_fn(|_| if mem::replace(&mut paused, true) { Poll::Ready(()) } else { Poll::Pending })
-                .await;
+            poll_fn(
+                |_| if mem::replace(&mut paused, true) { Poll::Ready(()) } else { Poll::Pending },
+            )
+            .await;
         }
     }
 }

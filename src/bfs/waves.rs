@@ -53,7 +53,12 @@ impl Waves {
     pub const BYTES_A_NODE: usize = 3 * size_of::<Sources>();
 
     /// No wave enters a node that `allowed` refuses.
-    pub fn start(&mut self, component: Component, sources: &[Node], allowed: impl Fn(Node) -> bool) {
+    pub fn start(
+        &mut self,
+        component: Component,
+        sources: &[Node],
+        allowed: impl Fn(Node) -> bool,
+    ) {
         for sets in [&mut self.front, &mut self.next] {
             sets.clear();
             sets.resize(component.len(), Sources::default());
@@ -65,7 +70,8 @@ impl Waves {
         }
         self.missing.clear();
         self.missing.extend(component.nodes().map(|node| {
-            let settled = if allowed(node) { unused.or(self.front[node as usize]) } else { Sources::ALL };
+            let settled =
+                if allowed(node) { unused.or(self.front[node as usize]) } else { Sources::ALL };
             Sources::ALL.without(settled)
         }));
     }
@@ -73,7 +79,11 @@ impl Waves {
     /// Takes every wave one move on, and reports each node with the sources that have just reached
     /// it. Returns the work done, or `None` if nothing was left to reach.
     #[inline]
-    pub fn advance(&mut self, component: Component, mut arrive: impl FnMut(Node, Sources)) -> Option<usize> {
+    pub fn advance(
+        &mut self,
+        component: Component,
+        mut arrive: impl FnMut(Node, Sources),
+    ) -> Option<usize> {
         let gather = |sets: &[Sources], from: &[u32]| {
             from.iter().fold(Sources::default(), |all, &at| all.or(sets[at as usize]))
         };
@@ -82,13 +92,15 @@ impl Waves {
         self.group_front.extend(groups.map(|group| gather(&self.front, component.members(group))));
 
         let (mut work, mut moved) = (component.len(), false);
-        for ((node, missing), next) in component.nodes().zip(&mut self.missing).zip(&mut self.next) {
+        for ((node, missing), next) in component.nodes().zip(&mut self.missing).zip(&mut self.next)
+        {
             *next = Sources::default();
             if missing.is_empty() {
                 continue;
             }
             let edges = component.edges(node);
-            let near = gather(&self.front, edges).or(gather(&self.group_front, component.groups(node)));
+            let near =
+                gather(&self.front, edges).or(gather(&self.group_front, component.groups(node)));
             work += 2 * edges.len();
             *next = missing.without(missing.without(near));
             if !next.is_empty() {

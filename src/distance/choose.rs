@@ -29,9 +29,14 @@ const HEAD_WIDTHS: [usize; 5] = [32, 64, 128, 256, 512];
 const SAMPLED_SEARCHES: usize = 32;
 
 /// `None` if searching is as good as anything that could be built.
-pub fn precompute(component: Component, budget: &Arc<Budget>, stop: &Stop) -> Result<Option<Precomputed>, Halt> {
+pub fn precompute(
+    component: Component,
+    budget: &Arc<Budget>,
+    stop: &Stop,
+) -> Result<Option<Precomputed>, Halt> {
     let size = component.len();
-    let table = || Table::build(component, budget, stop).map(|table| Some(Precomputed::Table(table)));
+    let table =
+        || Table::build(component, budget, stop).map(|table| Some(Precomputed::Table(table)));
     if size < FAR.into() {
         return table();
     }
@@ -48,11 +53,13 @@ pub fn precompute(component: Component, budget: &Arc<Budget>, stop: &Stop) -> Re
     let labels_do_all = forecast.as_ref().is_some_and(|labels| labels.ladder * GAIN <= search.cost);
     // One table leaves most of the budget to the other components and lists.
     let table_pays = search.moves <= MOST_MOVES_FOR_A_LARGE_TABLE
-        && table_bytes <= LARGEST_TABLE.min(search.cost * TABLE_BYTES_A_UNIT).min(budget.available() / 4);
+        && table_bytes
+            <= LARGEST_TABLE.min(search.cost * TABLE_BYTES_A_UNIT).min(budget.available() / 4);
     match forecast {
         _ if table_pays && !labels_do_all => table(),
         Some(Forecast { hubs, width, ladder }) => {
-            let labels = Labels::build(component, &hubs, width, ladder < search.cost, budget, stop)?;
+            let labels =
+                Labels::build(component, &hubs, width, ladder < search.cost, budget, stop)?;
             Ok(Some(Precomputed::Labels(labels)))
         }
         None if size <= SMALL_TABLE_NODES => table(),
@@ -69,10 +76,13 @@ struct Search {
 impl Search {
     fn measure(component: Component, stop: &Stop) -> Result<Self, Halt> {
         let (mut meet, mut pace, mut moves) = (Meet::default(), Pace::unbroken(), 0);
-        for (begin, end) in hubs::sample(component, 3).zip(hubs::sample(component, 4)).take(SAMPLED_SEARCHES) {
+        for (begin, end) in
+            hubs::sample(component, 3).zip(hubs::sample(component, 4)).take(SAMPLED_SEARCHES)
+        {
             stop.check()?;
             let unfiltered = None::<fn(Node) -> bool>;
-            moves += pace::finish(meet.search(component, &[begin], end, unfiltered, &mut pace)).unwrap_or(0) as usize;
+            moves += pace::finish(meet.search(component, &[begin], end, unfiltered, &mut pace))
+                .unwrap_or(0) as usize;
         }
         Ok(Self { cost: pace.spent() as usize / SAMPLED_SEARCHES, moves: moves / SAMPLED_SEARCHES })
     }
@@ -87,7 +97,12 @@ struct Forecast {
 }
 
 impl Forecast {
-    fn make(component: Component, search: &Search, budget: &Arc<Budget>, stop: &Stop) -> Result<Option<Self>, Halt> {
+    fn make(
+        component: Component,
+        search: &Search,
+        budget: &Arc<Budget>,
+        stop: &Stop,
+    ) -> Result<Option<Self>, Halt> {
         // Reading a label misses the cache once; then 16 head bytes cost as much as a tail entry.
         let read = |width: usize, tail: usize| 32 + width / 16 + tail;
         let size = component.len();
@@ -97,15 +112,21 @@ impl Forecast {
         let _working = budget.optional_lease(hubs::working_memory(component))?;
         let hubs = hubs::rank(component, stop)?;
         let (ranks, samples) = hubs::sample_labels(component, &hubs, stop)?;
-        let tail = |width: usize| ranks.iter().filter(|&&rank| rank as usize >= width).count() / samples;
+        let tail =
+            |width: usize| ranks.iter().filter(|&&rank| rank as usize >= width).count() / samples;
         // A tail entry takes four times the space of a head byte, and far more of the time.
-        let width = HEAD_WIDTHS.into_iter().min_by_key(|&width| width + 8 * tail(width)).unwrap_or(0);
+        let width =
+            HEAD_WIDTHS.into_iter().min_by_key(|&width| width + 8 * tail(width)).unwrap_or(0);
         let (tail, read) = (tail(width), read(width, tail(width)));
 
-        let degree = component.nodes().map(|node| hubs::degree(component, node)).sum::<usize>() / size;
+        let degree =
+            component.nodes().map(|node| hubs::degree(component, node)).sum::<usize>() / size;
         let build = size * tail * (read + degree);
         let ladder = read + search.moves * (degree / 2 + 1) * read / 2;
-        eprintln!("FORECAST n={size} deg={degree} cost={} moves={} width={width} tail={tail} ladder={ladder} build={:.1}G", search.cost, search.moves, build as f64/1e9);
-        Ok((2 * read * GAIN <= search.cost && build <= MOST_LABEL_WORK).then_some(Self { hubs, width, ladder }))
+        Ok((2 * read * GAIN <= search.cost && build <= MOST_LABEL_WORK).then_some(Self {
+            hubs,
+            width,
+            ladder,
+        }))
     }
 }

@@ -46,9 +46,13 @@ pub fn rank(component: Component, stop: &Stop) -> Result<Vec<Node>, Halt> {
     let mut paths = vec![0_u64; component.len()];
     for root in sample(component, 1).take(tree_count(component)) {
         stop.check()?;
-        let parents = inherit(component, root, &mut sweep, |_, parent| degree_rank[parent as usize]);
+        let parents =
+            inherit(component, root, &mut sweep, |_, parent| degree_rank[parent as usize]);
         let tree = Tree::new(sweep.reached(), |node| by_degree[parents[node as usize] as usize]);
-        tree.nodes.iter().zip(&tree.open).for_each(|(&node, &open)| paths[node as usize] += u64::from(open));
+        tree.nodes
+            .iter()
+            .zip(&tree.open)
+            .for_each(|(&node, &open)| paths[node as usize] += u64::from(open));
         trees.push(tree);
     }
 
@@ -126,12 +130,20 @@ impl Tree {
 
 /// The ranks of the hubs in the labels of some sampled words, and the number of those words. A hub
 /// is in a label if it outranks every other word on the shortest paths between the two.
-pub fn sample_labels(component: Component, hubs: &[Node], stop: &Stop) -> Result<(Vec<u32>, usize), Halt> {
+pub fn sample_labels(
+    component: Component,
+    hubs: &[Node],
+    stop: &Stop,
+) -> Result<(Vec<u32>, usize), Halt> {
     let (ranks, mut sweep, mut found) = (inverse(hubs), Sweep::default(), Vec::new());
     for word in sample(component, 2).take(SAMPLES) {
         stop.check()?;
-        let best = inherit(component, word, &mut sweep, |best, node| best[node as usize].min(ranks[node as usize]));
-        found.extend(ranks.iter().zip(&best).filter(|(rank, best)| rank < best).map(|(&rank, _)| rank));
+        let best = inherit(component, word, &mut sweep, |best, node| {
+            best[node as usize].min(ranks[node as usize])
+        });
+        found.extend(
+            ranks.iter().zip(&best).filter(|(rank, best)| rank < best).map(|(&rank, _)| rank),
+        );
     }
     Ok((found, SAMPLES))
 }
@@ -143,7 +155,12 @@ fn inverse(order: &[Node]) -> Vec<u32> {
 }
 
 /// Searches from `root`, and gives each node the least `offer` of its neighbors one move nearer.
-fn inherit(component: Component, root: Node, sweep: &mut Sweep, offer: impl Fn(&[u32], Node) -> u32) -> Vec<u32> {
+fn inherit(
+    component: Component,
+    root: Node,
+    sweep: &mut Sweep,
+    offer: impl Fn(&[u32], Node) -> u32,
+) -> Vec<u32> {
     sweep.start(component, &[root]);
     sweep.exhaust(component);
     let mut least = vec![u32::MAX; component.len()];

@@ -99,9 +99,15 @@ impl Labels {
 
         let mut heads = Heads { width, bytes: lease.filled(FAR, size * width)? };
         for (band, sources) in hubs[..width].chunks(Waves::WIDTH).enumerate() {
-            each_distance(component, sources, &mut Waves::default(), stop, |source, node, moves| {
-                heads.bytes[node as usize * width + band * Waves::WIDTH + source] = moves;
-            })?;
+            each_distance(
+                component,
+                sources,
+                &mut Waves::default(),
+                stop,
+                |source, node, moves| {
+                    heads.bytes[node as usize * width + band * Waves::WIDTH + source] = moves;
+                },
+            )?;
         }
 
         let mut tails = vec![Vec::new(); size];
@@ -127,14 +133,19 @@ impl Labels {
             }
         }
         let tails = Rows::build(size, &mut lease, |rows| {
-            zip(0.., &tails).for_each(|(node, tail)| tail.iter().for_each(|&entry| rows.push(node, entry)));
+            zip(0.., &tails)
+                .for_each(|(node, tail)| tail.iter().for_each(|&entry| rows.push(node, entry)));
         })?;
         Ok(Self { heads, tails, walks, lease })
     }
 
     #[inline]
     pub fn towards<'a>(&'a self, end: Node, scratch: &'a mut LabelScratch) -> TowardsEnd<'a> {
-        TowardsEnd { labels: self, head: self.heads.of(end), spread: scratch.spread(self.tails.row(end), self.tails.len()) }
+        TowardsEnd {
+            labels: self,
+            head: self.heads.of(end),
+            spread: scratch.spread(self.tails.row(end), self.tails.len()),
+        }
     }
 
     pub fn memory(&self) -> usize {

@@ -44,9 +44,9 @@ impl Distances {
         self.components.get(component as usize)?.get()
     }
 
-    /// The components that are worth precomputing and have nothing yet, from the smallest up.
+    /// The components that are worth precomputing and have nothing yet, from the largest down.
     pub fn missing(&self) -> impl Iterator<Item = u32> {
-        (0..self.components.len() as u32).rev().filter(|&component| self.of(component).is_none())
+        (0..self.components.len() as u32).filter(|&component| self.of(component).is_none())
     }
 
     pub fn fill(&self, component: u32, precomputed: Precomputed) {
@@ -70,7 +70,9 @@ impl Distances {
         let build = |component| {
             OnceLock::from(if labels {
                 let hubs = hubs::rank(component, &stop).unwrap();
-                Precomputed::Labels(Labels::build(component, &hubs, 2, true, &budget, &stop).unwrap())
+                Precomputed::Labels(
+                    Labels::build(component, &hubs, 2, true, &budget, &stop).unwrap(),
+                )
             } else {
                 Precomputed::Table(Table::build(component, &budget, &stop).unwrap())
             })

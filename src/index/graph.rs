@@ -80,7 +80,9 @@ impl<'a> Component<'a> {
 
     /// A node's edges, then the members of each of its groups, which include the node.
     pub fn around(self, node: Node) -> impl Iterator<Item = &'a [Node]> {
-        [self.edges(node)].into_iter().chain(self.groups(node).iter().map(move |&group| self.members(group)))
+        [self.edges(node)]
+            .into_iter()
+            .chain(self.groups(node).iter().map(move |&group| self.members(group)))
     }
 }
 
@@ -107,9 +109,15 @@ impl Graph {
             for clique in cliques().filter(|clique| clique.len() <= LARGEST_CLIQUE) {
                 let first = words.start(places[clique[0] as usize].component);
                 let nodes = &mut nodes[..clique.len()];
-                nodes.iter_mut().zip(clique).for_each(|(node, &id)| *node = places[id as usize].node);
+                nodes
+                    .iter_mut()
+                    .zip(clique)
+                    .for_each(|(node, &id)| *node = places[id as usize].node);
                 for &from in &*nodes {
-                    nodes.iter().filter(|&&to| to != from).for_each(|&to| rows.push(first + from, to));
+                    nodes
+                        .iter()
+                        .filter(|&&to| to != from)
+                        .for_each(|&to| rows.push(first + from, to));
                 }
             }
         })?;
@@ -124,7 +132,9 @@ impl Graph {
             let component = component_of(cliques[0]);
             let memberships = || {
                 let places = &places;
-                (0..).zip(cliques).flat_map(move |(group, ids)| ids.iter().map(move |&id| (group, places[id as usize].node)))
+                (0..).zip(cliques).flat_map(move |(group, ids)| {
+                    ids.iter().map(move |&id| (group, places[id as usize].node))
+                })
             };
             let of_node = Rows::build(words.row(component).len(), lease, |rows| {
                 memberships().for_each(|(group, node)| rows.push(node, group));

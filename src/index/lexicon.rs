@@ -72,14 +72,18 @@ impl Lexicon {
     }
 }
 
-fn alphabet(words: &WordSet, letter_counts: &[u16], lease: &mut Lease) -> Result<Vec<Box<str>>, OutOfMemory> {
+fn alphabet(
+    words: &WordSet,
+    letter_counts: &[u16],
+    lease: &mut Lease,
+) -> Result<Vec<Box<str>>, OutOfMemory> {
     // Nearly every letter is one character, and a flag for each is far quicker than hashing.
     let mut is_letter = Vec::new();
     let mut clusters = HashSet::default();
     let cost = |letter: &str| letter.len() + 3 * size_of::<Box<str>>();
     for (id, &count) in words.ids().zip(letter_counts) {
         let word = words.word(id);
-        if word.len() == count.into() || word.chars().count() == count.into() {
+        if word.len() == usize::from(count) || word.chars().count() == usize::from(count) {
             for c in word.chars().map(|c| c as usize) {
                 if c >= is_letter.len() {
                     is_letter.resize(c + 1, false);

@@ -9,7 +9,7 @@ mod spelling;
 
 use std::sync::Arc;
 
-pub use graph::{Component, Graph, Node, Place};
+pub use graph::{Component, Graph, Node};
 pub use lexicon::Lexicon;
 pub use moves::{MoveFinder, Through};
 use parking_lot::Mutex;
@@ -34,7 +34,12 @@ pub struct Index {
 
 impl Index {
     /// Uses every thread of the rayon pool that it is called in.
-    pub fn build(words: WordSet, seed: Seed, budget: &Arc<Budget>, stop: &Stop) -> Result<Self, Halt> {
+    pub fn build(
+        words: WordSet,
+        seed: Seed,
+        budget: &Arc<Budget>,
+        stop: &Stop,
+    ) -> Result<Self, Halt> {
         let mut lease = budget.lease(0)?;
         let lexicon = Lexicon::build(words, &mut lease)?;
         let patterns = Patterns::build(&lexicon, seed, budget, &mut lease, stop)?;
@@ -61,28 +66,39 @@ impl Index {
 }
 
 /// Each word with each word that dropping one of its letters gives, if the rules allow that move.
-fn drop_pairs(lexicon: &Lexicon, seed: Seed, lease: &mut Lease, stop: &Stop) -> Result<Vec<[WordId; 2]>, Halt> {
+fn drop_pairs(
+    lexicon: &Lexicon,
+    seed: Seed,
+    lease: &mut Lease,
+    stop: &Stop,
+) -> Result<Vec<[WordId; 2]>, Halt> {
     if !lexicon.words.rules().add_or_drop_letter {
         return Ok(Vec::new());
     }
     let shared = Mutex::new((Vec::new(), lease));
     let lengths = (2..=lexicon.longest()).into_par_iter();
     let lengths = lengths.filter(|letters| !lexicon.with_letters(letters - 1).is_empty());
-    lengths.flat_map(|letters| lexicon.with_letters(letters).par_chunks(1024)).try_for_each(|ids| {
-        stop.check()?;
-        let (mut spelling, mut buffer, mut pairs) = (Spelling::default(), String::new(), Vec::new());
-        for &id in ids {
-            let word = lexicon.words.word(id);
-            spelling.set(word, seed);
-            pairs.extend(moves::drops(lexicon, word, &spelling, &mut buffer).map(|shorter| [id, shorter]));
-        }
-        // Either a of "aab" can go, and that is still one edge.
-        pairs.sort_unstable();
-        pairs.dedup();
-        let (all, lease) = &mut *shared.lock();
-        lease.reserve(all, pairs.len())?;
-        all.extend(pairs);
-        Ok::<_, Halt>(())
-    })?;
+    lengths.flat_map(|letters| lexicon.with_letters(letters).par_chunks(1024)).try_for_each(
+        |ids| {
+            stop.check()?;
+            let (mut spelling, mut buffer, mut pairs) =
+                (Spelling::default(), String::new(), Vec::new());
+            for &id in ids {
+                let word = lexicon.words.word(id);
+                spelling.set(word, seed);
+                pairs.extend(
+                    moves::drops(lexicon, word, &spelling, &mut buffer)
+                        .map(|shorter| [id, shorter]),
+                );
+            }
+            // Either a of "aab" can go, and that is still one edge.
+            pairs.sort_unstable();
+            pairs.dedup();
+            let (all, lease) = &mut *shared.lock();
+            lease.reserve(all, pairs.len())?;
+            all.extend(pairs);
+            Ok::<_, Halt>(())
+        },
+    )?;
     Ok(shared.into_inner().0)
 }

@@ -33,7 +33,12 @@ impl MoveFinder {
     }
 
     /// Every neighbor of a word that is not in the list, alphabetically.
-    pub async fn around_unlisted(&mut self, index: &Index, word: &str, pace: &mut Pace) -> &[WordId] {
+    pub async fn around_unlisted(
+        &mut self,
+        index: &Index,
+        word: &str,
+        pace: &mut Pace,
+    ) -> &[WordId] {
         let Index { lexicon, patterns, .. } = index;
         self.start_search();
         self.spelling.set(word, patterns.seed);
@@ -70,7 +75,14 @@ impl MoveFinder {
         &self.found
     }
 
-    async fn find(&mut self, index: &Index, word: &str, listed: bool, through: Through, pace: &mut Pace) {
+    async fn find(
+        &mut self,
+        index: &Index,
+        word: &str,
+        listed: bool,
+        through: Through,
+        pace: &mut Pace,
+    ) {
         let Index { lexicon, patterns, .. } = index;
         self.found.clear();
         let (letters, rules) = (self.spelling.len(), lexicon.words.rules());
@@ -78,7 +90,9 @@ impl MoveFinder {
         let additions = (0..=letters).map(|at| (at, at)).filter(|_| rules.add_or_drop_letter);
         for (from, to) in changes.chain(additions) {
             let shared = match through {
-                Through::Patterns => patterns.sharing(&lexicon.words, word, &self.spelling, from, to),
+                Through::Patterns => {
+                    patterns.sharing(&lexicon.words, word, &self.spelling, from, to)
+                }
                 Through::Alphabet => &[],
             };
             let mut lookups = 1;
@@ -88,7 +102,12 @@ impl MoveFinder {
             } else {
                 let (before, after) = self.spelling.around(word, from, to);
                 for letter in lexicon.alphabet() {
-                    self.found.extend(joined(lexicon, word, [before, letter, after], &mut self.candidate));
+                    self.found.extend(joined(
+                        lexicon,
+                        word,
+                        [before, letter, after],
+                        &mut self.candidate,
+                    ));
                 }
                 lookups = lexicon.alphabet().len();
             }
@@ -111,7 +130,12 @@ impl MoveFinder {
 }
 
 /// The listed words that dropping one letter of `word` gives, some perhaps twice.
-pub fn drops(lexicon: &Lexicon, word: &str, spelling: &Spelling, buffer: &mut String) -> impl Iterator<Item = WordId> {
+pub fn drops(
+    lexicon: &Lexicon,
+    word: &str,
+    spelling: &Spelling,
+    buffer: &mut String,
+) -> impl Iterator<Item = WordId> {
     (0..spelling.len()).filter_map(move |at| {
         let (before, after) = spelling.around(word, at, at + 1);
         joined(lexicon, word, [before, "", after], buffer)
@@ -123,5 +147,6 @@ fn joined(lexicon: &Lexicon, word: &str, parts: [&str; 3], buffer: &mut String) 
     buffer.clear();
     buffer.extend(parts);
     let id = lexicon.find(buffer.as_bytes())?;
-    (word.is_ascii() && buffer.is_ascii() || is_move(word, buffer, lexicon.words.rules())).then_some(id)
+    (word.is_ascii() && buffer.is_ascii() || is_move(word, buffer, lexicon.words.rules()))
+        .then_some(id)
 }

@@ -59,7 +59,8 @@ impl Patterns {
         lease: &mut Lease,
         stop: &Stop,
     ) -> Result<Self, Halt> {
-        let filler = Filler { words: &lexicon.words, map: Map::default(), lease: Mutex::new(lease) };
+        let filler =
+            Filler { words: &lexicon.words, map: Map::default(), lease: Mutex::new(lease) };
         // One length at a time, so that only its hashes are in memory.
         for letters in 1..=lexicon.longest() {
             let ids = lexicon.with_letters(letters);
@@ -69,7 +70,8 @@ impl Patterns {
             }
             let _hashes = budget.lease(ids.len() * columns * size_of::<u32>())?;
             let blocks = ids.par_chunks(BLOCK / columns);
-            let blocks: Vec<_> = blocks.map(|ids| hash_block(&lexicon.words, ids, columns, seed)).collect();
+            let blocks: Vec<_> =
+                blocks.map(|ids| hash_block(&lexicon.words, ids, columns, seed)).collect();
             (0..columns).into_par_iter().try_for_each(|position| {
                 stop.check()?;
                 let _candidates = budget.lease(ids.len() * 16)?;
@@ -85,7 +87,14 @@ impl Patterns {
 
     /// The words with any one letter in place of the letters `from..to` of `word`, if there are
     /// at least two.
-    pub fn sharing(&self, words: &WordSet, word: &str, spelling: &Spelling, from: usize, to: usize) -> &[WordId] {
+    pub fn sharing(
+        &self,
+        words: &WordSet,
+        word: &str,
+        spelling: &Spelling,
+        from: usize,
+        to: usize,
+    ) -> &[WordId] {
         let letters = spelling.len() + 1 - (to - from);
         let pattern = Pattern::new(letters, from, spelling.pattern_hash(from, to, self.seed));
         self.find(pattern, |id| around(words.word(id), from) == spelling.around(word, from, to))
@@ -93,8 +102,11 @@ impl Patterns {
 
     /// The words with the same letters as `word`, in a list whose rules allow anagrams.
     pub fn anagrams(&self, words: &WordSet, word: &str, spelling: &Spelling) -> &[WordId] {
-        let pattern = Pattern::new(spelling.len(), spelling.len(), spelling.anagram_hash(self.seed));
-        self.find(pattern, |id| words.word(id) == word || sorted_letters(words.word(id)) == sorted_letters(word))
+        let pattern =
+            Pattern::new(spelling.len(), spelling.len(), spelling.anagram_hash(self.seed));
+        self.find(pattern, |id| {
+            words.word(id) == word || sorted_letters(words.word(id)) == sorted_letters(word)
+        })
     }
 
     fn find(&self, mut pattern: Pattern, fits: impl Fn(WordId) -> bool) -> &[WordId] {
@@ -150,11 +162,15 @@ impl Filler<'_> {
         let mut candidates = Vec::new();
         let mut ids = ids.iter();
         hashes.for_each(|hash| {
-            let id = ids.next().filter(|_| repeats.as_ref().is_none_or(|repeats| repeats.may_hold(hash)));
+            let id = ids
+                .next()
+                .filter(|_| repeats.as_ref().is_none_or(|repeats| repeats.may_hold(hash)));
             candidates.extend(id.map(|&id| u64::from(hash) << 32 | u64::from(id)));
         });
         candidates.sort_unstable();
-        let runs = candidates.chunk_by(|a, b| a >> 32 == b >> 32).filter(|run| is_anagram || run.len() > 1);
+        let runs = candidates
+            .chunk_by(|a, b| a >> 32 == b >> 32)
+            .filter(|run| is_anagram || run.len() > 1);
         self.lease.lock().grow(runs.clone().map(|run| PATTERN_BYTES + 4 * run.len()).sum())?;
 
         for run in runs {
@@ -170,7 +186,13 @@ impl Filler<'_> {
     }
 
     /// Splits words of one hash by their true pattern, and keeps each set of at least `fewest`.
-    fn insert_alike<K: Eq>(&self, mut pattern: Pattern, mut members: Vec<WordId>, fewest: usize, key: impl Fn(WordId) -> K) {
+    fn insert_alike<K: Eq>(
+        &self,
+        mut pattern: Pattern,
+        mut members: Vec<WordId>,
+        fewest: usize,
+        key: impl Fn(WordId) -> K,
+    ) {
         while members.len() >= fewest {
             let mut others = Vec::new();
             if members.len() > 1 {

@@ -31,7 +31,11 @@ impl RowWriter {
 
 impl Rows {
     /// Calls `fill` twice, and it must push the same items both times. Rows keep the order of pushes.
-    pub fn build(rows: usize, lease: &mut Lease, fill: impl Fn(&mut RowWriter)) -> Result<Self, OutOfMemory> {
+    pub fn build(
+        rows: usize,
+        lease: &mut Lease,
+        fill: impl Fn(&mut RowWriter),
+    ) -> Result<Self, OutOfMemory> {
         let mut writer = RowWriter { cursors: lease.filled(0, rows + 2)?, items: None, total: 0 };
         fill(&mut writer);
         if u32::try_from(writer.total).is_err() {

@@ -62,7 +62,8 @@ impl Spelling {
         let [mut before, mut after, _] = seed.0;
         (self.before[0], self.after[count]) = (before, after);
         for (front, back) in (0..count).zip((0..count).rev()) {
-            (before, after) = (seed.mix(before, self.codes[front]), seed.mix(after, self.codes[back]));
+            (before, after) =
+                (seed.mix(before, self.codes[front]), seed.mix(after, self.codes[back]));
             (self.before[front + 1], self.after[back]) = (before, after);
         }
     }
@@ -84,7 +85,8 @@ impl Spelling {
 
     /// The same for every order of the same letters.
     pub fn anagram_hash(&self, seed: Seed) -> u32 {
-        let scrambled = self.codes.iter().map(|&code| seed.mix(seed.mix(seed.0[0], code), seed.0[1]));
+        let scrambled =
+            self.codes.iter().map(|&code| seed.mix(seed.mix(seed.0[0], code), seed.0[1]));
         scrambled.fold(0, u64::wrapping_add) as u32
     }
 }

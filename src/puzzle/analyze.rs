@@ -24,16 +24,29 @@ pub struct Analysis {
     pub longest_ladder: Vec<WordId>,
 }
 
-pub async fn analyze(index: &Index, letters: Option<usize>, find_longest: bool, scratch: &mut Scratch, pace: &mut Pace) -> Analysis {
+pub async fn analyze(
+    index: &Index,
+    letters: Option<usize>,
+    find_longest: bool,
+    scratch: &mut Scratch,
+    pace: &mut Pace,
+) -> Analysis {
     let Meet { from_begin: sweep, from_end: probe } = &mut scratch.meet;
     let (mut analysis, mut counted) = (Analysis::default(), Vec::new());
     for component in index.graph.components() {
-        let allowed = |node| letters.is_none_or(|letters| index.lexicon.letter_count(component.word(node)) == letters);
+        let allowed = |node| {
+            letters
+                .is_none_or(|letters| index.lexicon.letter_count(component.word(node)) == letters)
+        };
         let part = Part { component, allowed };
         pace.spend(16 + component.len()).await;
         // A group's words are all of one length.
         let groups = (0..component.group_count() as u32).map(|group| component.members(group));
-        analysis.edges += groups.filter(|members| allowed(members[0])).map(|members| members.len() as u64).map(|n| n * (n - 1) / 2).sum::<u64>();
+        analysis.edges += groups
+            .filter(|members| allowed(members[0]))
+            .map(|members| members.len() as u64)
+            .map(|n| n * (n - 1) / 2)
+            .sum::<u64>();
 
         // Leaving out the words of other lengths can break a component up.
         counted.clear();
@@ -46,7 +59,11 @@ pub async fn analyze(index: &Index, letters: Option<usize>, find_longest: bool, 
             let nodes = sweep.reached();
             for &node in nodes {
                 counted[node as usize] = true;
-                analysis.edges += component.edges(node).iter().filter(|&&near| near > node && allowed(near)).count() as u64;
+                analysis.edges += component
+                    .edges(node)
+                    .iter()
+                    .filter(|&&near| near > node && allowed(near))
+                    .count() as u64;
             }
             analysis.words += nodes.len() as u32;
             analysis.components += 1;
@@ -84,17 +101,28 @@ impl<F: Fn(Node) -> bool> Part<'_, F> {
 
     /// Replaces `longest` if two of these connected nodes are farther apart than its ends. Each
     /// sweep bounds how far every other word's farthest word is (Takes and Kosters, 2011).
-    async fn lengthen(&self, longest: &mut Vec<WordId>, nodes: &[Node], sweep: &mut Sweep, pace: &mut Pace) {
-        let mut open: Vec<_> = nodes.iter().map(|&node| Candidate { node, least: 0, most: u32::MAX }).collect();
+    async fn lengthen(
+        &self,
+        longest: &mut Vec<WordId>,
+        nodes: &[Node],
+        sweep: &mut Sweep,
+        pace: &mut Pace,
+    ) {
+        let mut open: Vec<_> =
+            nodes.iter().map(|&node| Candidate { node, least: 0, most: u32::MAX }).collect();
         let mut waves = Waves::default();
         for round in 0.. {
             // Waves cross the whole component once for each move, so they need short ladders.
             let waves_pay = longest.len() * self.component.len() < Waves::WIDTH / 4 * nodes.len();
             let source = if round >= SWEEPS_BEFORE_WAVES && waves_pay && !open.is_empty() {
-                let batch = open.drain(open.len().saturating_sub(Waves::WIDTH)..).map(|candidate| candidate.node);
+                let batch = open
+                    .drain(open.len().saturating_sub(Waves::WIDTH)..)
+                    .map(|candidate| candidate.node);
                 Some(self.most_remote(&batch.collect::<Vec<_>>(), &mut waves, pace).await)
             } else if round % 2 == 0 {
-                open.iter().min_by_key(|candidate| Reverse(candidate.most)).map(|candidate| candidate.node)
+                open.iter()
+                    .min_by_key(|candidate| Reverse(candidate.most))
+                    .map(|candidate| candidate.node)
             } else {
                 open.iter().min_by_key(|candidate| candidate.least).map(|candidate| candidate.node)
             };
@@ -132,7 +160,13 @@ impl<F: Fn(Node) -> bool> Part<'_, F> {
         while let Some(node) = next {
             ladder.push(self.component.word(node));
             let nearer = sweep.depth_of(node).and_then(|depth| depth.checked_sub(1));
-            next = nearer.and_then(|depth| self.component.around(node).flatten().copied().find(|&near| sweep.is_at(near, depth)));
+            next = nearer.and_then(|depth| {
+                self.component
+                    .around(node)
+                    .flatten()
+                    .copied()
+                    .find(|&near| sweep.is_at(near, depth))
+            });
         }
         ladder
     }

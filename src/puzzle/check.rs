@@ -40,7 +40,8 @@ pub async fn check(
     for raw in played {
         pace.spend(64 + 8 * raw.len()).await;
         let id = Word::find(index, raw, &mut buffer).ok().and_then(Word::id);
-        let follows = |id| last.id() != Some(end) && is_move(last.text(index), words.word(id), words.rules());
+        let follows =
+            |id| last.id() != Some(end) && is_move(last.text(index), words.word(id), words.rules());
         fault = Some(match id {
             None => Verdict::NotInList,
             Some(id) if !passable.allows(words, id) => Verdict::FilteredOut,
@@ -52,15 +53,23 @@ pub async fn check(
         });
         break;
     }
-    let verdict = fault.unwrap_or(if last.id() == Some(end) { Verdict::Complete } else { Verdict::Unfinished });
+    let verdict = fault.unwrap_or(if last.id() == Some(end) {
+        Verdict::Complete
+    } else {
+        Verdict::Unfinished
+    });
 
     let rest = searcher.route((last, end), passable, Need::Ladders, scratch, pace).await;
-    let (remaining_length, mut hints) = rest.map_or((0, Vec::new()), |route| (route.length(), route.next_words()));
+    let (remaining_length, mut hints) =
+        rest.map_or((0, Vec::new()), |route| (route.length(), route.next_words()));
     hints.sort_unstable_by_key(|&id| (words.rarity(id), id));
     let shortest_length = if legal_count == 1 {
         remaining_length
     } else {
-        searcher.route((begin, end), passable, Need::Length, scratch, pace).await.map_or(0, |route| route.length())
+        searcher
+            .route((begin, end), passable, Need::Length, scratch, pace)
+            .await
+            .map_or(0, |route| route.length())
     };
     Judgement { verdict, legal_count, shortest_length, remaining_length, hints }
 }

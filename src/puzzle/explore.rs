@@ -23,7 +23,8 @@ pub async fn explore(
         Word::Unlisted(text) => (scratch.moves.around_unlisted(index, text, pace).await, 2),
     };
     // An unlisted word may touch several components.
-    let mut places: Vec<_> = first_words.iter().filter(|&&id| allowed(id)).map(|&id| index.graph.place(id)).collect();
+    let mut places: Vec<_> =
+        first_words.iter().filter(|&&id| allowed(id)).map(|&id| index.graph.place(id)).collect();
     places.sort_by_key(|place| place.component);
 
     let (sweep, mut found) = (&mut scratch.meet.from_begin, Vec::new());
@@ -38,7 +39,13 @@ pub async fn explore(
             if sweep.level().is_empty() {
                 break;
             }
-            found.extend(sweep.level().iter().filter(|_| length > 1).map(|&node| (length, component.word(node))));
+            found.extend(
+                sweep
+                    .level()
+                    .iter()
+                    .filter(|_| length > 1)
+                    .map(|&node| (length, component.word(node))),
+            );
         }
     }
     found.sort_by_key(|&(length, _)| length);

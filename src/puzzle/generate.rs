@@ -49,7 +49,8 @@ impl Generator<'_> {
             begins = self.partners(end, &mut scratch.meet, pace).await;
         }
         random.shuffle(&mut begins);
-        let pairs: Vec<_> = begins.into_iter().take(self.brief.count).map(|begin| (begin, end)).collect();
+        let pairs: Vec<_> =
+            begins.into_iter().take(self.brief.count).map(|begin| (begin, end)).collect();
         Picked { exhausted: pairs.len() < self.brief.count, pairs }
     }
 
@@ -58,7 +59,8 @@ impl Generator<'_> {
     async fn pick_both_ends(&self, random: &mut Rng, meet: &mut Meet, pace: &mut Pace) -> Picked {
         let (graph, moves) = (&self.searcher.index.graph, self.brief.ladder_length - 1);
         let mut begins = Vec::new();
-        for component in graph.components().take_while(|component| component.len() > moves as usize) {
+        for component in graph.components().take_while(|component| component.len() > moves as usize)
+        {
             let words = component.nodes().map(|node| component.word(node));
             begins.extend(words.filter(|&id| self.has_the_letters(id) && self.is_fair(id)));
             pace.spend(4 * component.len()).await;
@@ -74,7 +76,11 @@ impl Generator<'_> {
             let mut ends = Vec::new();
             if !too_central.contains(&begin) {
                 ends = self.partners(begin, meet, pace).await;
-                too_central.extend(too_central_words(graph.component(graph.place(begin).component), meet, moves));
+                too_central.extend(too_central_words(
+                    graph.component(graph.place(begin).component),
+                    meet,
+                    moves,
+                ));
             }
             let pair = |end: WordId| (begin.min(end), begin.max(end));
             pace.spend(16 + 16 * ends.len()).await;
@@ -106,7 +112,11 @@ impl Generator<'_> {
                 break;
             }
         }
-        fair.level().iter().map(|&node| component.word(node)).filter(|&id| self.has_the_letters(id)).collect()
+        fair.level()
+            .iter()
+            .map(|&node| component.word(node))
+            .filter(|&id| self.has_the_letters(id))
+            .collect()
     }
 
     /// Puts a picked pair's solution in `solution`, and returns its number of shortest ladders.
@@ -117,10 +127,16 @@ impl Generator<'_> {
         solution: &mut Vec<WordId>,
         pace: &mut Pace,
     ) -> u64 {
-        let route = self.searcher.route((Word::Listed(begin), end), self.passable(), Need::Ladders, scratch, pace).await;
+        let route = self
+            .searcher
+            .route((Word::Listed(begin), end), self.passable(), Need::Ladders, scratch, pace)
+            .await;
         ladders.trace(&route.expect("a sweep joined this pair"), pace).await;
         let words = self.searcher.index.words();
-        ladders.cheapest(|id| if self.is_fair(id) { words.rarity(id).into() } else { u64::MAX }, solution);
+        ladders.cheapest(
+            |id| if self.is_fair(id) { words.rarity(id).into() } else { u64::MAX },
+            solution,
+        );
         ladders.count()
     }
 
@@ -129,7 +145,9 @@ impl Generator<'_> {
     }
 
     fn has_the_letters(&self, id: WordId) -> bool {
-        self.brief.letters.is_none_or(|letters| self.searcher.index.lexicon.letter_count(id) == letters)
+        self.brief
+            .letters
+            .is_none_or(|letters| self.searcher.index.lexicon.letter_count(id) == letters)
     }
 
     fn is_fair(&self, id: WordId) -> bool {
@@ -140,10 +158,15 @@ impl Generator<'_> {
 }
 
 /// After a sweep that ran out of words: those too near its source to have any word `moves` away.
-fn too_central_words(component: Component, meet: &Meet, moves: u32) -> impl Iterator<Item = WordId> {
+fn too_central_words(
+    component: Component,
+    meet: &Meet,
+    moves: u32,
+) -> impl Iterator<Item = WordId> {
     let sweep = &meet.from_begin;
     let is_central = move |node: &&Node| {
-        sweep.level().is_empty() && sweep.depth_of(**node).is_some_and(|depth| depth + sweep.radius() < moves)
+        sweep.level().is_empty()
+            && sweep.depth_of(**node).is_some_and(|depth| depth + sweep.radius() < moves)
     };
     sweep.reached().iter().take_while(is_central).map(move |&node| component.word(node))
 }

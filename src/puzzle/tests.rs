@@ -29,11 +29,22 @@ fn explore_lists_words_by_distance() {
             let Sample { index, reference, .. } = &sample;
             let lengths = reference.lengths_from(&word, &reference.absent(&filter, &[&word]));
             let expected = lengths.into_iter().map(|(word, length)| (length, word));
-            let expected: BTreeSet<_> = expected.filter(|(length, _)| (2..=max_length).contains(length)).collect();
+            let expected: BTreeSet<_> =
+                expected.filter(|(length, _)| (2..=max_length).contains(length)).collect();
 
             let from = Word::find(index, &word, &mut buffer).unwrap();
-            let found = finish(explore(index, from, max_length, &resolve(index, &filter), &mut Scratch::default(), &mut Pace::new(50)));
-            let found: Vec<_> = found.iter().map(|&(length, id)| (length, index.words().word(id).to_owned())).collect();
+            let found = finish(explore(
+                index,
+                from,
+                max_length,
+                &resolve(index, &filter),
+                &mut Scratch::default(),
+                &mut Pace::new(50),
+            ));
+            let found: Vec<_> = found
+                .iter()
+                .map(|&(length, id)| (length, index.words().word(id).to_owned()))
+                .collect();
             assert_eq!(found, Vec::from_iter(expected), "seed {seed}: {word}");
         }
     }
@@ -49,34 +60,66 @@ fn check_judges_random_play() {
             let (mut words, filter) = (vec![sample.any_word()], sample.filter());
             for _ in 0..sample.random.u32(..5) {
                 let step = sample.random.choice(sample.reference.neighbors(words.last().unwrap()));
-                words.push(step.filter(|_| sample.random.u8(..8) > 0).unwrap_or_else(|| sample.any_word()));
+                words.push(
+                    step.filter(|_| sample.random.u8(..8) > 0).unwrap_or_else(|| sample.any_word()),
+                );
             }
-            let reached = sample.random.choice(&words).filter(|word| sample.reference.rarities.contains_key(*word));
-            let end = reached.filter(|_| sample.random.bool()).cloned().unwrap_or_else(|| sample.listed());
+            let reached = sample
+                .random
+                .choice(&words)
+                .filter(|word| sample.reference.rarities.contains_key(*word));
+            let end = reached
+                .filter(|_| sample.random.bool())
+                .cloned()
+                .unwrap_or_else(|| sample.listed());
 
             let Sample { index, reference, .. } = &sample;
             let absent = reference.absent(&filter, &[&words[0], &end]);
             let fault = (1..words.len()).find_map(|at| match &words[at] {
                 word if !reference.rarities.contains_key(word) => Some((Verdict::NotInList, at)),
                 word if absent.contains(word) => Some((Verdict::FilteredOut, at)),
-                word if words[at - 1] == end || !reference.is_move(&words[at - 1], word) => Some((Verdict::IllegalMove, at)),
+                word if words[at - 1] == end || !reference.is_move(&words[at - 1], word) => {
+                    Some((Verdict::IllegalMove, at))
+                }
                 _ => None,
             });
-            let state = if words.last() == Some(&end) { Verdict::Complete } else { Verdict::Unfinished };
+            let state =
+                if words.last() == Some(&end) { Verdict::Complete } else { Verdict::Unfinished };
             let (verdict, legal) = fault.unwrap_or((state, words.len()));
-            let [whole, rest] = [0, legal - 1].map(|at| reference.ladders(&words[at], &end, &absent));
-            let hints: BTreeSet<_> = rest.iter().filter_map(|ladder| ladder.get(1)).map(|word| (reference.rarities[word], word)).collect();
+            let [whole, rest] =
+                [0, legal - 1].map(|at| reference.ladders(&words[at], &end, &absent));
+            let hints: BTreeSet<_> = rest
+                .iter()
+                .filter_map(|ladder| ladder.get(1))
+                .map(|word| (reference.rarities[word], word))
+                .collect();
             let hints: Vec<_> = hints.into_iter().map(|(_, word)| word.clone()).collect();
             let length = |ladders: &[Vec<String>]| ladders.first().map_or(0, Vec::len) as u32;
             verdicts.insert(verdict as u8);
 
             let mut buffer = String::new();
-            let ends = (Word::find(index, &words[0], &mut buffer).unwrap(), index.lexicon.find(end.as_bytes()).unwrap());
+            let ends = (
+                Word::find(index, &words[0], &mut buffer).unwrap(),
+                index.lexicon.find(end.as_bytes()).unwrap(),
+            );
             for distances in &techniques {
                 let (filter, scratch) = (resolve(index, &filter), &mut Scratch::default());
-                let got = finish(check(searcher(index, distances), ends, &words[1..], &filter, scratch, &mut Pace::new(50)));
+                let got = finish(check(
+                    searcher(index, distances),
+                    ends,
+                    &words[1..],
+                    &filter,
+                    scratch,
+                    &mut Pace::new(50),
+                ));
                 assert_eq!(
-                    (got.verdict, got.legal_count, got.shortest_length, got.remaining_length, texts(index, &got.hints)),
+                    (
+                        got.verdict,
+                        got.legal_count,
+                        got.shortest_length,
+                        got.remaining_length,
+                        texts(index, &got.hints)
+                    ),
                     (verdict, legal as u32, length(&whole), length(&rest), hints.clone()),
                     "seed {seed}: {words:?} to {end}"
                 );
@@ -104,16 +147,25 @@ fn asking_for_every_puzzle_gives_each_fair_pair_once() {
         };
         let absent = reference.absent(&filter, end.as_deref().as_slice());
         let is_fair = |word: &String| {
-            end.as_ref() == Some(word) || brief.max_solution_rarity.is_none_or(|most| reference.rarities[word] <= most)
+            end.as_ref() == Some(word)
+                || brief.max_solution_rarity.is_none_or(|most| reference.rarities[word] <= most)
         };
         let puzzle = |from: &str, to: &str| {
             let ladders = reference.ladders(from, to, &absent);
             let fair = ladders.iter().filter(|ladder| ladder.iter().all(is_fair));
-            fair.min_by_key(|ladder| reference.rarity_sum(ladder)).map(|best| (best.clone(), ladders.len() as u64))
+            fair.min_by_key(|ladder| reference.rarity_sum(ladder))
+                .map(|best| (best.clone(), ladders.len() as u64))
         };
-        let fits = |word: &String| !absent.contains(word) && brief.letters.is_none_or(|n| Reference::letters(word).len() == n);
+        let fits = |word: &String| {
+            !absent.contains(word)
+                && brief.letters.is_none_or(|n| Reference::letters(word).len() == n)
+        };
         let mut expected = BTreeSet::new();
-        for to in reference.rarities.keys().filter(|to| fits(to) && end.as_ref().is_none_or(|end| end == *to)) {
+        for to in reference
+            .rarities
+            .keys()
+            .filter(|to| fits(to) && end.as_ref().is_none_or(|end| end == *to))
+        {
             for (from, length) in reference.lengths_from(to, &absent) {
                 if length == brief.ladder_length && fits(&from) && puzzle(&from, to).is_some() {
                     expected.insert(BTreeSet::from([from, to.clone()]));
@@ -122,14 +174,28 @@ fn asking_for_every_puzzle_gives_each_fair_pair_once() {
         }
 
         let distances = Distances::forced(&index.graph, seed % 3 == 0);
-        let generator = Generator { searcher: searcher(index, &distances), filter: &resolve(index, &filter), brief };
-        let (scratch, pace, mut solution) = (&mut Scratch::default(), &mut Pace::new(50), Vec::new());
+        let generator = Generator {
+            searcher: searcher(index, &distances),
+            filter: &resolve(index, &filter),
+            brief,
+        };
+        let (scratch, pace, mut solution) =
+            (&mut Scratch::default(), &mut Pace::new(50), Vec::new());
         let picked = finish(generator.pick(scratch, pace));
         assert!(picked.exhausted);
         for pair in picked.pairs {
-            let count = finish(generator.solve(pair, (scratch, &mut Ladders::default()), &mut solution, pace));
+            let count = finish(generator.solve(
+                pair,
+                (scratch, &mut Ladders::default()),
+                &mut solution,
+                pace,
+            ));
             let ends = texts(index, &[pair.0, pair.1]);
-            assert_eq!(Some((texts(index, &solution), count)), puzzle(&ends[0], &ends[1]), "seed {seed}");
+            assert_eq!(
+                Some((texts(index, &solution), count)),
+                puzzle(&ends[0], &ends[1]),
+                "seed {seed}"
+            );
             assert!(end.as_ref().is_none_or(|end| *end == ends[1]));
             assert!(expected.remove(&BTreeSet::from_iter(ends)), "seed {seed}: repeated or unfair");
             total += 1;
@@ -141,24 +207,39 @@ fn asking_for_every_puzzle_gives_each_fair_pair_once() {
 
 #[test]
 fn analysis_matches_a_search_from_every_word() {
-    for (seed, letters) in (0..60).flat_map(|seed| [(seed, None), (seed, Some(2 + seed as usize % 2))]) {
+    for (seed, letters) in
+        (0..60).flat_map(|seed| [(seed, None), (seed, Some(2 + seed as usize % 2))])
+    {
         let Sample { index, reference, .. } = Sample::new(seed);
-        let (words, absent): (BTreeSet<_>, _) =
-            reference.rarities.keys().cloned().partition(|word| letters.is_none_or(|n| Reference::letters(word).len() == n));
-        let reach: Vec<_> = words.iter().map(|word| reference.lengths_from(word, &absent)).collect();
+        let (words, absent): (BTreeSet<_>, _) = reference
+            .rarities
+            .keys()
+            .cloned()
+            .partition(|word| letters.is_none_or(|n| Reference::letters(word).len() == n));
+        let reach: Vec<_> =
+            words.iter().map(|word| reference.lengths_from(word, &absent)).collect();
         let lengths = || reach.iter().flat_map(|lengths| lengths.values().copied());
 
-        let got = finish(analyze(&index, letters, true, &mut Scratch::default(), &mut Pace::new(50)));
+        let got =
+            finish(analyze(&index, letters, true, &mut Scratch::default(), &mut Pace::new(50)));
         let longest = texts(&index, &got.longest_ladder);
         let expected = analyze::Analysis {
             words: words.len() as u32,
             edges: lengths().filter(|&length| length == 2).count() as u64 / 2,
-            components: reach.iter().map(|lengths| lengths.keys().next()).collect::<BTreeSet<_>>().len() as u32,
+            components: reach
+                .iter()
+                .map(|lengths| lengths.keys().next())
+                .collect::<BTreeSet<_>>()
+                .len() as u32,
             isolated: reach.iter().filter(|lengths| lengths.len() == 1).count() as u32,
             largest_component: reach.iter().map(|lengths| lengths.len() as u32).max().unwrap_or(0),
             longest_ladder: got.longest_ladder.clone(),
         };
-        assert_eq!((got, longest.len() as u32), (expected, lengths().max().unwrap_or(0)), "seed {seed}");
+        assert_eq!(
+            (got, longest.len() as u32),
+            (expected, lengths().max().unwrap_or(0)),
+            "seed {seed}"
+        );
         if let (Some(first), Some(last)) = (longest.first(), longest.last()) {
             assert!(reference.ladders(first, last, &absent).contains(&longest), "seed {seed}");
         }

@@ -17,14 +17,17 @@ pub async fn search(
 ) -> Option<()> {
     let mut visited = vec![false; component.len()];
     // What is left of each group is shared by its members, so that it is gone through once.
-    let mut groups: Vec<_> = (0..component.group_count() as u32).map(|group| component.members(group).iter()).collect();
+    let mut groups: Vec<_> =
+        (0..component.group_count() as u32).map(|group| component.members(group).iter()).collect();
     let mut untried = vec![starts.iter()];
     pace.charge(component.len() / 32 + groups.len());
     path.clear();
     while let Some(edges) = untried.last_mut() {
         let is_open = |node: &&Node| !visited[**node as usize] && allowed(**node);
         let own_groups = path.last().map_or(&[][..], |&node| component.groups(node));
-        let next = edges.find(is_open).or_else(|| own_groups.iter().find_map(|&group| groups[group as usize].find(is_open)));
+        let next = edges
+            .find(is_open)
+            .or_else(|| own_groups.iter().find_map(|&group| groups[group as usize].find(is_open)));
         let Some(&node) = next else {
             untried.pop();
             path.pop();

@@ -16,7 +16,12 @@ pub struct Filter {
 
 impl Filter {
     /// A word to avoid that is invalid or unlisted is absent already.
-    pub async fn resolve(index: &Index, avoid: &[String], max_rarity: Option<u32>, pace: &mut Pace) -> Self {
+    pub async fn resolve(
+        index: &Index,
+        avoid: &[String],
+        max_rarity: Option<u32>,
+        pace: &mut Pace,
+    ) -> Self {
         let (mut ids, mut buffer) = (HashSet::default(), String::new());
         for raw in avoid {
             let word = normalize(raw, index.words().rules(), &mut buffer).ok();
@@ -49,7 +54,8 @@ impl Passable<'_> {
 
     #[inline]
     pub fn allows(self, words: &WordSet, id: WordId) -> bool {
-        self.filter.max_rarity.is_none_or(|most| words.rarity(id) <= most) && !self.filter.avoid.contains(&id)
+        self.filter.max_rarity.is_none_or(|most| words.rarity(id) <= most)
+            && !self.filter.avoid.contains(&id)
             || self.named.contains(&Some(id))
     }
 }

@@ -56,7 +56,9 @@ impl Ladders {
                 self.exits.push(own);
                 for &group in route.component.groups(node) {
                     let known = self.choice_of.get(&group).copied();
-                    let shared = known.unwrap_or_else(|| self.add_choice(route, route.component.members(group), moves, pace));
+                    let shared = known.unwrap_or_else(|| {
+                        self.add_choice(route, route.component.members(group), moves, pace)
+                    });
                     self.choice_of.insert(group, shared);
                     self.exits.push(shared);
                 }
@@ -67,7 +69,13 @@ impl Ladders {
         }
     }
 
-    fn add_choice(&mut self, route: &Route, candidates: &[Node], moves: u32, pace: &mut Pace) -> u32 {
+    fn add_choice(
+        &mut self,
+        route: &Route,
+        candidates: &[Node],
+        moves: u32,
+        pace: &mut Pace,
+    ) -> u32 {
         let first = self.options.len();
         for &node in candidates.iter().filter(|&&node| route.field.is_at(node, moves)) {
             self.options.push(*self.rung_of.entry(node).or_insert_with(|| {
@@ -92,8 +100,14 @@ impl Ladders {
 
     /// Gives each rung `value(word, merged values of the rungs after it)`; the end has none after
     /// it. Returns the merged values of the starts. `zero` changes nothing in a merge.
-    fn fold(&mut self, zero: u64, merge: impl Fn(u64, u64) -> u64, value: impl Fn(WordId, Option<u64>) -> u64) -> u64 {
-        let (mut rungs, mut choices) = (std::mem::take(&mut self.rung_values), std::mem::take(&mut self.choice_values));
+    fn fold(
+        &mut self,
+        zero: u64,
+        merge: impl Fn(u64, u64) -> u64,
+        value: impl Fn(WordId, Option<u64>) -> u64,
+    ) -> u64 {
+        let (mut rungs, mut choices) =
+            (std::mem::take(&mut self.rung_values), std::mem::take(&mut self.choice_values));
         rungs.resize(self.rungs.len(), 0);
         choices.clear();
         choices.resize(self.choices.len(), None);
@@ -123,7 +137,9 @@ impl Ladders {
         let mut at = None;
         loop {
             let next = self.exits(at).iter().flat_map(|&choice| self.options(choice)).copied();
-            at = next.min_by_key(|&rung| (self.rung_values[rung as usize], self.rungs[rung as usize].word));
+            at = next.min_by_key(|&rung| {
+                (self.rung_values[rung as usize], self.rungs[rung as usize].word)
+            });
             let Some(rung) = at else { return };
             ladder.push(self.rungs[rung as usize].word);
         }

@@ -83,7 +83,9 @@ impl<'a> Searcher<'a> {
         let first_words = first_words.iter().filter(|&&id| passable.allows(index.words(), id));
         let places = first_words.map(|&id| index.graph.place(id));
         starts.clear();
-        starts.extend(places.filter(|place| place.component == end.component).map(|place| place.node));
+        starts.extend(
+            places.filter(|place| place.component == end.component).map(|place| place.node),
+        );
         if starts.is_empty() {
             return None;
         }
@@ -99,7 +101,9 @@ impl<'a> Searcher<'a> {
         };
         if let Some(field) = known {
             pace.charge((starts.len() + 1) * field.cost());
-            if let Some(moves) = starts.iter().map(|&node| field.moves(node)).min().filter(|&moves| moves < FAR) {
+            if let Some(moves) =
+                starts.iter().map(|&node| field.moves(node)).min().filter(|&moves| moves < FAR)
+            {
                 return Some(Route::new(component, field, starts, moves.into(), unlisted));
             }
         }
@@ -112,20 +116,34 @@ impl<'a> Searcher<'a> {
                 if need == Need::Ladders {
                     pace.charge(meet.complete(component));
                 }
-                return Some(Route::new(component, Field::Sweep(&meet.from_end), starts, moves, unlisted));
+                return Some(Route::new(
+                    component,
+                    Field::Sweep(&meet.from_end),
+                    starts,
+                    moves,
+                    unlisted,
+                ));
             }
             Algorithm::DepthFirst => {
                 depth_first::search(component, starts, end.node, allowed, path, pace).await?;
                 let moves = depth_first::mark(component, path, &mut meet.from_end);
                 starts.retain(|&start| start == path[0]);
-                return Some(Route::new(component, Field::Sweep(&meet.from_end), starts, moves, unlisted));
+                return Some(Route::new(
+                    component,
+                    Field::Sweep(&meet.from_end),
+                    starts,
+                    moves,
+                    unlisted,
+                ));
             }
             Algorithm::Pattern => Through::Patterns,
             Algorithm::Alphabet => Through::Alphabet,
         };
         let sweep = &mut meet.from_end;
         sweep.start(component, &[end.node]);
-        let moves = one_way::OneWay { index, component, through, finder }.search(sweep, starts, allowed, pace).await?;
+        let moves = one_way::OneWay { index, component, through, finder }
+            .search(sweep, starts, allowed, pace)
+            .await?;
         Some(Route::new(component, Field::Sweep(sweep), starts, moves, unlisted))
     }
 }

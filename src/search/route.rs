@@ -21,7 +21,9 @@ impl Field<'_> {
         match self {
             Self::Row(row) => row[node as usize],
             Self::Labels(labels) => labels.moves(node),
-            Self::Sweep(sweep) => sweep.depth_of(node).and_then(|moves| moves.try_into().ok()).unwrap_or(FAR),
+            Self::Sweep(sweep) => {
+                sweep.depth_of(node).and_then(|moves| moves.try_into().ok()).unwrap_or(FAR)
+            }
         }
     }
 
@@ -54,7 +56,13 @@ pub struct Route<'a> {
 }
 
 impl<'a> Route<'a> {
-    pub(super) fn new(component: Component<'a>, field: Field<'a>, starts: &'a [Node], moves: u32, unlisted: bool) -> Self {
+    pub(super) fn new(
+        component: Component<'a>,
+        field: Field<'a>,
+        starts: &'a [Node],
+        moves: u32,
+        unlisted: bool,
+    ) -> Self {
         Self { component, field, starts, moves, unlisted }
     }
 
@@ -73,7 +81,8 @@ impl<'a> Route<'a> {
         };
         ladder.clear();
         let mut moves = self.moves;
-        let mut next = if let [start] = *self.starts { Some(start) } else { first_at(self.starts, moves) };
+        let mut next =
+            if let [start] = *self.starts { Some(start) } else { first_at(self.starts, moves) };
         while let Some(node) = next {
             ladder.push(self.component.word(node));
             if moves == 0 {

@@ -9,11 +9,19 @@ use crate::{
 
 /// Cold, with tables, and with labels.
 pub fn techniques(index: &Index) -> [Distances; 3] {
-    [Distances::cold(&index.graph), Distances::forced(&index.graph, false), Distances::forced(&index.graph, true)]
+    [
+        Distances::cold(&index.graph),
+        Distances::forced(&index.graph, false),
+        Distances::forced(&index.graph, true),
+    ]
 }
 
-fn exact_searchers<'a>(index: &'a Index, techniques: &'a [Distances; 3]) -> impl Iterator<Item = Searcher<'a>> {
-    let forced = [Algorithm::Bidirectional, Algorithm::Pattern, Algorithm::Alphabet].map(|algorithm| (algorithm, &techniques[1]));
+fn exact_searchers<'a>(
+    index: &'a Index,
+    techniques: &'a [Distances; 3],
+) -> impl Iterator<Item = Searcher<'a>> {
+    let forced = [Algorithm::Bidirectional, Algorithm::Pattern, Algorithm::Alphabet]
+        .map(|algorithm| (algorithm, &techniques[1]));
     let fastest = techniques.iter().map(|distances| (Algorithm::Fastest, distances));
     fastest.chain(forced).map(|(algorithm, distances)| Searcher { index, distances, algorithm })
 }
@@ -27,12 +35,19 @@ struct Found {
     all: Vec<Vec<String>>,
 }
 
-fn solve(searcher: Searcher, begin: &str, end: &str, filter: &(Vec<String>, Option<u32>), scratch: &mut Scratch) -> Option<Found> {
+fn solve(
+    searcher: Searcher,
+    begin: &str,
+    end: &str,
+    filter: &(Vec<String>, Option<u32>),
+    scratch: &mut Scratch,
+) -> Option<Found> {
     // So short a slice that every search is paused and resumed.
     let (index, pace) = (searcher.index, &mut Pace::new(50));
     let filter = finish(Filter::resolve(index, &filter.0, filter.1, pace));
     let (mut a, mut b) = Default::default();
-    let (begin, end) = (Word::find(index, begin, &mut a).unwrap(), Word::find(index, end, &mut b).unwrap());
+    let (begin, end) =
+        (Word::find(index, begin, &mut a).unwrap(), Word::find(index, end, &mut b).unwrap());
     let ends = (begin, searchable(index, begin, end).ok()?);
     let passable = filter.sparing([begin.id(), end.id()]);
     let spell = |ids: &[WordId]| {
@@ -42,7 +57,8 @@ fn solve(searcher: Searcher, begin: &str, end: &str, filter: &(Vec<String>, Opti
 
     let length = finish(searcher.route(ends, passable, Need::Length, scratch, pace))?.length();
     let route = finish(searcher.route(ends, passable, Need::Ladders, scratch, pace))?;
-    let (mut first, mut common, mut ladders, mut all) = (Vec::new(), Vec::new(), Ladders::default(), Vec::new());
+    let (mut first, mut common, mut ladders, mut all) =
+        (Vec::new(), Vec::new(), Ladders::default(), Vec::new());
     route.first(&mut first, pace);
     finish(ladders.trace(&route, pace));
     ladders.cheapest(|id| index.words().rarity(id).into(), &mut common);
@@ -68,26 +84,43 @@ fn every_technique_gives_the_reference_ladders() {
             let expected = all.first().map(|first| Found {
                 length: first.len() as u32,
                 first: first.clone(),
-                common: all.iter().min_by_key(|ladder| reference.rarity_sum(ladder)).unwrap().clone(),
+                common: all
+                    .iter()
+                    .min_by_key(|ladder| reference.rarity_sum(ladder))
+                    .unwrap()
+                    .clone(),
                 count: all.len() as u64,
                 all: all.clone(),
             });
             let case = format!("seed {seed}: {begin} to {end}, {filter:?}");
             for searcher in exact_searchers(index, &techniques) {
-                assert_eq!(solve(searcher, &begin, &end, &filter, &mut scratch), expected, "{case}, {:?}", searcher.algorithm);
+                assert_eq!(
+                    solve(searcher, &begin, &end, &filter, &mut scratch),
+                    expected,
+                    "{case}, {:?}",
+                    searcher.algorithm
+                );
             }
 
-            let searcher = Searcher { index, distances: &techniques[0], algorithm: Algorithm::DepthFirst };
+            let searcher =
+                Searcher { index, distances: &techniques[0], algorithm: Algorithm::DepthFirst };
             let deep = solve(searcher, &begin, &end, &filter, &mut scratch);
             assert_eq!(deep.is_some(), expected.is_some(), "{case}");
             if let Some(Found { length, first, .. }) = deep {
                 assert!(reference.is_ladder(&first, &absent), "{case}: {first:?}");
-                assert_eq!((&first[0], first.last(), first.len()), (&begin, Some(&end), length as usize), "{case}");
+                assert_eq!(
+                    (&first[0], first.last(), first.len()),
+                    (&begin, Some(&end), length as usize),
+                    "{case}"
+                );
                 found += 1;
             }
         }
     }
-    assert!(found > 1000 && grouped > 20, "the samples are too thin: {found} ladders, {grouped} groups");
+    assert!(
+        found > 1000 && grouped > 20,
+        "the samples are too thin: {found} ladders, {grouped} groups"
+    );
 }
 
 #[test]
@@ -95,10 +128,25 @@ fn distances_past_a_byte_stay_exact() {
     let chain = testing::chain(700);
     let index = testing::index(&chain, Rules::default());
     let techniques = techniques(&index);
-    for searcher in exact_searchers(&index, &techniques).filter(|searcher| searcher.algorithm != Algorithm::Alphabet) {
-        for (from, moves) in [0, 100, 180].into_iter().flat_map(|from| [253, 254, 255, 256, 510, 511].map(|moves| (from, moves))) {
-            let found = solve(searcher, &chain[from], &chain[from + moves], &(vec![], None), &mut Scratch::default()).unwrap();
-            assert_eq!((found.length as usize, &found.first[..]), (moves + 1, &chain[from..=from + moves]));
+    for searcher in exact_searchers(&index, &techniques)
+        .filter(|searcher| searcher.algorithm != Algorithm::Alphabet)
+    {
+        for (from, moves) in [0, 100, 180]
+            .into_iter()
+            .flat_map(|from| [253, 254, 255, 256, 510, 511].map(|moves| (from, moves)))
+        {
+            let found = solve(
+                searcher,
+                &chain[from],
+                &chain[from + moves],
+                &(vec![], None),
+                &mut Scratch::default(),
+            )
+            .unwrap();
+            assert_eq!(
+                (found.length as usize, &found.first[..]),
+                (moves + 1, &chain[from..=from + moves])
+            );
         }
     }
 }

@@ -61,7 +61,8 @@ pub struct Sample {
 impl Sample {
     /// Seeds go through every pairing of rules and alphabets. Some force all hashes to collide.
     pub fn new(seed: u64) -> Self {
-        let rules = Rules { add_or_drop_letter: seed & 1 > 0, anagram: seed & 2 > 0, ..Rules::default() };
+        let rules =
+            Rules { add_or_drop_letter: seed & 1 > 0, anagram: seed & 2 > 0, ..Rules::default() };
         let spaced = |letters: &str| letters.split(' ').map(str::to_owned).collect();
         let (letters, longest, count): (Vec<String>, _, _) = match seed / 4 % 5 {
             0 => (spaced("a b c *"), 4, 120),
@@ -73,16 +74,22 @@ impl Sample {
             _ => ((0..48).map(|n| han(n).to_string()).collect(), 2, 60),
         };
         let mut random = Rng::with_seed(seed);
-        let mut words: Vec<_> = (0..count).map(|_| random_word(&letters, longest, &mut random)).collect();
+        let mut words: Vec<_> =
+            (0..count).map(|_| random_word(&letters, longest, &mut random)).collect();
         if letters.len() > 32 {
-            for (fixed, letter) in letters[..2].iter().flat_map(|fixed| letters.iter().map(move |letter| (fixed, letter))) {
+            for (fixed, letter) in letters[..2]
+                .iter()
+                .flat_map(|fixed| letters.iter().map(move |letter| (fixed, letter)))
+            {
                 let pair = [format!("{fixed}{letter}"), format!("{letter}{fixed}")];
                 words.extend(pair.into_iter().filter(|_| random.u8(..8) > 0));
             }
         }
         let words: Vec<_> = words.iter().map(|word| (word.as_str(), random.u32(..4))).collect();
         let hashing = if seed.is_multiple_of(7) { Seed::colliding() } else { Seed::random() };
-        let index = Index::build(word_set(words.clone(), rules), hashing, &budget(), &Stop::default()).unwrap();
+        let index =
+            Index::build(word_set(words.clone(), rules), hashing, &budget(), &Stop::default())
+                .unwrap();
         Self { index, reference: Reference::new(&words, rules), random, letters, longest }
     }
 
@@ -92,7 +99,11 @@ impl Sample {
 
     /// As often as not, one that is not in the list.
     pub fn any_word(&mut self) -> String {
-        if self.random.bool() { self.listed() } else { random_word(&self.letters, self.longest + 1, &mut self.random) }
+        if self.random.bool() {
+            self.listed()
+        } else {
+            random_word(&self.letters, self.longest + 1, &mut self.random)
+        }
     }
 
     /// Words to avoid and a greatest rarity. Half of the time there are neither.
@@ -100,7 +111,10 @@ impl Sample {
         if self.random.bool() {
             return (Vec::new(), None);
         }
-        ((0..self.random.u32(..12)).map(|_| self.any_word()).collect(), self.random.bool().then_some(2))
+        (
+            (0..self.random.u32(..12)).map(|_| self.any_word()).collect(),
+            self.random.bool().then_some(2),
+        )
     }
 }
 

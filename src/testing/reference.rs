@@ -21,7 +21,8 @@ impl Reference {
             let lowest = this.rarities.entry(word.to_owned()).or_insert(rarity);
             *lowest = rarity.min(*lowest);
         }
-        this.neighbors = this.rarities.keys().map(|word| (word.clone(), this.neighbors(word))).collect();
+        this.neighbors =
+            this.rarities.keys().map(|word| (word.clone(), this.neighbors(word))).collect();
         this
     }
 
@@ -31,7 +32,9 @@ impl Reference {
 
     pub fn is_move(&self, from: &str, to: &str) -> bool {
         let (mut a, mut b) = (Self::letters(from), Self::letters(to));
-        let drops = |long: &[&str], short: &[&str]| (0..long.len()).any(|at| [&long[..at], &long[at + 1..]].concat() == short);
+        let drops = |long: &[&str], short: &[&str]| {
+            (0..long.len()).any(|at| [&long[..at], &long[at + 1..]].concat() == short)
+        };
         let is_change = a.len() == b.len() && a.iter().zip(&b).filter(|(x, y)| x != y).count() == 1;
         let is_add_or_drop = self.rules.add_or_drop_letter && (drops(&a, &b) || drops(&b, &a));
         a.sort_unstable();
@@ -40,13 +43,20 @@ impl Reference {
     }
 
     pub fn neighbors(&self, word: &str) -> Vec<String> {
-        let search = || self.rarities.keys().filter(|other| self.is_move(word, other)).cloned().collect();
+        let search =
+            || self.rarities.keys().filter(|other| self.is_move(word, other)).cloned().collect();
         self.neighbors.get(word).cloned().unwrap_or_else(search)
     }
 
     /// The words that a filter leaves out, when a request names these.
-    pub fn absent(&self, (avoid, max_rarity): &(Vec<String>, Option<u32>), named: &[&str]) -> Absent {
-        let is_out = |(word, rarity): &(&String, &u32)| avoid.contains(word) || max_rarity.is_some_and(|most| **rarity > most);
+    pub fn absent(
+        &self,
+        (avoid, max_rarity): &(Vec<String>, Option<u32>),
+        named: &[&str],
+    ) -> Absent {
+        let is_out = |(word, rarity): &(&String, &u32)| {
+            avoid.contains(word) || max_rarity.is_some_and(|most| **rarity > most)
+        };
         let out = self.rarities.iter().filter(is_out).map(|(word, _)| word.clone());
         out.filter(|word| !named.contains(&word.as_str())).collect()
     }
@@ -78,7 +88,8 @@ impl Reference {
                 let steps = self.neighbors(ladder.last().unwrap());
                 let best = steps.iter().filter_map(|step| left.get(step)).min();
                 let left = &left;
-                let steps = steps.into_iter().filter(move |step| best.is_some() && left.get(step) == best);
+                let steps =
+                    steps.into_iter().filter(move |step| best.is_some() && left.get(step) == best);
                 steps.map(|step| [&ladder[..], &[step]].concat())
             });
             ladders = longer.collect();
@@ -87,7 +98,9 @@ impl Reference {
     }
 
     pub fn is_ladder(&self, words: &[String], absent: &Absent) -> bool {
-        words.windows(2).all(|step| self.neighbors(&step[0]).contains(&step[1]) && !absent.contains(&step[1]))
+        words
+            .windows(2)
+            .all(|step| self.neighbors(&step[0]).contains(&step[1]) && !absent.contains(&step[1]))
     }
 
     pub fn rarity_sum(&self, ladder: &[String]) -> u32 {

@@ -47,7 +47,15 @@ pub struct Collector {
 impl Collector {
     pub fn new(rules: Rules, budget: &Arc<Budget>) -> Result<Self, OutOfMemory> {
         let (text, entries, buffer) = Default::default();
-        Ok(Self { rules, text, entries, blanks: 0, buffer, budget: budget.clone(), lease: budget.lease(0)? })
+        Ok(Self {
+            rules,
+            text,
+            entries,
+            blanks: 0,
+            buffer,
+            budget: budget.clone(),
+            lease: budget.lease(0)?,
+        })
     }
 
     pub fn add(&mut self, raw: &str, rarity: u32) -> Result<(), CollectError> {
@@ -59,7 +67,11 @@ impl Collector {
             }
             Err(problem) => {
                 let position = self.entries.len() as u64 + self.blanks;
-                return Err(CollectError::BadWord { position, start: raw.chars().take(32).collect(), problem });
+                return Err(CollectError::BadWord {
+                    position,
+                    start: raw.chars().take(32).collect(),
+                    problem,
+                });
             }
         };
         at_most(LIMITS.list_words, "words in the list", self.entries.len() + 1)?;
@@ -67,7 +79,12 @@ impl Collector {
         self.lease.reserve(&mut self.entries, 1)?;
         self.lease.reserve(&mut self.text, word.len())?;
         let head = (0..8).fold(0, |head, at| head << 8 | u64::from(*word.get(at).unwrap_or(&0)));
-        self.entries.push(Entry { head, start: self.text.len() as u32, len: word.len() as u32, rarity });
+        self.entries.push(Entry {
+            head,
+            start: self.text.len() as u32,
+            len: word.len() as u32,
+            rarity,
+        });
         self.text.extend_from_slice(word);
         Ok(())
     }
@@ -76,7 +93,8 @@ impl Collector {
         let text = str::from_utf8(&self.text).expect("only whole words are appended");
         let span = |entry: &Entry| entry.start as usize..(entry.start + entry.len) as usize;
         let key = |entry: &Entry| (entry.head, &text.as_bytes()[span(entry)], entry.rarity);
-        self.entries.par_sort_unstable_by(|a, b| a.head.cmp(&b.head).then_with(|| key(a).cmp(&key(b))));
+        self.entries
+            .par_sort_unstable_by(|a, b| a.head.cmp(&b.head).then_with(|| key(a).cmp(&key(b))));
         let sent = self.entries.len();
         self.entries.dedup_by(|a, b| a.head == b.head && text[span(a)] == text[span(b)]);
 
@@ -85,6 +103,9 @@ impl Collector {
         for entry in &self.entries {
             set.push(&text[span(entry)], entry.rarity);
         }
-        Ok((set.finish(), Dropped { duplicates: (sent - self.entries.len()) as u64, blanks: self.blanks }))
+        Ok((
+            set.finish(),
+            Dropped { duplicates: (sent - self.entries.len()) as u64, blanks: self.blanks },
+        ))
     }
 }

@@ -63,7 +63,9 @@ pub fn is_move(from: &str, to: &str, rules: Rules) -> bool {
     from != to
         && (from_rest == to_rest
             || rules.add_or_drop_letter && (from_rest == Some(to) || to_rest == Some(from))
-            || rules.anagram && from.len() == to.len() && sorted_letters(from) == sorted_letters(to))
+            || rules.anagram
+                && from.len() == to.len()
+                && sorted_letters(from) == sorted_letters(to))
 }
 
 #[cfg(test)]
@@ -73,7 +75,8 @@ mod tests {
     #[test]
     fn letters_are_grapheme_clusters() {
         for c in ' '..='\u{FFFF}' {
-            for word in [format!("a{c}{c}b"), format!("가{c}가"), format!("{c}\u{301}©\u{200D}©")] {
+            for word in [format!("a{c}{c}b"), format!("가{c}가"), format!("{c}\u{301}©\u{200D}©")]
+            {
                 assert!(letters(&word).eq(word.graphemes(true)), "{word:?}");
             }
         }
@@ -93,7 +96,11 @@ mod tests {
             ("🇦x🇧🇨🇩", "🇦🇧🇨🇩", false, false),
         ] {
             for (a, b) in [(from, to), (to, from)] {
-                assert_eq!((is_move(a, b, Rules::default()), is_move(a, b, all)), (by_change, by_any), "{a} {b}");
+                assert_eq!(
+                    (is_move(a, b, Rules::default()), is_move(a, b, all)),
+                    (by_change, by_any),
+                    "{a} {b}"
+                );
             }
         }
     }

@@ -33,7 +33,11 @@ pub enum WordError {
 /// The form in which words are stored and compared. `buffer` is used only if `raw` must change.
 ///
 /// Normalizing twice changes nothing more, so text that is found in a list needs none of this.
-pub fn normalize<'a>(raw: &'a str, rules: Rules, buffer: &'a mut String) -> Result<&'a str, WordError> {
+pub fn normalize<'a>(
+    raw: &'a str,
+    rules: Rules,
+    buffer: &'a mut String,
+) -> Result<&'a str, WordError> {
     let word = if raw.chars().all(|c| is_settled(c, rules)) {
         raw
     } else {
@@ -91,7 +95,8 @@ mod tests {
     #[test]
     fn words_reach_their_normal_form() {
         let plain = Rules::default();
-        let (cased, stripped) = (Rules { keep_case: true, ..plain }, Rules { strip_accents: true, ..plain });
+        let (cased, stripped) =
+            (Rules { keep_case: true, ..plain }, Rules { strip_accents: true, ..plain });
         for (raw, rules, expected) in [
             (" CAT\r", plain, Ok("cat")),
             ("\u{FEFF}Ice Cream\u{A0}", cased, Ok("Ice Cream")),

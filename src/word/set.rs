@@ -107,7 +107,12 @@ impl WordSet {
 pub struct WordSetWriter(WordSet);
 
 impl WordSetWriter {
-    pub fn new(rules: Rules, words: usize, bytes: usize, budget: &Arc<Budget>) -> Result<Self, OutOfMemory> {
+    pub fn new(
+        rules: Rules,
+        words: usize,
+        bytes: usize,
+        budget: &Arc<Budget>,
+    ) -> Result<Self, OutOfMemory> {
         let lease = budget.lease(bytes + PADDING + (2 * words + 1) * size_of::<u32>())?;
         let mut starts = Vec::with_capacity(words + 1);
         starts.push(0);

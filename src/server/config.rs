@@ -1,0 +1,75 @@
+//! How a server is set up.
+
+use std::{num::NonZeroUsize, time::Duration};
+
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use tonic::transport::ServerTlsConfig;
+
+/// Settings for a [`Server`](crate::Server). Start from [`Config::default`] and assign fields.
+// No `Debug`: it would print the tokens.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// Threads that answer queries. By default, one for each core.
+    pub workers: Option<NonZeroUsize>,
+    /// Where registered lists are kept: `memory` (the default), a folder, or `s3://bucket/prefix`.
+    pub store: String,
+    /// Bytes for lists, uploads and precomputed distances. By default, half of the machine's
+    /// memory, or of the cgroup's.
+    pub max_memory: Option<u64>,
+    /// How long a client may neither send nor read before its call is ended.
+    pub idle_timeout: Duration,
+    /// How long a shutdown waits for the calls that it had accepted.
+    pub drain_timeout: Duration,
+    /// Serves TLS, and demands client certificates if this names an authority for them.
+    pub tls: Option<ServerTlsConfig>,
+    /// Bearer tokens that may do anything. With no token of either kind, anyone may.
+    pub admin_tokens: Vec<String>,
+    /// Bearer tokens that may do anything but register and delete.
+    pub read_tokens: Vec<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            workers: None,
+            store: "memory".to_owned(),
+            max_memory: None,
+            idle_timeout: Duration::from_secs(600),
+            drain_timeout: Duration::from_secs(10),
+            tls: None,
+            admin_tokens: Vec::new(),
+            read_tokens: Vec::new(),
+        }
+    }
+}
+
+impl Config {
+    pub(super) fn worker_count(&self) -> usize {
+        self.workers
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get)
+    }
+
+    pub(super) fn memory_limit(&self) -> usize {
+        // A system that does not tell is taken to be a small one.
+        let bytes = self.max_memory.unwrap_or_else(|| machine_memory().unwrap_or(2 << 30) / 2);
+        bytes.min(usize::MAX as u64 / 4) as usize
+    }
+}
+
+fn machine_memory() -> Option<u64> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    let own_cgroup = sysinfo::get_current_pid().ok().and_then(|pid| {
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&[pid]),
+            false,
+            ProcessRefreshKind::nothing(),
+        );
+        system.process(pid)?.cgroup_limits()
+    });
+    let cgroups =
+        own_cgroup.into_iter().chain(system.cgroup_limits()).map(|limits| limits.total_memory);
+    cgroups.chain([system.total_memory()]).filter(|&bytes| bytes > 0).min()
+}

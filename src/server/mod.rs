@@ -1,0 +1,198 @@
+//! Puts the service together, serves it, and shuts it down.
+
+mod config;
+mod connections;
+mod scrape;
+
+use std::{fmt::Display, pin::pin, sync::Arc, time::Duration};
+
+pub use config::Config;
+use tokio::{net::TcpListener, task::JoinSet, time::timeout};
+use tonic::{codec::CompressionEncoding, service::Routes, transport};
+use tonic_health::{ServingStatus, server::HealthReporter};
+
+use crate::{
+    catalog::Catalog,
+    limits::LIMITS,
+    memory::Budget,
+    proto,
+    service::{
+        SERVICE_NAME, Service, WordLadderServiceServer,
+        call::Calls,
+        gate::{Access, Gate},
+        metrics::Metrics,
+        workers::Workers,
+    },
+    store::Store,
+};
+
+/// A word, a tab and its SCOWL size on each line.
+const ENGLISH: &str = include_str!("../../data/english.tsv");
+const DESCRIPTOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
+
+/// h2 closes a connection whose unread small frames, at 256 bytes each, pass half of its window.
+/// The largest window there is covers every stream of a connection, stalled on 5-byte messages.
+const CONNECTION_WINDOW: u32 = (1 << 31) - 1;
+const STREAM_WINDOW: u32 = 80 << 10;
+const _: () =
+    assert!(STREAM_WINDOW / 5 * 251 * LIMITS.streams_per_connection <= CONNECTION_WINDOW / 2);
+
+const PING_EVERY: Duration = Duration::from_secs(60);
+/// A client that is merely paused, by a debugger or a blocked event loop, cannot answer a ping.
+const PING_PATIENCE: Duration = Duration::from_secs(600);
+/// After the drain, how long clients have to take their last statuses and hang up.
+const FAREWELL: Duration = Duration::from_millis(500);
+const FEWEST_BYTES_IN_FLIGHT: usize = 256 << 20;
+
+/// Why a server could not start, load a list or go on serving.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+fn failed<E: Display>(to: impl Display) -> impl FnOnce(E) -> Error {
+    move |cause| Error(format!("cannot {to}: {cause}"))
+}
+
+/// A word ladder server that has its lists and is ready to listen.
+pub struct Server {
+    service: Arc<Service>,
+    transport: transport::Server,
+    metrics: Option<TcpListener>,
+    drain_timeout: Duration,
+}
+
+impl Server {
+    /// Indexes the built-in list `english` and every list in the store.
+    ///
+    /// A bucket that cannot be reached is logged and tried again, and is not an error here.
+    pub async fn new(config: Config) -> Result<Self, Error> {
+        let transport = transport(&config)?;
+        let (threads, memory) = (config.worker_count(), config.memory_limit());
+        let store = Store::open(&config.store)
+            .map_err(failed(format!("use the store {:?}", config.store)))?;
+        let service = Arc::new(Service {
+            catalog: Catalog::new(store, Budget::new(memory), threads)
+                .map_err(failed("start threads"))?,
+            workers: Workers::start(threads).map_err(failed("start threads"))?,
+            calls: Calls::new(
+                LIMITS.calls,
+                (memory / 4).max(FEWEST_BYTES_IN_FLIGHT),
+                config.idle_timeout,
+            ),
+            access: Access::new(&config.admin_tokens, &config.read_tokens),
+            metrics: Metrics::new().map_err(failed("set up metrics"))?,
+        });
+        let english = ENGLISH.lines().filter_map(|line| line.split_once('\t'));
+        let english = english.filter_map(|(word, size)| Some((word, size.parse().ok()?)));
+        service
+            .load("english", proto::Rules::default(), english)
+            .await
+            .map_err(failed("load the built-in list"))?;
+        if let Err(error) = service.catalog.catch_up().await {
+            tracing::error!(%error, "starting without the stored lists");
+        }
+        Ok(Self { service, transport, metrics: None, drain_timeout: config.drain_timeout })
+    }
+
+    /// Adds a list, from words and their rarities, that is read-only and is not stored.
+    pub async fn load(
+        &self,
+        name: &str,
+        rules: proto::Rules,
+        words: impl IntoIterator<Item = (String, u32)> + Send + 'static,
+    ) -> Result<proto::RegisterWordListResponse, Error> {
+        self.service
+            .load(name, rules, words)
+            .await
+            .map_err(failed(format!("load the list {name:?}")))
+    }
+
+    /// Also serves Prometheus metrics, at `/metrics` on this listener.
+    #[must_use]
+    pub fn with_metrics(self, listener: TcpListener) -> Self {
+        Self { metrics: Some(listener), ..self }
+    }
+
+    /// Serves until `shutdown` completes, then drains the calls in hand and returns.
+    pub async fn serve(
+        self,
+        listener: TcpListener,
+        shutdown: impl Future<Output = ()> + Send,
+    ) -> Result<(), Error> {
+        let Self { service, transport, metrics, drain_timeout } = self;
+        let address = listener.local_addr().map_err(failed("listen"))?;
+        if service.access.is_open() && !address.ip().to_canonical().is_loopback() {
+            tracing::warn!(%address, "listening beyond loopback with no token: whoever can connect can change the lists");
+        }
+        let mut chores = JoinSet::new();
+        chores.spawn(service.catalog.clone().follow());
+        if let Some(listener) = metrics {
+            tracing::info!(address = %listener.local_addr().map_err(failed("listen"))?, "serving metrics");
+            chores.spawn(scrape::serve(listener, service.clone()));
+        }
+
+        let (routes, health) = routes(&service)?;
+        health.set_service_status(SERVICE_NAME, ServingStatus::Serving).await;
+        let connections =
+            connections::accept(listener, LIMITS.connections, 2 * PING_EVERY + PING_PATIENCE);
+        let gate = Gate { service: service.clone(), routes };
+        // Health checks are still answered during the drain, so that a balancer learns of it.
+        let mut serving = pin!(transport.serve_with_incoming_shutdown(
+            gate,
+            connections,
+            service.calls.halt.cancelled()
+        ));
+        let draining = async {
+            shutdown.await;
+            tracing::info!(open_calls = service.calls.open(), "shutting down");
+            for name in ["", SERVICE_NAME] {
+                health.set_service_status(name, ServingStatus::NotServing).await;
+            }
+            service.calls.drain(drain_timeout).await;
+        };
+        let served = tokio::select! {
+            served = &mut serving => served,
+            () = draining => timeout(FAREWELL, serving).await.unwrap_or(Ok(())),
+        };
+        served.map_err(failed("serve"))
+    }
+}
+
+fn transport(config: &Config) -> Result<transport::Server, Error> {
+    let transport = transport::Server::builder()
+        .initial_connection_window_size(CONNECTION_WINDOW)
+        .initial_stream_window_size(STREAM_WINDOW)
+        .max_frame_size(STREAM_WINDOW)
+        .max_concurrent_streams(LIMITS.streams_per_connection)
+        .http2_max_local_error_reset_streams(Some(1024))
+        .http2_max_pending_accept_reset_streams(Some(1024))
+        .http2_keepalive_interval(Some(PING_EVERY))
+        .http2_keepalive_timeout(Some(PING_PATIENCE));
+    let Some(tls) = config.tls.clone() else { return Ok(transport) };
+    // tonic's own message is only "transport error".
+    let cause =
+        |error: transport::Error| std::error::Error::source(&error).unwrap_or(&error).to_string();
+    transport
+        .tls_config(tls.timeout(connections::HANDSHAKE))
+        .map_err(cause)
+        .map_err(failed("use the TLS certificate and key"))
+}
+
+fn routes(service: &Arc<Service>) -> Result<(Routes, HealthReporter), Error> {
+    let ladders = WordLadderServiceServer::new(service.clone())
+        .accept_compressed(CompressionEncoding::Gzip)
+        .accept_compressed(CompressionEncoding::Zstd)
+        .max_decoding_message_size(LIMITS.message_bytes);
+    let (reporter, health) = tonic_health::server::health_reporter();
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTOR)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
+    };
+    let routes = Routes::new(ladders)
+        .add_service(health)
+        .add_service(reflection().build_v1().map_err(failed("set up reflection"))?)
+        .add_service(reflection().build_v1alpha().map_err(failed("set up reflection"))?);
+    Ok((routes.prepare(), reporter))
+}

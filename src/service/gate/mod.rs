@@ -1,0 +1,88 @@
+//! What every call passes through before its handler: access, admission, deadlines and metrics.
+
+mod access;
+mod inbound;
+mod method;
+mod outbound;
+
+use std::{
+    convert::Infallible,
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll},
+    time::Duration,
+};
+
+pub use access::Access;
+use http::{HeaderMap, Request, Response};
+use inbound::Inbound;
+pub use method::Method;
+use outbound::{Outbound, Record};
+use tonic::{Status, body::Body, service::Routes};
+
+use super::Service;
+use crate::error::Error;
+
+#[derive(Clone)]
+pub struct Gate {
+    pub service: Arc<Service>,
+    pub routes: Routes,
+}
+
+impl tower_service::Service<Request<Body>> for Gate {
+    type Response = Response<Body>;
+    type Error = Infallible;
+    type Future = Pin<Box<dyn Future<Output = Result<Response<Body>, Infallible>> + Send>>;
+
+    fn poll_ready(&mut self, _: &mut Context) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, mut request: Request<Body>) -> Self::Future {
+        let (method, headers) = (Method::of(request.uri().path()), request.headers());
+        let mut record = Record::start(self.service.clone(), method);
+        let allowed = self.service.access.check(method, headers);
+        let admitted = allowed
+            .and_then(|()| self.service.calls.admit(timeout(headers), method != Method::HEALTH));
+        let started = admitted.map(|call| {
+            request.extensions_mut().insert(call.clone());
+            (self.routes.call(request.map(|body| Inbound::new(body, call.clone(), method))), call)
+        });
+        Box::pin(async move {
+            let handled = async {
+                let (handler, call) = started?;
+                let Ok(response) = tokio::select! {
+                    biased;
+                    response = handler => response,
+                    error = call.interruption() => return Err(error),
+                };
+                Ok::<_, Error>((response, call))
+            };
+            let (mut response, call) = match handled.await {
+                Ok((response, call)) => (response, Some(call)),
+                Err(error) => (Status::from(error).into_http(), None),
+            };
+            record.read_status(response.headers_mut());
+            Ok(match call {
+                Some(call) => response.map(|body| Body::new(Outbound::new(body, call, record))),
+                None => response,
+            })
+        })
+    }
+}
+
+/// tonic applies `grpc-timeout` only until a handler returns, and gives no reason.
+fn timeout(headers: &HeaderMap) -> Option<Duration> {
+    let text = headers.get("grpc-timeout")?.to_str().ok()?;
+    let (count, unit) = text.split_at_checked(text.len().checked_sub(1)?)?;
+    let unit = match unit {
+        "H" => Duration::from_secs(3600),
+        "M" => Duration::from_secs(60),
+        "S" => Duration::from_secs(1),
+        "m" => Duration::from_millis(1),
+        "u" => Duration::from_micros(1),
+        "n" => Duration::from_nanos(1),
+        _ => return None,
+    };
+    unit.checked_mul(count.parse().ok()?)
+}

@@ -1,0 +1,188 @@
+//! The RPCs that register, describe and export lists.
+
+use std::{borrow::Borrow, sync::Arc};
+
+use tonic::{Status, Streaming};
+
+use super::{
+    Service, WORDS_A_RESPONSE,
+    call::{Buffer, Call},
+    outbox::Outbox,
+    wire::UploadPart,
+};
+use crate::{
+    catalog::List,
+    error::{Error, excerpt},
+    name::ListName,
+    proto,
+    word::{Collector, Dropped, Rules},
+};
+
+/// A part this small is read in place, in less time than a handover would take.
+const SMALL_PART_BYTES: usize = 1024;
+
+impl Service {
+    pub async fn register(
+        &self,
+        mut parts: Streaming<UploadPart>,
+        call: &Call,
+    ) -> Result<proto::RegisterWordListResponse, Status> {
+        let mut part = next_part(&mut parts, call).await?;
+        let (name, replace) = (ListName::parse(&part.fields.name)?, part.fields.replace);
+        self.catalog.check_writable(&name)?;
+        let rules = part.fields.rules.unwrap_or_default().into();
+        let mut collector = Collector::new(rules, &self.catalog.budget).map_err(Error::from)?;
+        loop {
+            let commit = part.fields.commit;
+            collector = if part.memory() <= SMALL_PART_BYTES {
+                collect(collector, &part)?
+            } else {
+                tokio::task::spawn_blocking(move || collect(collector, &part))
+                    .await
+                    .map_err(Error::from)??
+            };
+            if commit {
+                break;
+            }
+            part = next_part(&mut parts, call).await?;
+            let first_only = [
+                ("name", !part.fields.name.is_empty()),
+                ("rules", part.fields.rules.is_some()),
+                ("replace", part.fields.replace),
+            ];
+            if let Some((field, _)) = first_only.iter().find(|(_, is_set)| *is_set) {
+                return Err(Error::BadUpload(format!(
+                    "{field} belongs in the first message of an upload only"
+                ))
+                .into());
+            }
+        }
+        let (words, dropped) = self.catalog.on_indexers(|_, _| Ok(collector.finish()?)).await?;
+        Ok(registered(&*self.catalog.register(name, words, replace).await?, dropped))
+    }
+
+    /// Adds a read-only list.
+    pub async fn load<W: AsRef<str>>(
+        &self,
+        name: &str,
+        rules: proto::Rules,
+        words: impl IntoIterator<Item = (W, u32)> + Send + 'static,
+    ) -> Result<proto::RegisterWordListResponse, Error> {
+        let name = ListName::parse(name)?;
+        let collected = self.catalog.on_indexers(move |budget, _| {
+            let mut collector = Collector::new(rules.into(), budget)?;
+            words
+                .into_iter()
+                .try_for_each(|(word, rarity)| collector.add(word.as_ref(), rarity))?;
+            Ok(collector.finish()?)
+        });
+        let (words, dropped) = collected.await?;
+        Ok(registered(&*self.catalog.add_read_only(name, words).await?, dropped))
+    }
+
+    pub fn page(
+        &self,
+        request: &proto::ListWordListsRequest,
+    ) -> Result<proto::ListWordListsResponse, Error> {
+        // A token is the last name of the page before.
+        let after = request.page_token.as_str();
+        if !after.is_empty() && ListName::parse(after).is_err() {
+            let problem = format!("{:?} is not a token that this server gave out", excerpt(after));
+            return Err(Error::BadOption { field: "page_token", problem });
+        }
+        let size = if request.page_size == 0 { 100 } else { request.page_size.min(1000) };
+        let mut lists = self
+            .catalog
+            .lists()
+            .into_iter()
+            .filter(|(name, _)| Borrow::<str>::borrow(name) > after);
+        let describe = |(name, list): (ListName, Option<Arc<List>>)| {
+            list.map_or_else(
+                || proto::WordList { name: name.to_string(), ..Default::default() },
+                |list| describe(&list),
+            )
+        };
+        let word_lists: Vec<_> = lists.by_ref().take(size as usize).map(describe).collect();
+        let next_page_token =
+            lists.next().and(word_lists.last()).map(|last| last.name.clone()).unwrap_or_default();
+        Ok(proto::ListWordListsResponse { word_lists, next_page_token })
+    }
+}
+
+async fn next_part(parts: &mut Streaming<UploadPart>, call: &Call) -> Result<UploadPart, Status> {
+    let part = tokio::select! {
+        biased;
+        () = call.draining() => return Err(Error::ShuttingDown.into()),
+        part = parts.message() => part?,
+    };
+    let part = part.ok_or_else(|| {
+        Error::BadUpload("the upload ended without commit, so nothing was changed".to_owned())
+    })?;
+    call.hold(Buffer::Decoded, part.memory())?;
+    Ok(part)
+}
+
+fn collect(mut collector: Collector, part: &UploadPart) -> Result<Collector, Error> {
+    let rarities = &part.fields.rarities;
+    if !rarities.is_empty() && rarities.len() != part.word_count {
+        let (given, words) = (rarities.len(), part.word_count);
+        return Err(Error::BadUpload(format!(
+            "rarities: a message has {given} for {words} words; send one for each, or none"
+        )));
+    }
+    for (at, word) in part.words().enumerate() {
+        collector.add(word?, rarities.get(at).copied().unwrap_or(0))?;
+    }
+    Ok(collector)
+}
+
+fn registered(list: &List, dropped: Dropped) -> proto::RegisterWordListResponse {
+    let [duplicate_count, blank_count] =
+        [dropped.duplicates, dropped.blanks].map(|count| count.try_into().unwrap_or(u32::MAX));
+    proto::RegisterWordListResponse {
+        word_list: Some(describe(list)),
+        duplicate_count,
+        blank_count,
+    }
+}
+
+pub fn describe(list: &List) -> proto::WordList {
+    let Rules { add_or_drop_letter, anagram, keep_case, strip_accents } =
+        list.index.words().rules();
+    proto::WordList {
+        name: list.name.to_string(),
+        version: list.version.to_string(),
+        rules: Some(proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents }),
+        word_count: list.index.words().len() as u32,
+        // In this order, so that a list that is said to be warm has its final size.
+        warming: list.is_warming(),
+        index_bytes: list.memory() as u64,
+    }
+}
+
+pub async fn export(
+    list: Arc<List>,
+    outbox: Outbox<proto::ExportWordListResponse>,
+) -> Result<(), Status> {
+    let words = list.index.words();
+    let (mut word_list, mut ids) = (Some(describe(&list)), words.ids());
+    while word_list.is_some() || !ids.is_empty() {
+        let (words, rarities) = ids
+            .by_ref()
+            .take(WORDS_A_RESPONSE)
+            .map(|id| (words.word(id).to_owned(), words.rarity(id)))
+            .unzip();
+        outbox
+            .send(proto::ExportWordListResponse { word_list: word_list.take(), words, rarities })
+            .await;
+    }
+    Ok(())
+}
+
+impl From<proto::Rules> for Rules {
+    fn from(
+        proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents }: proto::Rules,
+    ) -> Self {
+        Self { add_or_drop_letter, anagram, keep_case, strip_accents }
+    }
+}

@@ -1,0 +1,159 @@
+//! The gRPC service. Only this layer knows the wire.
+
+pub mod call;
+mod games;
+pub mod gate;
+mod lists;
+pub mod metrics;
+mod outbox;
+mod solve;
+mod status;
+mod wire;
+pub mod workers;
+
+mod generated {
+    include!(concat!(env!("OUT_DIR"), "/server/wordladder.v1.rs"));
+}
+
+use std::sync::Arc;
+
+use call::{Call, Calls};
+use gate::Access;
+use generated::word_ladder_service_server::WordLadderService;
+pub use generated::word_ladder_service_server::{SERVICE_NAME, WordLadderServiceServer};
+use metrics::Metrics;
+use outbox::Responses;
+use tonic::{Request, Response, Status, Streaming};
+use wire::{Answers, Batch, UploadPart};
+use workers::Workers;
+
+use crate::{
+    catalog::{Catalog, List},
+    error::Error,
+    limits::LIMITS,
+    proto,
+    search::Filter,
+};
+
+/// Words in one streamed response: the longest would come to a quarter of a message.
+const WORDS_A_RESPONSE: usize = LIMITS.answer_bytes / LIMITS.word_bytes;
+
+pub struct Service {
+    pub catalog: Arc<Catalog>,
+    pub workers: Workers,
+    pub calls: Arc<Calls>,
+    pub access: Access,
+    pub metrics: Metrics,
+}
+
+async fn resolve_filter(
+    list: &Arc<List>,
+    filter: Option<proto::WordFilter>,
+    workers: &Workers,
+) -> Result<Filter, Error> {
+    let Some(filter) = filter.map(Arc::new) else { return Ok(Filter::default()) };
+    let resolve = |mut pace| {
+        let (list, filter) = (list.clone(), filter.clone());
+        async move { Filter::resolve(&list.index, &filter.avoid, filter.max_rarity, &mut pace).await }
+    };
+    workers.run(resolve).await
+}
+
+/// A request's message, and the [`Call`] that the gate attached to it.
+fn open<T>(request: Request<T>) -> Result<(T, Arc<Call>), Error> {
+    let (_, mut extensions, message) = request.into_parts();
+    Ok((message, extensions.remove().ok_or(Error::Internal)?))
+}
+
+type Reply<T> = Result<Response<T>, Status>;
+
+#[tonic::async_trait]
+impl WordLadderService for Arc<Service> {
+    type ExportWordListStream = Responses<proto::ExportWordListResponse>;
+    type SolveStreamStream = Responses<Answers>;
+    type ExploreStream = Responses<proto::ExploreResponse>;
+
+    async fn register_word_list(
+        &self,
+        request: Request<Streaming<UploadPart>>,
+    ) -> Reply<proto::RegisterWordListResponse> {
+        let (parts, call) = open(request)?;
+        Ok(self.register(parts, &call).await?.into())
+    }
+
+    async fn get_word_list(
+        &self,
+        request: Request<proto::GetWordListRequest>,
+    ) -> Reply<proto::GetWordListResponse> {
+        let list = self.catalog.get(&request.get_ref().name).await?;
+        Ok(proto::GetWordListResponse { word_list: Some(lists::describe(&list)) }.into())
+    }
+
+    async fn list_word_lists(
+        &self,
+        request: Request<proto::ListWordListsRequest>,
+    ) -> Reply<proto::ListWordListsResponse> {
+        Ok(self.page(request.get_ref())?.into())
+    }
+
+    async fn delete_word_list(
+        &self,
+        request: Request<proto::DeleteWordListRequest>,
+    ) -> Reply<proto::DeleteWordListResponse> {
+        self.catalog.delete(request.into_inner().name).await?;
+        Ok(proto::DeleteWordListResponse {}.into())
+    }
+
+    async fn export_word_list(
+        &self,
+        request: Request<proto::ExportWordListRequest>,
+    ) -> Reply<Self::ExportWordListStream> {
+        let (request, call) = open(request)?;
+        let list = self.catalog.get(&request.name).await?;
+        Ok(Responses::produced_by(call, |outbox| lists::export(list, outbox)).into())
+    }
+
+    async fn solve(&self, request: Request<Batch>) -> Reply<Answers> {
+        let (batch, call) = open(request)?;
+        Ok(self.solve_batch(batch, &call).await?.into())
+    }
+
+    async fn solve_stream(
+        &self,
+        request: Request<Streaming<Batch>>,
+    ) -> Reply<Self::SolveStreamStream> {
+        let ((batches, call), service) = (open(request)?, self.clone());
+        Ok(Responses::produced_by(call, |outbox| async move {
+            service.solve_batches(batches, &outbox).await
+        })
+        .into())
+    }
+
+    async fn explore(&self, request: Request<proto::ExploreRequest>) -> Reply<Self::ExploreStream> {
+        let (request, call) = open(request)?;
+        Ok(self.explore_word(request, call).await?.into())
+    }
+
+    async fn check_ladder(
+        &self,
+        request: Request<proto::CheckLadderRequest>,
+    ) -> Reply<proto::CheckLadderResponse> {
+        let (request, call) = open(request)?;
+        Ok(self.check(request, &call).await?.into())
+    }
+
+    async fn generate_puzzles(
+        &self,
+        request: Request<proto::GeneratePuzzlesRequest>,
+    ) -> Reply<proto::GeneratePuzzlesResponse> {
+        let (request, call) = open(request)?;
+        Ok(self.generate(request, &call).await?.into())
+    }
+
+    async fn analyze_word_list(
+        &self,
+        request: Request<proto::AnalyzeWordListRequest>,
+    ) -> Reply<proto::AnalyzeWordListResponse> {
+        Ok(self.analyze(request.into_inner()).await?.into())
+    }
+}

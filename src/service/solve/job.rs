@@ -1,0 +1,179 @@
+//! One request's queries with their options resolved, and the answering of a run of them.
+
+use std::{ops::Range, sync::Arc};
+
+use crate::{
+    catalog::List,
+    error::Error,
+    limits::{LIMITS, at_most},
+    pace::Pace,
+    proto,
+    search::{Algorithm, Filter, Miss, Need, Searcher, Word, searchable},
+    service::{
+        wire::{AnswerWriter, Batch, Speller},
+        workers::{Tools, Workers},
+    },
+    word::WordId,
+};
+
+/// A run stops once its answers pass this, whatever is left.
+pub const RUN_BYTES: usize = 256 << 10;
+/// Words are looked up this many queries ahead, so that their cache misses overlap.
+const BLOCK: usize = 32;
+/// The work of finding a query's two words and writing an answer, for [`Pace`].
+const QUERY: usize = 24;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Want {
+    Length,
+    Ladder,
+    CommonLadder,
+    Count,
+    AllLadders { most: u32 },
+}
+
+pub struct Job {
+    pub list: Arc<List>,
+    pub batch: Batch,
+    want: Want,
+    algorithm: Algorithm,
+    filter: Filter,
+}
+
+pub struct Run {
+    pub answers: AnswerWriter,
+    pub answered: usize,
+    pub work: u64,
+}
+
+impl Job {
+    pub async fn new(list: Arc<List>, mut batch: Batch, workers: &Workers) -> Result<Self, Error> {
+        let (want, algorithm) = read_options(&batch.options)?;
+        let filter =
+            crate::service::resolve_filter(&list, batch.options.filter.take(), workers).await?;
+        Ok(Self { list, batch, want, algorithm, filter })
+    }
+
+    /// Answers queries from the start of `range`, at least one, until its slice or its room runs out.
+    pub async fn run(self: Arc<Self>, range: Range<usize>, mut pace: Pace) -> Run {
+        let (index, distances) = (&self.list.index, self.list.distances());
+        let searcher = Searcher { index, distances: &distances, algorithm: self.algorithm };
+        let mut tools = Tools::borrow();
+        let mut out = AnswerWriter::default();
+        out.bytes.reserve(
+            (range.len() * if self.want == Want::Length { 6 } else { 96 }).min(RUN_BYTES + 4096),
+        );
+        let mut at = range.start;
+        'run: while at < range.end {
+            let mut block = [[None; 2]; BLOCK];
+            let block = &mut block[..BLOCK.min(range.end - at)];
+            for (ids, at) in block.iter_mut().zip(at..) {
+                *ids = self.batch.query(at).map(|word| index.lexicon.find(word));
+            }
+            for &ids in &*block {
+                if let Err(miss) =
+                    self.answer(searcher, at, ids, &mut tools, &mut out, &mut pace).await
+                {
+                    out.miss(miss);
+                }
+                at += 1;
+                pace.charge(QUERY);
+                if pace.should_wrap_up() || out.bytes.len() >= RUN_BYTES {
+                    break 'run;
+                }
+            }
+        }
+        Run { answers: out, answered: at - range.start, work: pace.spent() }
+    }
+
+    /// `ids` has the words that were found as they were sent, which need no normalizing.
+    async fn answer(
+        &self,
+        searcher: Searcher<'_>,
+        at: usize,
+        ids: [Option<WordId>; 2],
+        tools: &mut Tools,
+        out: &mut AnswerWriter,
+        pace: &mut Pace,
+    ) -> Result<(), Miss> {
+        let Tools { scratch, ladders, ladder, begin, end } = tools;
+        let (index, words) = (searcher.index, searcher.index.words());
+        let mut find = |side: usize, buffer| {
+            ids[side].map(Word::Listed).map(Ok).unwrap_or_else(|| {
+                let raw = str::from_utf8(self.batch.query(at)[side]).unwrap_or_default();
+                pace.charge(QUERY + 8 * raw.len());
+                Word::find(index, raw, buffer)
+            })
+        };
+        let begin = find(0, begin).map_err(Miss::InvalidBegin)?;
+        let end = searchable(index, begin, find(1, end).map_err(Miss::InvalidEnd)?)?;
+
+        let need = if self.want == Want::Length { Need::Length } else { Need::Ladders };
+        let passable = self.filter.sparing([begin.id(), Some(end)]);
+        let route = searcher
+            .route((begin, end), passable, need, scratch, pace)
+            .await
+            .ok_or(Miss::NoLadder)?;
+        let speller =
+            Speller { words, unlisted_begin: begin.id().is_none().then(|| begin.text(index)) };
+        if !matches!(self.want, Want::Length | Want::Ladder) {
+            ladders.trace(&route, pace).await;
+        }
+        match self.want {
+            Want::Length => out.length(route.length()),
+            Want::Ladder => {
+                route.first(ladder, pace);
+                out.ladder(ladder, speller);
+            }
+            Want::CommonLadder => {
+                ladders.cheapest(|id| words.rarity(id).into(), ladder);
+                out.ladder(ladder, speller);
+            }
+            Want::Count => out.count(route.length(), ladders.count()),
+            Want::AllLadders { most } => {
+                out.all_ladders(route.length(), ladders, most, speller, pace)
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read_options(options: &proto::SolveOptions) -> Result<(Want, Algorithm), Error> {
+    use proto::{Algorithm as Asked, Detail};
+    let unknown = |field, value| Error::BadOption {
+        field,
+        problem: format!("{value} is not a value that this server knows"),
+    };
+    let want = match Detail::try_from(options.detail)
+        .map_err(|_| unknown("options.detail", options.detail))?
+    {
+        Detail::Length => Want::Length,
+        Detail::Unspecified | Detail::Ladder if options.prefer_common => Want::CommonLadder,
+        Detail::Unspecified | Detail::Ladder => Want::Ladder,
+        Detail::Count => Want::Count,
+        Detail::AllLadders => {
+            at_most(LIMITS.results, "options.max_ladders", options.max_ladders as usize)?;
+            Want::AllLadders {
+                most: if options.max_ladders == 0 { 100 } else { options.max_ladders },
+            }
+        }
+    };
+    let algorithm = match Asked::try_from(options.algorithm)
+        .map_err(|_| unknown("options.algorithm", options.algorithm))?
+    {
+        Asked::Unspecified => Algorithm::Fastest,
+        Asked::BidirectionalBfs => Algorithm::Bidirectional,
+        Asked::PatternBfs => Algorithm::Pattern,
+        Asked::AlphabetBfs => Algorithm::Alphabet,
+        Asked::DepthFirst if matches!(want, Want::Length | Want::Ladder) => Algorithm::DepthFirst,
+        Asked::DepthFirst => {
+            let problem = "depth-first search does not find shortest ladders, so it cannot serve DETAIL_COUNT, \
+                           DETAIL_ALL_LADDERS or prefer_common";
+            return Err(Error::BadOption {
+                field: "options.algorithm",
+                problem: problem.to_owned(),
+            });
+        }
+    };
+    Ok((want, algorithm))
+}

@@ -1,0 +1,141 @@
+//! Spreads one call's requests over the workers in pieces, and gives the answers back in order.
+
+use std::{collections::VecDeque, ops::Range, sync::Arc};
+
+use super::job::{Job, RUN_BYTES, Run};
+use crate::{
+    error::Error,
+    limits::LIMITS,
+    service::{
+        Service,
+        call::{Buffer, Call},
+        workers::{Task, Workers},
+    },
+};
+
+/// A piece aims at this much work: enough to dwarf its handover, and well inside a slice.
+const PIECE_WORK: u64 = 200_000;
+/// The size of a piece while nothing is known of what the queries cost.
+const FIRST_PIECE: usize = 32;
+/// A request this short starts in place, and often ends there.
+const SHORT_REQUEST: usize = 128;
+
+struct Piece {
+    job: Arc<Job>,
+    range: Range<usize>,
+    state: State,
+}
+
+enum State {
+    Waiting,
+    Running(Task<Run>),
+    Done(Run),
+}
+
+/// The next answers in order.
+pub struct Part {
+    pub bytes: Vec<u8>,
+    pub answered: usize,
+    pub version: Arc<str>,
+    pub ends_request: bool,
+}
+
+pub struct Pipeline<'a> {
+    service: &'a Service,
+    call: &'a Call,
+    pieces: VecDeque<Piece>,
+    /// How many pieces, from the first, may be under way.
+    window: usize,
+    piece_size: usize,
+    request_bytes: usize,
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn new(service: &'a Service, call: &'a Call) -> Self {
+        let window = 2 * service.workers.count() + 2;
+        Self {
+            service,
+            call,
+            pieces: VecDeque::new(),
+            window,
+            piece_size: FIRST_PIECE,
+            request_bytes: 0,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pieces.is_empty()
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.pieces.len() < self.window && self.request_bytes < LIMITS.message_bytes / 2
+    }
+
+    pub fn push(&mut self, job: Job) -> Result<(), Error> {
+        self.call.hold(Buffer::Decoded, self.request_bytes + job.batch.memory())?;
+        self.request_bytes += job.batch.memory();
+        let (range, job) = (0..job.batch.len(), Arc::new(job));
+        let run = (range.len() <= SHORT_REQUEST)
+            .then(|| Workers::in_place(|pace| job.clone().run(range.clone(), pace)));
+        self.pieces.push_back(Piece {
+            job,
+            range,
+            state: run.flatten().map_or(State::Waiting, State::Done),
+        });
+        Ok(())
+    }
+
+    /// Safe to cancel. `None` if there is no request in hand.
+    pub async fn next(&mut self) -> Result<Option<Part>, Error> {
+        self.start_pieces();
+        if let Some(Piece { state, .. }) = self.pieces.front_mut()
+            && let State::Running(task) = state
+        {
+            *state = State::Done(task.join().await?);
+        }
+        let Some(Piece { job, range, state: State::Done(run) }) = self.pieces.pop_front() else {
+            return Ok(None);
+        };
+        let Run { answers, answered, work } = run;
+        self.service.metrics.count_answers(&answers.outcomes);
+        let by_work = answered as u64 * PIECE_WORK / work.max(1);
+        self.piece_size =
+            (by_work as usize).min(answered * (RUN_BYTES / 2) / answers.bytes.len().max(1)).max(1);
+
+        let (rest, version) = (range.start + answered..range.end, job.list.version.clone());
+        let ends_request = rest.start == job.batch.len();
+        if ends_request {
+            self.request_bytes -= job.batch.memory();
+        } else if !rest.is_empty() {
+            self.pieces.push_front(Piece { job, range: rest, state: State::Waiting });
+        }
+        self.call.hold(Buffer::Answers, answers.bytes.capacity() * (self.pieces.len() + 1))?;
+        // The workers go on while the caller sends this.
+        self.start_pieces();
+        Ok(Some(Part { bytes: answers.bytes, answered, version, ends_request }))
+    }
+
+    fn start_pieces(&mut self) {
+        // A piece that stopped short puts its rest in front, which pushes started ones out of the
+        // window. Past a point, only the first may start until those have been taken.
+        let window = if self.pieces.len() > 4 * self.window { 1 } else { self.window };
+        for at in 0..window {
+            let Some(piece) = self.pieces.get_mut(at) else { return };
+            if !matches!(piece.state, State::Waiting) {
+                continue;
+            }
+            let Range { start, end } = piece.range;
+            // Equal shares, so that no sliver is left over.
+            let split =
+                start + (end - start).div_ceil((end - start).div_ceil(self.piece_size).max(1));
+            let job = piece.job.clone();
+            piece.range.end = split;
+            piece.state = State::Running(
+                self.service.workers.spawn(|pace| job.clone().run(start..split, pace)),
+            );
+            if split < end {
+                self.pieces.insert(at + 1, Piece { job, range: split..end, state: State::Waiting });
+            }
+        }
+    }
+}

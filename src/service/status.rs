@@ -1,0 +1,62 @@
+//! The one place where an [`Error`] becomes a gRPC status.
+
+use std::collections::HashMap;
+
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, StatusExt};
+
+use crate::{error::Error, limits::LIMITS};
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Self {
+        let (code, reason) = match error {
+            Error::BadName(_) => (Code::InvalidArgument, "BAD_NAME"),
+            Error::BadWord(_) => (Code::InvalidArgument, "BAD_WORD"),
+            Error::BadUpload(_) => (Code::InvalidArgument, "BAD_UPLOAD"),
+            Error::BadOption { .. } => (Code::InvalidArgument, "BAD_OPTION"),
+            Error::ListNotFound(_) => (Code::NotFound, "LIST_NOT_FOUND"),
+            Error::ListExists { .. } => (Code::AlreadyExists, "LIST_EXISTS"),
+            Error::VersionMismatch { .. } => (Code::FailedPrecondition, "VERSION_MISMATCH"),
+            Error::ListReadOnly(_) => (Code::FailedPrecondition, "LIST_READ_ONLY"),
+            Error::EndNotInList(_) => (Code::FailedPrecondition, "END_NOT_IN_LIST"),
+            Error::Limit(_) => (Code::OutOfRange, "LIMIT_EXCEEDED"),
+            Error::OutOfMemory(_) => (Code::ResourceExhausted, "OUT_OF_MEMORY"),
+            Error::Overloaded(_) => (Code::ResourceExhausted, "OVERLOADED"),
+            Error::Deadline => (Code::DeadlineExceeded, "DEADLINE"),
+            Error::StreamIdle(_) => (Code::DeadlineExceeded, "STREAM_IDLE"),
+            Error::ShuttingDown => (Code::Unavailable, "SHUTTING_DOWN"),
+            Error::StoreUnavailable(_) => (Code::Unavailable, "STORE_UNAVAILABLE"),
+            Error::ListDamaged { .. } => (Code::DataLoss, "LIST_DAMAGED"),
+            Error::BadToken => (Code::Unauthenticated, "BAD_TOKEN"),
+            Error::ReadOnlyToken => (Code::PermissionDenied, "READ_ONLY_TOKEN"),
+            // gRPC's own code for a message that does not parse.
+            Error::BadMessage(_) => (Code::Internal, "BAD_MESSAGE"),
+            Error::Internal => (Code::Internal, "INTERNAL"),
+        };
+        with_reason(code, error.to_string(), reason)
+    }
+}
+
+fn with_reason(code: Code, message: String, reason: &str) -> Status {
+    Status::with_error_details(
+        code,
+        message,
+        ErrorDetails::with_error_info(reason, "wordladder", HashMap::new()),
+    )
+}
+
+/// The same failure with a reason, if it is one that tonic raised while reading a message.
+pub fn explain(status: &Status) -> Option<Status> {
+    match status.code() {
+        _ if !status.details().is_empty() => None,
+        Code::Internal => Some(Error::BadMessage(status.message().to_owned()).into()),
+        Code::ResourceExhausted => {
+            let message = format!(
+                "bytes in a decompressed message: over the limit of {}",
+                LIMITS.message_bytes
+            );
+            Some(with_reason(Code::OutOfRange, message, "LIMIT_EXCEEDED"))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,110 @@
+//! `SolveRequest` and `SolveStreamRequest`, which have the same fields.
+
+use bytes::Bytes;
+
+use super::{
+    Decode, counted,
+    fields::{count_at, take_field, text},
+};
+use crate::{
+    error::Error,
+    limits::{LIMITS, at_most},
+    proto::{SolveOptions, SolveRequest},
+};
+
+const QUERIES: u32 = 2;
+
+/// Where a word is in the request.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    start: u32,
+    len: u32,
+}
+
+pub struct Batch {
+    pub word_list: String,
+    pub options: SolveOptions,
+    body: Bytes,
+    /// Each query's begin and end, which are known to be UTF-8.
+    queries: Vec<[Span; 2]>,
+}
+
+impl Batch {
+    pub fn len(&self) -> usize {
+        self.queries.len()
+    }
+
+    pub fn memory(&self) -> usize {
+        self.body.len() + size_of_val(&*self.queries)
+    }
+
+    #[inline]
+    pub fn query(&self, at: usize) -> [&[u8]; 2] {
+        self.queries[at].map(|span| &self.body[span.start as usize..][..span.len as usize])
+    }
+}
+
+impl Decode for Batch {
+    fn decode(body: Bytes) -> Result<Self, Error> {
+        // In a request that is all ASCII, so is every word.
+        let is_ascii = body.is_ascii();
+        let span = |word: &[u8]| Span {
+            start: (word.as_ptr().addr() - body.as_ptr().addr()) as u32,
+            len: word.len() as u32,
+        };
+        let mut queries = Vec::with_capacity((body.len() / 14).min(LIMITS.request_items));
+        let (mut rest, mut others) = (&body[..], Vec::new());
+        while !rest.is_empty() {
+            let words = match usual_query(rest) {
+                // The four bytes of keys and lengths are ASCII, so one check covers both words.
+                Some((words, len)) if is_ascii || str::from_utf8(&rest[..len]).is_ok() => {
+                    rest = &rest[len..];
+                    words
+                }
+                _ => {
+                    let field = take_field(&mut rest)?;
+                    let Some(query) = field.payload.filter(|_| field.number == QUERIES) else {
+                        others.extend_from_slice(field.whole);
+                        continue;
+                    };
+                    any_query(query, queries.len())?
+                }
+            };
+            if queries.len() == LIMITS.request_items {
+                at_most(
+                    LIMITS.request_items,
+                    "queries",
+                    queries.len() + 1 + count_at(rest, &[QUERIES])?,
+                )?;
+            }
+            queries.push(words.map(span));
+        }
+        let SolveRequest { word_list, options, .. } =
+            counted(&others, &[(&[3, 4, 1], "options.filter.avoid")])?;
+        Ok(Self { word_list, options: options.unwrap_or_default(), body, queries })
+    }
+}
+
+/// A short query laid out as every encoder does it, and the bytes that it takes up.
+#[inline]
+fn usual_query(bytes: &[u8]) -> Option<([&[u8]; 2], usize)> {
+    let [0x12, len @ ..0x80, rest @ ..] = bytes else { return None };
+    let [0x0A, begin_len, rest @ ..] = rest.get(..usize::from(*len))? else { return None };
+    let (begin, [0x12, end_len, end @ ..]) = rest.split_at_checked(usize::from(*begin_len))? else {
+        return None;
+    };
+    (end.len() == usize::from(*end_len)).then_some(([begin, end], 2 + usize::from(*len)))
+}
+
+fn any_query(mut query: &[u8], position: usize) -> Result<[&[u8]; 2], Error> {
+    let mut words = [&query[..0]; 2];
+    while !query.is_empty() {
+        let field = take_field(&mut query)?;
+        let at = field.number as usize - 1;
+        if let Some(name) = ["begin", "end"].get(at) {
+            words[at] =
+                text(field.payload, || format!("the {name} of query {position}"))?.as_bytes();
+        }
+    }
+    Ok(words)
+}

@@ -1,0 +1,48 @@
+//! `RegisterWordListRequest`.
+
+use bytes::Bytes;
+use prost::Message;
+
+use super::{
+    Decode,
+    fields::{take_field, text},
+};
+use crate::{error::Error, proto::RegisterWordListRequest};
+
+const WORDS: u32 = 4;
+
+pub struct UploadPart {
+    /// Every field but `words`.
+    pub fields: RegisterWordListRequest,
+    pub word_count: usize,
+    body: Bytes,
+}
+
+impl UploadPart {
+    pub fn memory(&self) -> usize {
+        self.body.len() + size_of_val(&*self.fields.rarities)
+    }
+
+    /// Each is checked to be text only as it is read.
+    pub fn words(&self) -> impl Iterator<Item = Result<&str, Error>> {
+        let mut rest = &self.body[..];
+        let fields =
+            std::iter::from_fn(move || (!rest.is_empty()).then(|| take_field(&mut rest).ok())?);
+        let words = fields.filter(|field| field.number == WORDS).enumerate();
+        words
+            .map(|(at, field)| text(field.payload, || format!("word {at} of a part of the upload")))
+    }
+}
+
+impl Decode for UploadPart {
+    fn decode(body: Bytes) -> Result<Self, Error> {
+        let (mut rest, mut others, mut word_count) = (&body[..], Vec::new(), 0);
+        while !rest.is_empty() {
+            match take_field(&mut rest)? {
+                field if field.number == WORDS => word_count += 1,
+                field => others.extend_from_slice(field.whole),
+            }
+        }
+        Ok(Self { fields: RegisterWordListRequest::decode(&others[..])?, word_count, body })
+    }
+}
