@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::index::{Component, Node};
 
+/// Edges are visited this many at a time, which stays in the processor's nearest cache.
+const GATHERED: usize = 1024;
+
 /// A node's mark is `top - depth`, or `top + 1` once it is struck out. Each search has a higher
 /// `floor` than any earlier mark, so old marks read as unvisited, and since deeper is lower, a
 /// visit is a `max` with no branch to mispredict.
@@ -17,6 +20,7 @@ pub struct Sweep {
     queue: Vec<Node>,
     level: Range<usize>,
     depth: u32,
+    gathered: Vec<Node>,
 }
 
 impl Sweep {
@@ -47,9 +51,9 @@ impl Sweep {
         std::mem::replace(&mut self.level, end..end)
     }
 
-    /// Adds to the current level those of `nodes` that are new.
+    /// Adds to the current level those of `nodes` that are new, and returns the work done.
     #[inline]
-    pub fn visit(&mut self, nodes: &[Node]) {
+    pub fn visit(&mut self, nodes: &[Node]) -> usize {
         let (marks, queue) = (&mut self.marks[..], &mut self.queue[..]);
         let (mark, floor, mut end) = (self.top - self.depth, self.floor, self.level.end);
         for &node in nodes {
@@ -59,21 +63,35 @@ impl Sweep {
             end += usize::from(old < floor);
         }
         self.level.end = end;
+        nodes.len()
     }
 
     /// Moves on to the next level, and returns the work done.
     pub fn expand(&mut self, component: Component) -> usize {
-        let mut work = 0;
-        for at in self.descend() {
+        // A loop over each node's few edges would mispredict its end every time. Copying them
+        // together first, a fixed number at a go, leaves one long loop.
+        let (mut gathered, level) = (std::mem::take(&mut self.gathered), self.descend());
+        gathered.resize(GATHERED, 0);
+        let (mut len, mut work) = (0, 2 * level.len());
+        for at in level.clone() {
             let node = self.queue[at];
-            let edges = component.edges(node);
-            self.visit(edges);
-            work += 4 + edges.len();
-            for &group in component.groups(node) {
-                if self.group_marks[group as usize] < self.floor {
-                    self.group_marks[group as usize] = self.top;
-                    self.visit(component.members(group));
-                    work += component.members(group).len();
+            let (count, padded) = component.padded_edges(node);
+            if count > padded.len() {
+                work += self.visit(&component.edges(node)[padded.len()..]);
+            }
+            if len + padded.len() > GATHERED {
+                work += self.visit(&gathered[..std::mem::take(&mut len)]);
+            }
+            gathered[len..][..padded.len()].copy_from_slice(padded);
+            len += count.min(padded.len());
+        }
+        work += self.visit(&gathered[..len]);
+        self.gathered = gathered;
+
+        for at in level.filter(|_| component.group_count() > 0) {
+            for &group in component.groups(self.queue[at]) {
+                if std::mem::replace(&mut self.group_marks[group as usize], self.top) < self.floor {
+                    work += self.visit(component.members(group));
                 }
             }
         }

@@ -13,7 +13,7 @@ use crate::{
     pace::{self, Halt, Pace, Stop},
 };
 
-/// Up to here a table (64 MiB) builds in a fraction of a second, and nothing else comes close.
+/// Up to here a table (64 MiB, and as much for its steps) builds in a fraction of a second, and nothing else comes close.
 pub const SMALL_TABLE_NODES: usize = 8192;
 /// A larger table may take this many bytes for each unit that a search costs, up to 1 GiB.
 const TABLE_BYTES_A_UNIT: usize = 1 << 16;
@@ -35,8 +35,10 @@ pub fn precompute(
     stop: &Stop,
 ) -> Result<Option<Precomputed>, Halt> {
     let size = component.len();
-    let table =
-        || Table::build(component, budget, stop).map(|table| Some(Precomputed::Table(table)));
+    // One component leaves most of the budget to the others.
+    let (table_bytes, share) = (size * size, budget.available() / 4);
+    let with_steps = size <= SMALL_TABLE_NODES && 2 * table_bytes <= share;
+    let table = || Ok(Some(Precomputed::Table(Table::build(component, with_steps, budget, stop)?)));
     if size < FAR.into() {
         return table();
     }
@@ -44,17 +46,14 @@ pub fn precompute(
     if search.moves >= FAR.into() {
         return Ok(None);
     }
-    let table_bytes = size * size;
-    if size <= SMALL_TABLE_NODES && table_bytes <= budget.available() {
+    if size <= SMALL_TABLE_NODES && table_bytes <= share {
         return table();
     }
 
     let forecast = Forecast::make(component, &search, budget, stop)?;
     let labels_do_all = forecast.as_ref().is_some_and(|labels| labels.ladder * GAIN <= search.cost);
-    // One table leaves most of the budget to the other components and lists.
     let table_pays = search.moves <= MOST_MOVES_FOR_A_LARGE_TABLE
-        && table_bytes
-            <= LARGEST_TABLE.min(search.cost * TABLE_BYTES_A_UNIT).min(budget.available() / 4);
+        && table_bytes <= LARGEST_TABLE.min(search.cost * TABLE_BYTES_A_UNIT).min(share);
     match forecast {
         _ if table_pays && !labels_do_all => table(),
         Some(Forecast { hubs, width, ladder }) => {
@@ -109,7 +108,7 @@ impl Forecast {
         if size > MOST_NODES || search.cost < GAIN * 2 * read(0, 0) {
             return Ok(None);
         }
-        let _working = budget.optional_lease(hubs::working_memory(component))?;
+        let _working = budget.optional_lease(size * hubs::BYTES_A_NODE)?;
         let hubs = hubs::rank(component, stop)?;
         let (ranks, samples) = hubs::sample_labels(component, &hubs, stop)?;
         let tail =

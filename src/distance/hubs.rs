@@ -1,6 +1,6 @@
 //! Orders a component's words as hubs, and foretells how large their labels would be.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::cmp::Reverse;
 
 use crate::{
     bfs::Sweep,
@@ -8,21 +8,13 @@ use crate::{
     pace::{Halt, Stop},
 };
 
-/// Shortest-path trees sampled to order the hubs, and a bound on their nodes in all.
+/// Shortest-path trees sampled to order the hubs. Four times as many make labels 2% smaller.
 const TREES: usize = 64;
-const TREE_NODES: usize = 8 << 20;
-/// The most memory that [`rank`] takes for a node of one tree.
-const BYTES_A_TREE_NODE: usize = 16;
 /// Words whose labels are worked out in full, to estimate all the others.
 const SAMPLES: usize = 24;
 
-fn tree_count(component: Component) -> usize {
-    (TREE_NODES / component.len()).clamp(4, TREES)
-}
-
-pub fn working_memory(component: Component) -> usize {
-    component.len() * (tree_count(component) + 3) * BYTES_A_TREE_NODE
-}
+/// The most memory that this module takes for each node.
+pub const BYTES_A_NODE: usize = 48;
 
 /// The same nodes on every run, so that a list always gets the same technique.
 pub fn sample(component: Component, seed: u64) -> impl Iterator<Item = Node> {
@@ -34,98 +26,25 @@ pub fn degree(component: Component, node: Node) -> usize {
     component.around(node).map(<[_]>::len).sum()
 }
 
-/// Every node, best hub first. The best lies on the most sampled shortest paths that no earlier
-/// hub lies on, so that one bottleneck does not fill the first places with its neighbors.
+/// Every node, best hub first. The best lie on the most of a sample of shortest paths.
 pub fn rank(component: Component, stop: &Stop) -> Result<Vec<Node>, Halt> {
-    let mut by_degree: Vec<Node> = component.nodes().collect();
-    by_degree.sort_by_key(|&node| Reverse(degree(component, node)));
-    let degree_rank = inverse(&by_degree);
-
-    let mut sweep = Sweep::default();
-    let mut trees = Vec::new();
-    let mut paths = vec![0_u64; component.len()];
-    for root in sample(component, 1).take(tree_count(component)) {
+    let mut hubs: Vec<Node> = component.nodes().collect();
+    hubs.sort_by_key(|&node| Reverse(degree(component, node)));
+    let (degree_ranks, mut sweep, mut paths) =
+        (inverse(&hubs), Sweep::default(), vec![0_u64; component.len()]);
+    for root in sample(component, 1).take(TREES) {
         stop.check()?;
+        // Of equal paths, those through well-joined words are taken, so that a few hubs stand out.
         let parents =
-            inherit(component, root, &mut sweep, |_, parent| degree_rank[parent as usize]);
-        let tree = Tree::new(sweep.reached(), |node| by_degree[parents[node as usize] as usize]);
-        tree.nodes
-            .iter()
-            .zip(&tree.open)
-            .for_each(|(&node, &open)| paths[node as usize] += u64::from(open));
-        trees.push(tree);
-    }
-
-    // Once the sampled paths are covered, what a node carried at first breaks the ties.
-    let first_paths = paths.clone();
-    let score = |node: Node, paths: &[u64]| {
-        let at = node as usize;
-        (paths[at] * 64 + first_paths[at], Reverse(degree_rank[at]), node)
-    };
-    let mut queue: BinaryHeap<_> = component.nodes().map(|node| score(node, &paths)).collect();
-    let mut hubs = Vec::with_capacity(component.len());
-    while let Some(entry @ (.., node)) = queue.pop() {
-        stop.check()?;
-        // Scores only fall, so an entry that is still true is the highest.
-        if entry == score(node, &paths) {
-            trees.iter_mut().for_each(|tree| tree.cover(node, &mut paths));
-            hubs.push(node);
-        } else {
-            queue.push(score(node, &paths));
+            inherit(component, root, &mut sweep, |_, parent| degree_ranks[parent as usize]);
+        let mut beyond = vec![1_u32; component.len()];
+        for &node in sweep.reached()[1..].iter().rev() {
+            paths[node as usize] += u64::from(beyond[node as usize]);
+            beyond[hubs[parents[node as usize] as usize] as usize] += beyond[node as usize];
         }
     }
+    hubs.sort_by_key(|&node| Reverse(paths[node as usize]));
     Ok(hubs)
-}
-
-/// A shortest-path tree, by position in preorder, so that a subtree is a range.
-struct Tree {
-    positions: Vec<u32>,
-    nodes: Vec<Node>,
-    /// A node's parent's position, and the paths from the root through it that no hub covers yet.
-    parents: Vec<u32>,
-    open: Vec<u32>,
-}
-
-impl Tree {
-    fn new(reached: &[Node], parent: impl Fn(Node) -> Node) -> Self {
-        let zeros = || vec![0; reached.len()];
-        let mut tree = Self { positions: zeros(), nodes: zeros(), parents: zeros(), open: zeros() };
-        let mut sizes = vec![1; reached.len()];
-        for &node in reached[1..].iter().rev() {
-            sizes[parent(node) as usize] += sizes[node as usize];
-        }
-        let mut free = zeros();
-        for (order, &node) in reached.iter().enumerate() {
-            let mut at = 0;
-            if order > 0 {
-                let above = parent(node) as usize;
-                at = free[above];
-                free[above] += sizes[node as usize];
-                tree.parents[at as usize] = tree.positions[above];
-            }
-            (tree.positions[node as usize], free[node as usize]) = (at, at + 1);
-            (tree.nodes[at as usize], tree.open[at as usize]) = (node, sizes[node as usize]);
-        }
-        tree
-    }
-
-    fn cover(&mut self, hub: Node, paths: &mut [u64]) {
-        let position = self.positions[hub as usize] as usize;
-        let covered = self.open[position];
-        let mut at = position;
-        while covered > 0 && at > 0 {
-            at = self.parents[at] as usize;
-            self.open[at] -= covered;
-            paths[self.nodes[at] as usize] -= u64::from(covered);
-        }
-        // Each node of the subtree that is still open ends one of the covered paths.
-        let (mut at, mut left) = (position, covered);
-        while left > 0 {
-            left -= u32::from(self.open[at] > 0);
-            paths[self.nodes[at] as usize] -= u64::from(std::mem::take(&mut self.open[at]));
-            at += 1;
-        }
-    }
 }
 
 /// The ranks of the hubs in the labels of some sampled words, and the number of those words. A hub

@@ -84,6 +84,9 @@ impl Drop for Spread<'_> {
 }
 
 impl Labels {
+    /// The work of reading one word's label, for [`Pace`](crate::pace::Pace).
+    pub const COST: usize = 256;
+
     /// `hubs` is every node, best first. The first `width` of them make the heads.
     pub fn build(
         component: Component,
@@ -139,6 +142,20 @@ impl Labels {
         Ok(Self { heads, tails, walks, lease })
     }
 
+    /// Reads a byte of each cache line of up to 16 labels, so that their misses overlap.
+    pub fn prefetch<'a>(nodes: impl Iterator<Item = (&'a Self, Node)>) {
+        let mut parts: [(&[u8], &[u32]); 16] = Default::default();
+        zip(&mut parts, nodes).for_each(|(part, (labels, node))| {
+            *part = (labels.heads.of(node), labels.tails.row(node))
+        });
+        let mut sum = 0;
+        for (head, tail) in parts {
+            sum = head.iter().step_by(64).fold(sum, |sum, &byte| sum ^ u32::from(byte));
+            sum = tail.iter().step_by(16).fold(sum, |sum, &entry| sum ^ entry);
+        }
+        std::hint::black_box(sum);
+    }
+
     #[inline]
     pub fn towards<'a>(&'a self, end: Node, scratch: &'a mut LabelScratch) -> TowardsEnd<'a> {
         TowardsEnd {
@@ -161,6 +178,22 @@ pub struct TowardsEnd<'a> {
 }
 
 impl TowardsEnd<'_> {
+    /// The first of `nodes` that is at most `moves` from the end, given that one is.
+    pub fn first_within(
+        &self,
+        nodes: impl Iterator<Item = Node> + Clone,
+        moves: u8,
+    ) -> Option<Node> {
+        Labels::prefetch(nodes.clone().map(|node| (self.labels, node)));
+        let mut nodes = nodes.peekable();
+        while let Some(node) = nodes.next() {
+            if nodes.peek().is_none() || self.is_within(node, moves) {
+                return Some(node);
+            }
+        }
+        None
+    }
+
     /// The moves from `node` to the end, or [`FAR`].
     #[inline]
     pub fn moves(&self, node: Node) -> u8 {

@@ -7,12 +7,16 @@ mod choose;
 mod hubs;
 mod labels;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::sync::OnceLock;
 
 pub use choose::{SMALL_TABLE_NODES, precompute};
 pub use labels::{LabelScratch, Labels, TowardsEnd};
 pub use table::Table;
+#[cfg(test)]
+pub use tests::Technique;
 
 use crate::{index::Graph, pace::Stop};
 
@@ -59,24 +63,5 @@ impl Distances {
             Precomputed::Labels(labels) => labels.memory(),
         };
         self.components.iter().filter_map(OnceLock::get).map(bytes).sum()
-    }
-}
-
-#[cfg(test)]
-impl Distances {
-    /// One technique on every component, whatever it costs.
-    pub fn forced(graph: &Graph, labels: bool) -> Self {
-        let (budget, stop) = (crate::testing::budget(), Stop::default());
-        let build = |component| {
-            OnceLock::from(if labels {
-                let hubs = hubs::rank(component, &stop).unwrap();
-                Precomputed::Labels(
-                    Labels::build(component, &hubs, 2, true, &budget, &stop).unwrap(),
-                )
-            } else {
-                Precomputed::Table(Table::build(component, &budget, &stop).unwrap())
-            })
-        };
-        Self { components: graph.components().map(build).collect(), stop: Stop::default() }
     }
 }

@@ -1,4 +1,4 @@
-//! The distance between every two words of a component, a byte each.
+//! The distance between every two words of a component, a byte each, and the first step between them.
 
 use std::sync::Arc;
 
@@ -15,11 +15,19 @@ use crate::{
 pub struct Table {
     size: usize,
     cells: Vec<u8>,
+    /// Empty if they were not asked for, or if a step would not fit in a byte.
+    steps: Vec<u8>,
     lease: Lease,
 }
 
 impl Table {
-    pub fn build(component: Component, budget: &Arc<Budget>, stop: &Stop) -> Result<Self, Halt> {
+    /// Steps double a table, and make its ladders several times quicker.
+    pub fn build(
+        component: Component,
+        with_steps: bool,
+        budget: &Arc<Budget>,
+        stop: &Stop,
+    ) -> Result<Self, Halt> {
         let size = component.len();
         let mut lease = budget.optional_lease(0)?;
         let mut cells = lease.filled(0, size * size)?;
@@ -32,7 +40,41 @@ impl Table {
                 rows[row * size + node as usize] = moves;
             })
         })?;
-        Ok(Self { size, cells, lease })
+
+        let mut table = Self { size, cells, steps: Vec::new(), lease };
+        let fits_a_byte = component.group_count() == 0
+            && component.nodes().all(|node| component.edges(node).len() <= 256);
+        if with_steps && fits_a_byte {
+            let mut steps = table.lease.filled(0, size * size)?;
+            steps.par_chunks_mut(size).zip(component.nodes()).try_for_each(|(steps, node)| {
+                table.find_steps(node, component.edges(node), steps);
+                stop.check()
+            })?;
+            table.steps = steps;
+        }
+        Ok(table)
+    }
+
+    /// Distances are symmetric, so a neighbor's row says for every end at once whether it is nearer.
+    fn find_steps(&self, node: Node, edges: &[Node], steps: &mut [u8]) {
+        for (position, &neighbor) in edges.iter().enumerate().rev() {
+            for ((step, there), here) in
+                steps.iter_mut().zip(self.row(neighbor)).zip(self.row(node))
+            {
+                let is_nearer = u8::from(there < here).wrapping_neg();
+                *step = *step & !is_nearer | position as u8 & is_nearer;
+            }
+        }
+    }
+
+    pub fn has_steps(&self) -> bool {
+        !self.steps.is_empty()
+    }
+
+    /// Which of `node`'s edges is the first that leads nearer to `end`.
+    #[inline]
+    pub fn step(&self, node: Node, end: Node) -> &u8 {
+        &self.steps[node as usize * self.size + end as usize]
     }
 
     /// Every node's distance from `end`.

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
-use super::rows::{Rows, RowsView};
+use super::rows::{PADDING, Rows, RowsView};
 use crate::{
     memory::{Budget, Lease},
     pace::{Halt, Stop},
@@ -63,6 +63,12 @@ impl<'a> Component<'a> {
     #[inline]
     pub fn edges(self, node: Node) -> &'a [Node] {
         self.edges.row(node)
+    }
+
+    /// The number of a node's edges, and the first of them followed by other nodes' or by zeros.
+    #[inline]
+    pub fn padded_edges(self, node: Node) -> (usize, &'a [Node; PADDING]) {
+        self.edges.padded(node)
     }
 
     #[inline]

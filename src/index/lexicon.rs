@@ -28,7 +28,13 @@ impl Lexicon {
         let mut letter_counts = lease.filled(0, words.len())?;
         let (by_text, alphabet) = rayon::join(
             || {
-                let hash = |id: &WordId| hasher.hash_one(words.bytes(*id));
+                let hash = |&id: &WordId| {
+                    let (len, padded) = words.padded(id);
+                    short_key(len, padded).map_or_else(
+                        || hasher.hash_one(words.bytes(id)),
+                        |key| hasher.hash_one(key),
+                    )
+                };
                 let mut by_text = HashTable::with_capacity(words.len());
                 for id in words.ids() {
                     by_text.insert_unique(hash(&id), id, hash);
@@ -48,9 +54,31 @@ impl Lexicon {
         Ok(Self { words, hasher, by_text, letter_counts, by_letter_count, alphabet: alphabet? })
     }
 
-    #[inline]
     pub fn find(&self, text: &[u8]) -> Option<WordId> {
+        let mut padded = [0; 16];
+        if let Some(start) = padded[..15].get_mut(..text.len()) {
+            start.copy_from_slice(text);
+            return self.find_short(short_key(text.len(), &padded)?);
+        }
         self.by_text.find(self.hasher.hash_one(text), |&id| self.words.bytes(id) == text).copied()
+    }
+
+    /// Finds the first `len` bytes of `buffer`. Whatever follows them saves a copy.
+    #[inline]
+    pub fn find_at_start(&self, buffer: &[u8], len: usize) -> Option<WordId> {
+        match buffer.first_chunk().and_then(|padded| short_key(len, padded)) {
+            Some(key) => self.find_short(key),
+            None => self.find(&buffer[..len]),
+        }
+    }
+
+    #[inline]
+    fn find_short(&self, key: u128) -> Option<WordId> {
+        let is_it = |&id: &WordId| {
+            let (len, padded) = self.words.padded(id);
+            short_key(len, padded) == Some(key)
+        };
+        self.by_text.find(self.hasher.hash_one(key), is_it).copied()
     }
 
     #[inline]
@@ -70,6 +98,20 @@ impl Lexicon {
     pub fn alphabet(&self) -> &[Box<str>] {
         &self.alphabet
     }
+}
+
+/// A word of up to 15 bytes and its length as one number, which hashes and compares with no loop.
+#[inline]
+fn short_key(len: usize, padded: &[u8; 16]) -> Option<u128> {
+    static MASKS: [u128; 16] = {
+        let (mut masks, mut len) = ([0; 16], 0);
+        while len < 16 {
+            masks[len] = (1 << (8 * len)) - 1;
+            len += 1;
+        }
+        masks
+    };
+    Some(u128::from_le_bytes(*padded) & MASKS.get(len)? | (len as u128) << 120)
 }
 
 fn alphabet(

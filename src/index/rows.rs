@@ -2,6 +2,9 @@
 
 use crate::memory::{Lease, OutOfMemory};
 
+/// Spare items after the last row, so that any short row can be copied with one fixed-size move.
+pub const PADDING: usize = 16;
+
 pub struct Rows {
     starts: Vec<u32>,
     items: Vec<u32>,
@@ -44,7 +47,7 @@ impl Rows {
         for row in 1..writer.cursors.len() {
             writer.cursors[row] += writer.cursors[row - 1];
         }
-        writer.items = Some(lease.filled(0, writer.total)?);
+        writer.items = Some(lease.filled(0, writer.total + PADDING)?);
         fill(&mut writer);
         writer.cursors.pop();
         Ok(Self { starts: writer.cursors, items: writer.items.unwrap_or_default() })
@@ -85,6 +88,14 @@ pub struct RowsView<'a> {
 }
 
 impl<'a> RowsView<'a> {
+    /// A row's length, and [`PADDING`] items that start with as much of it as fits.
+    #[inline]
+    pub fn padded(self, row: u32) -> (usize, &'a [u32; PADDING]) {
+        let (start, end) = (self.starts[row as usize], self.starts[row as usize + 1]);
+        let head = self.items[start as usize..].first_chunk();
+        ((end - start) as usize, head.expect("the items end with padding"))
+    }
+
     #[inline]
     pub fn row(self, row: u32) -> &'a [u32] {
         &self.items[self.starts[row as usize] as usize..self.starts[row as usize + 1] as usize]

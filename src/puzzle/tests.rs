@@ -173,9 +173,9 @@ fn asking_for_every_puzzle_gives_each_fair_pair_once() {
             }
         }
 
-        let distances = Distances::forced(&index.graph, seed % 3 == 0);
+        let distances = &techniques(index)[seed as usize / 4 % 4];
         let generator = Generator {
-            searcher: searcher(index, &distances),
+            searcher: searcher(index, distances),
             filter: &resolve(index, &filter),
             brief,
         };

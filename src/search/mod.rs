@@ -3,6 +3,7 @@
 //! Every algorithm and every precomputation yields the same thing, a [`Route`]: how far each word
 //! on a shortest ladder is from the end. Whatever is asked about the ladders is a walk over that.
 
+mod block;
 mod depth_first;
 mod filter;
 mod ladders;
@@ -12,6 +13,7 @@ mod route;
 #[cfg(test)]
 pub mod tests;
 
+pub use block::{BLOCK, Block, Settled};
 pub use filter::{Filter, Passable};
 pub use ladders::Ladders;
 pub use query::{Miss, Word, searchable};

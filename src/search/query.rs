@@ -32,6 +32,7 @@ impl<'a> Word<'a> {
         }
     }
 
+    #[inline]
     fn letters(self, index: &Index) -> usize {
         match self {
             Self::Listed(id) => index.lexicon.letter_count(id),

@@ -2,7 +2,7 @@
 
 use crate::{
     bfs::Sweep,
-    distance::{FAR, TowardsEnd},
+    distance::{FAR, Labels, TowardsEnd},
     index::{Component, Node},
     pace::Pace,
     word::WordId,
@@ -40,7 +40,7 @@ impl Field<'_> {
     /// The work of reading one node, for [`Pace`].
     #[inline]
     pub fn cost(&self) -> usize {
-        if matches!(self, Self::Labels(_)) { 128 } else { 2 }
+        if matches!(self, Self::Labels(_)) { Labels::COST } else { 2 }
     }
 }
 
@@ -74,27 +74,34 @@ impl<'a> Route<'a> {
     /// Puts the listed words of the alphabetically first ladder in `ladder`.
     #[inline]
     pub fn first(&self, ladder: &mut Vec<WordId>, pace: &mut Pace) {
-        let mut tried = 0;
-        let mut first_at = |nodes: &[Node], moves| {
-            tried += nodes.len() / 2 + 1;
+        let first_at = |nodes: &[Node], moves| {
             nodes.iter().copied().find(|&node| self.field.is_at(node, moves))
         };
         ladder.clear();
-        let mut moves = self.moves;
+        let (mut moves, mut passed): (_, &[Node]) = (self.moves, &[]);
         let mut next =
             if let [start] = *self.starts { Some(start) } else { first_at(self.starts, moves) };
+        let mut previous = None;
         while let Some(node) = next {
             ladder.push(self.component.word(node));
             if moves == 0 {
                 break;
             }
             moves -= 1;
-            next = first_at(self.component.edges(node), moves);
-            for &group in self.component.groups(node) {
-                next = next.into_iter().chain(first_at(self.component.members(group), moves)).min();
-            }
+            let edges = self.component.edges(node);
+            next = match &self.field {
+                // Labels are dear to read, and no neighbor of the word before can be this near.
+                Field::Labels(labels) if self.component.groups(node).is_empty() => {
+                    let is_new = |near: &Node| {
+                        previous != Some(*near) && passed.binary_search(near).is_err()
+                    };
+                    labels.first_within(edges.iter().copied().filter(is_new), moves as u8)
+                }
+                _ => self.component.around(node).filter_map(|nodes| first_at(nodes, moves)).min(),
+            };
+            (previous, passed) = (Some(node), edges);
+            pace.charge((edges.len() / 2 + 1) * self.field.cost());
         }
-        pace.charge(tried * self.field.cost());
     }
 
     /// Every word that can follow the begin on a shortest ladder.

@@ -2,23 +2,26 @@
 
 use super::*;
 use crate::{
+    distance::Technique,
     pace::finish,
     testing::{self, Sample, texts},
     word::Rules,
 };
 
-/// Cold, with tables, and with labels.
-pub fn techniques(index: &Index) -> [Distances; 3] {
+/// Cold first, then each technique on every component.
+pub fn techniques(index: &Index) -> [Distances; 4] {
+    let forced = |technique| Distances::forced(&index.graph, technique);
     [
         Distances::cold(&index.graph),
-        Distances::forced(&index.graph, false),
-        Distances::forced(&index.graph, true),
+        forced(Technique::Table),
+        forced(Technique::TableWithSteps),
+        forced(Technique::Labels),
     ]
 }
 
 fn exact_searchers<'a>(
     index: &'a Index,
-    techniques: &'a [Distances; 3],
+    techniques: &'a [Distances; 4],
 ) -> impl Iterator<Item = Searcher<'a>> {
     let forced = [Algorithm::Bidirectional, Algorithm::Pattern, Algorithm::Alphabet]
         .map(|algorithm| (algorithm, &techniques[1]));
@@ -121,6 +124,53 @@ fn every_technique_gives_the_reference_ladders() {
         found > 1000 && grouped > 20,
         "the samples are too thin: {found} ladders, {grouped} groups"
     );
+}
+
+#[test]
+fn a_block_settles_queries_as_a_search_does() {
+    let (mut block, mut found) = (Block::default(), 0);
+    for seed in 0..60 {
+        let mut sample = Sample::new(seed);
+        let queries: Vec<_> =
+            (0..=seed as usize % BLOCK).map(|_| [sample.any_word(), sample.listed()]).collect();
+        let (index, reference) = (&sample.index, &sample.reference);
+        let pairs: Vec<_> = queries
+            .iter()
+            .map(|words| words.each_ref().map(|word| index.lexicon.find(word.as_bytes())))
+            .collect();
+        for (distances, with_ladders) in
+            techniques(index).iter().flat_map(|distances| [(distances, false), (distances, true)])
+        {
+            block.settle(
+                Searcher { index, distances, algorithm: Algorithm::Fastest },
+                &pairs,
+                with_ladders,
+            );
+            for (at, [begin, end]) in queries.iter().enumerate() {
+                let first = || {
+                    reference
+                        .ladders(begin, end, &Default::default())
+                        .into_iter()
+                        .next()
+                        .unwrap_or_default()
+                };
+                match block.get(at) {
+                    Settled::Found { length, ladder } => {
+                        assert_eq!(length as usize, first().len(), "seed {seed}: {begin} to {end}");
+                        assert_eq!(
+                            texts(index, ladder),
+                            if with_ladders { first() } else { vec![] },
+                            "seed {seed}"
+                        );
+                        found += 1;
+                    }
+                    Settled::Apart => assert!(first().is_empty(), "seed {seed}: {begin} to {end}"),
+                    Settled::No => {}
+                }
+            }
+        }
+    }
+    assert!(found > 1000, "{found}");
 }
 
 #[test]

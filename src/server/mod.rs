@@ -31,11 +31,13 @@ const ENGLISH: &str = include_str!("../../data/english.tsv");
 const DESCRIPTOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
 
 /// h2 closes a connection whose unread small frames, at 256 bytes each, pass half of its window.
-/// The largest window there is covers every stream of a connection, stalled on 5-byte messages.
+/// The largest window there is covers every stream of a connection, all stalled on the smallest
+/// request that holds a query, which is 13 bytes. A stream's window still takes a batch of 8,192.
 const CONNECTION_WINDOW: u32 = (1 << 31) - 1;
-const STREAM_WINDOW: u32 = 80 << 10;
-const _: () =
-    assert!(STREAM_WINDOW / 5 * 251 * LIMITS.streams_per_connection <= CONNECTION_WINDOW / 2);
+const STREAM_WINDOW: u32 = 192 << 10;
+const _: () = assert!(
+    STREAM_WINDOW / 13 * (256 - 13) * LIMITS.streams_per_connection <= CONNECTION_WINDOW / 2
+);
 
 const PING_EVERY: Duration = Duration::from_secs(60);
 /// A client that is merely paused, by a debugger or a blocked event loop, cannot answer a ping.

@@ -19,7 +19,7 @@ use tokio::sync::oneshot;
 use crate::{
     error::Error,
     pace::{Pace, within_one_slice},
-    search::{Ladders, Scratch},
+    search::{Block, Ladders, Scratch},
     word::WordId,
 };
 
@@ -156,6 +156,7 @@ impl Shared {
 #[derive(Default)]
 pub struct Tools {
     pub scratch: Scratch,
+    pub block: Block,
     pub ladders: Ladders,
     pub ladder: Vec<WordId>,
     pub begin: String,

@@ -122,3 +122,20 @@ fn random_word(letters: &[String], longest: usize, random: &mut Rng) -> String {
     let length = random.usize(1..=longest).max(random.usize(1..=longest));
     (0..length).map(|_| random.choice(letters).unwrap().as_str()).collect()
 }
+
+/// Damages some bytes a little: changes, inserts, removes or repeats a few, or cuts them short.
+pub fn mutate(bytes: &mut Vec<u8>, random: &mut Rng) {
+    for _ in 0..random.u8(1..4) {
+        let at = random.usize(..=bytes.len());
+        let span = at..bytes.len().min(at + random.usize(1..6));
+        let byte =
+            random.choice([0, 1, 0x0A, 0x12, 0x7F, 0x80, 0xFF, random.clone().u8(..)]).unwrap();
+        match random.u8(..9) {
+            0..3 => bytes[span].iter_mut().take(1).for_each(|old| *old = byte),
+            3..5 => bytes.insert(at, byte),
+            5..7 => drop(bytes.drain(span)),
+            7 => bytes.extend_from_within(span),
+            _ => bytes.truncate(at),
+        }
+    }
+}

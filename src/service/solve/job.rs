@@ -8,7 +8,7 @@ use crate::{
     limits::{LIMITS, at_most},
     pace::Pace,
     proto,
-    search::{Algorithm, Filter, Miss, Need, Searcher, Word, searchable},
+    search::{Algorithm, BLOCK, Block, Filter, Miss, Need, Searcher, Settled, Word, searchable},
     service::{
         wire::{AnswerWriter, Batch, Speller},
         workers::{Tools, Workers},
@@ -18,8 +18,6 @@ use crate::{
 
 /// A run stops once its answers pass this, whatever is left.
 pub const RUN_BYTES: usize = 256 << 10;
-/// Words are looked up this many queries ahead, so that their cache misses overlap.
-const BLOCK: usize = 32;
 /// The work of finding a query's two words and writing an answer, for [`Pace`].
 const QUERY: usize = 24;
 
@@ -55,7 +53,7 @@ impl Job {
     }
 
     /// Answers queries from the start of `range`, at least one, until its slice or its room runs out.
-    pub async fn run(self: Arc<Self>, range: Range<usize>, mut pace: Pace) -> Run {
+    pub async fn run(self: Arc<Self>, mut range: Range<usize>, mut pace: Pace) -> Run {
         let (index, distances) = (&self.list.index, self.list.distances());
         let searcher = Searcher { index, distances: &distances, algorithm: self.algorithm };
         let mut tools = Tools::borrow();
@@ -63,27 +61,75 @@ impl Job {
         out.bytes.reserve(
             (range.len() * if self.want == Want::Length { 6 } else { 96 }).min(RUN_BYTES + 4096),
         );
+        let by_block = matches!(self.want, Want::Length | Want::Ladder)
+            && self.algorithm == Algorithm::Fastest
+            && self.filter.is_empty();
         let mut at = range.start;
-        'run: while at < range.end {
-            let mut block = [[None; 2]; BLOCK];
-            let block = &mut block[..BLOCK.min(range.end - at)];
-            for (ids, at) in block.iter_mut().zip(at..) {
-                *ids = self.batch.query(at).map(|word| index.lexicon.find(word));
+        let mut pairs = [[None; 2]; BLOCK];
+        while at < range.end {
+            let pairs = &mut pairs[..BLOCK.min(range.end - at)];
+            for (ids, at) in pairs.iter_mut().zip(at..) {
+                let [begin, end] = self.batch.query_in_place(at);
+                *ids = [
+                    index.lexicon.find_at_start(begin.0, begin.1),
+                    index.lexicon.find_at_start(end.0, end.1),
+                ];
             }
-            for &ids in &*block {
-                if let Err(miss) =
-                    self.answer(searcher, at, ids, &mut tools, &mut out, &mut pace).await
-                {
-                    out.miss(miss);
+            if by_block {
+                pace.charge(tools.block.settle(searcher, pairs, self.want == Want::Ladder));
+            }
+            let mut rest = &*pairs;
+            while !rest.is_empty() {
+                let mut done = if by_block {
+                    self.write_settled(&tools.block, pairs.len() - rest.len(), rest, &mut out)
+                } else {
+                    0
+                };
+                if done == 0 {
+                    self.answer(searcher, at, rest[0], &mut tools, &mut out, &mut pace)
+                        .await
+                        .unwrap_or_else(|miss| out.miss(miss));
+                    done = 1;
                 }
-                at += 1;
-                pace.charge(QUERY);
+                (at, rest) = (at + done, &rest[done..]);
+                pace.charge(QUERY * done);
                 if pace.should_wrap_up() || out.bytes.len() >= RUN_BYTES {
-                    break 'run;
+                    range.end = at;
+                    break;
                 }
             }
         }
         Run { answers: out, answered: at - range.start, work: pace.spent() }
+    }
+
+    /// Writes what the block has settled, from its query `first` on, and returns how many that is.
+    fn write_settled(
+        &self,
+        block: &Block,
+        first: usize,
+        pairs: &[[Option<WordId>; 2]],
+        out: &mut AnswerWriter,
+    ) -> usize {
+        let index = &self.list.index;
+        for (done, pair) in pairs.iter().enumerate() {
+            match (block.get(first + done), *pair) {
+                (Settled::Found { length, .. }, _) if self.want == Want::Length => {
+                    out.length(length)
+                }
+                (Settled::Found { ladder, .. }, _) if out.bytes.len() < RUN_BYTES => {
+                    out.ladder(ladder, Speller { words: index.words(), unlisted_begin: None });
+                }
+                (Settled::Apart, [Some(begin), Some(end)]) => {
+                    out.miss(
+                        searchable(index, Word::Listed(begin), Word::Listed(end))
+                            .err()
+                            .unwrap_or(Miss::NoLadder),
+                    );
+                }
+                _ => return done,
+            }
+        }
+        pairs.len()
     }
 
     /// `ids` has the words that were found as they were sent, which need no normalizing.
@@ -96,11 +142,11 @@ impl Job {
         out: &mut AnswerWriter,
         pace: &mut Pace,
     ) -> Result<(), Miss> {
-        let Tools { scratch, ladders, ladder, begin, end } = tools;
+        let Tools { scratch, ladders, ladder, begin, end, .. } = tools;
         let (index, words) = (searcher.index, searcher.index.words());
         let mut find = |side: usize, buffer| {
             ids[side].map(Word::Listed).map(Ok).unwrap_or_else(|| {
-                let raw = str::from_utf8(self.batch.query(at)[side]).unwrap_or_default();
+                let raw = self.batch.query(at)[side];
                 pace.charge(QUERY + 8 * raw.len());
                 Word::find(index, raw, buffer)
             })

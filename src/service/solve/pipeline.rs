@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A piece aims at this much work: enough to dwarf its handover, and well inside a slice.
-const PIECE_WORK: u64 = 200_000;
+const PIECE_WORK: u64 = 300_000;
 /// The size of a piece while nothing is known of what the queries cost.
 const FIRST_PIECE: usize = 32;
 /// A request this short starts in place, and often ends there.

@@ -38,9 +38,16 @@ impl Batch {
         self.body.len() + size_of_val(&*self.queries)
     }
 
+    pub fn query(&self, at: usize) -> [&str; 2] {
+        self.query_in_place(at).map(|(rest, len)| str::from_utf8(&rest[..len]).unwrap_or_default())
+    }
+
+    /// For a query's begin and end: the request from that word on, and the word's length.
     #[inline]
-    pub fn query(&self, at: usize) -> [&[u8]; 2] {
-        self.queries[at].map(|span| &self.body[span.start as usize..][..span.len as usize])
+    pub fn query_in_place(&self, at: usize) -> [(&[u8], usize); 2] {
+        let [begin, end] = self.queries[at];
+        let place = |span: Span| (&self.body[span.start as usize..], span.len as usize);
+        [place(begin), place(end)]
     }
 }
 

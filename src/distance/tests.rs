@@ -1,0 +1,97 @@
+//! Which technique a graph gets. `search::tests` holds each technique to the reference.
+
+use super::*;
+use crate::{
+    memory::Budget,
+    pace::Halt,
+    testing::{self, chain, every_word},
+    word::Rules,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Technique {
+    Table,
+    TableWithSteps,
+    Labels,
+}
+
+impl Distances {
+    /// One technique on every component, whatever it costs.
+    pub fn forced(graph: &Graph, technique: Technique) -> Self {
+        let (budget, stop) = (testing::budget(), Stop::default());
+        let build = |component| {
+            OnceLock::from(if technique == Technique::Labels {
+                let hubs = hubs::rank(component, &stop).unwrap();
+                Precomputed::Labels(
+                    Labels::build(component, &hubs, 2, true, &budget, &stop).unwrap(),
+                )
+            } else {
+                let with_steps = technique == Technique::TableWithSteps;
+                Precomputed::Table(Table::build(component, with_steps, &budget, &stop).unwrap())
+            })
+        };
+        Self { components: graph.components().map(build).collect(), stop: Stop::default() }
+    }
+}
+
+fn chosen(words: &[String], memory: usize) -> Result<Option<Technique>, Halt> {
+    let (index, budget) = (testing::index(words, Rules::default()), Budget::new(memory));
+    let technique =
+        precompute(index.graph.component(0), &budget, &Stop::default())?.map(|built| match built {
+            Precomputed::Table(table) if table.has_steps() => Technique::TableWithSteps,
+            Precomputed::Table(_) => Technique::Table,
+            Precomputed::Labels(_) => Technique::Labels,
+        });
+    assert_eq!(budget.available(), memory);
+    Ok(technique)
+}
+
+fn grid(side: u32) -> Vec<String> {
+    chain(side)
+        .iter()
+        .flat_map(|row| chain(side).into_iter().map(move |column| format!("{row}{column}")))
+        .collect()
+}
+
+#[test]
+fn a_small_component_gets_the_best_table_that_fits() {
+    let words = every_word("acgt", 5);
+    assert_eq!(chosen(&words, 16 << 20).unwrap(), Some(Technique::TableWithSteps));
+    assert_eq!(chosen(&words, 6 << 20).unwrap(), Some(Technique::Table));
+    assert!(matches!(chosen(&words, 1 << 19), Err(Halt::OutOfMemory(_))));
+}
+
+#[test]
+fn a_large_component_with_bottlenecks_gets_labels() {
+    // A random tree of words, each made from an earlier one by changing a letter.
+    let (mut random, mut words) = (fastrand::Rng::with_seed(1), vec!["aaaaaaaaaaaa".to_owned()]);
+    while words.len() < 12_000 {
+        let (mut word, at) = (random.choice(&words).unwrap().clone(), random.usize(..12));
+        word.replace_range(at..=at, &random.lowercase().to_string());
+        words.push(word);
+    }
+    assert_eq!(chosen(&words, 8 << 30).unwrap(), Some(Technique::Labels));
+}
+
+#[test]
+fn graphs_that_suit_nothing_get_nothing() {
+    let one_pattern = (0..20_000).map(|n| testing::han(n).to_string()).collect();
+    for (name, words) in [
+        ("chain", chain(30_000)),
+        ("8-mers", every_word("acgt", 8)),
+        ("grid", grid(400)),
+        ("one pattern", one_pattern),
+    ] {
+        assert_eq!(chosen(&words, 8 << 30).unwrap(), None, "{name}");
+    }
+}
+
+#[test]
+fn a_stop_ends_the_work() {
+    let (index, stop) = (testing::index(&every_word("acgt", 5), Rules::default()), Stop::default());
+    stop.stop();
+    assert!(matches!(
+        precompute(index.graph.component(0), &testing::budget(), &stop),
+        Err(Halt::Stopped)
+    ));
+}

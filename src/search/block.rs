@@ -1,0 +1,181 @@
+//! Answers a block of warm queries, a step of every query at a time.
+//!
+//! Precomputed distances are far larger than the processor's cache, and one read of them costs as
+//! much as the rest of a query several times over. Reads that do not depend on each other overlap
+//! when nothing comes between them, so each step first works out every address, and then only reads.
+
+use std::iter::zip;
+
+use super::Searcher;
+use crate::{
+    distance::{FAR, LabelScratch, Labels, Precomputed, Table},
+    index::{Component, Node},
+    word::WordId,
+};
+
+pub const BLOCK: usize = 64;
+
+/// What a block has settled about one query.
+pub enum Settled<'a> {
+    /// `ladder` is its first ladder if ladders were asked for, and otherwise empty.
+    Found { length: u32, ladder: &'a [WordId] },
+    /// Its words are in different components.
+    Apart,
+    /// It needs [`Searcher::route`].
+    No,
+}
+
+pub struct Block {
+    /// For each query: its moves or [`FAR`], and where its ladder starts in `words`.
+    moves: [u8; BLOCK],
+    first_words: [u16; BLOCK],
+    apart: [bool; BLOCK],
+    words: Vec<WordId>,
+    labels: LabelScratch,
+}
+
+impl Default for Block {
+    fn default() -> Self {
+        let (words, labels) = Default::default();
+        Self { moves: [FAR; BLOCK], first_words: [0; BLOCK], apart: [false; BLOCK], words, labels }
+    }
+}
+
+/// A ladder on its way down a table.
+#[derive(Clone, Copy)]
+struct Walk<'a> {
+    table: &'a Table,
+    component: Component<'a>,
+    node: Node,
+    end: Node,
+    query: usize,
+}
+
+impl Block {
+    /// For unfiltered queries, of which `pairs` has at most [`BLOCK`]. Returns the work done.
+    pub fn settle(
+        &mut self,
+        searcher: Searcher,
+        pairs: &[[Option<WordId>; 2]],
+        with_ladders: bool,
+    ) -> usize {
+        let graph = &searcher.index.graph;
+        let (mut cells, mut labelled) = ([&FAR; BLOCK], Vec::new());
+        let mut walks = Vec::with_capacity(if with_ladders { pairs.len() } else { 0 });
+        self.apart = [false; BLOCK];
+        for (query, pair) in pairs.iter().enumerate() {
+            let [Some(begin), Some(end)] = *pair else { continue };
+            let (begin, end) = (graph.place(begin), graph.place(end));
+            match searcher.distances.of(end.component) {
+                _ if begin.component != end.component => self.apart[query] = true,
+                Some(Precomputed::Table(table)) if with_ladders => {
+                    let component = graph.component(end.component);
+                    if component.group_count() == 0 {
+                        cells[query] = &table.row(end.node)[begin.node as usize];
+                        walks.push(Walk {
+                            table,
+                            component,
+                            node: begin.node,
+                            end: end.node,
+                            query,
+                        });
+                    }
+                }
+                Some(Precomputed::Table(table)) => {
+                    cells[query] = &table.row(end.node)[begin.node as usize]
+                }
+                Some(Precomputed::Labels(labels)) if !with_ladders => {
+                    labelled.push((labels, [begin.node, end.node], query))
+                }
+                _ => {}
+            }
+        }
+        read(&cells[..pairs.len()], &mut self.moves);
+        self.look_up(&labelled);
+
+        walks.retain(|walk| self.moves[walk.query] < FAR);
+        let mut words = 0;
+        for walk in &walks {
+            self.first_words[walk.query] = words;
+            words += u16::from(self.moves[walk.query]) + 1;
+        }
+        self.words.resize(words.into(), 0);
+        let has_steps = walks.iter().all(|walk| walk.table.has_steps());
+        if has_steps {
+            self.walk(walks, by_steps);
+        } else {
+            self.walk(walks, by_distances);
+        }
+        Labels::COST * 2 * labelled.len() + usize::from(words) * if has_steps { 12 } else { 64 }
+    }
+
+    fn look_up(&mut self, queries: &[(&Labels, [Node; 2], usize)]) {
+        // Few enough at a time to stay in the nearest cache.
+        for queries in queries.chunks(8) {
+            Labels::prefetch(
+                queries.iter().flat_map(|&(labels, nodes, _)| nodes.map(|node| (labels, node))),
+            );
+            for &(labels, [begin, end], query) in queries {
+                self.moves[query] = labels.towards(end, &mut self.labels).moves(begin);
+            }
+        }
+    }
+
+    fn walk<'a>(&mut self, mut walks: Vec<Walk<'a>>, advance: impl Fn(&mut [Walk<'a>])) {
+        // With the longest first, those still going are always at the front.
+        walks.sort_unstable_by_key(|walk| !self.moves[walk.query]);
+        for step in 0..FAR {
+            for walk in &walks {
+                self.words[usize::from(self.first_words[walk.query]) + usize::from(step)] =
+                    walk.component.word(walk.node);
+            }
+            while walks.pop_if(|walk| walk.node == walk.end).is_some() {}
+            if walks.is_empty() {
+                return;
+            }
+            advance(&mut walks);
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, query: usize) -> Settled<'_> {
+        match self.moves[query] {
+            FAR if self.apart[query] => Settled::Apart,
+            FAR => Settled::No,
+            moves => {
+                let first = usize::from(self.first_words[query]);
+                let ladder = self.words.get(first..=first + usize::from(moves)).unwrap_or_default();
+                Settled::Found { length: u32::from(moves) + 1, ladder }
+            }
+        }
+    }
+}
+
+fn by_steps(walks: &mut [Walk]) {
+    let (mut cells, mut steps) = ([&FAR; BLOCK], [0; BLOCK]);
+    zip(&mut cells, &*walks).for_each(|(cell, walk)| *cell = walk.table.step(walk.node, walk.end));
+    read(&cells[..walks.len()], &mut steps);
+    zip(walks, steps)
+        .for_each(|(walk, step)| walk.node = walk.component.edges(walk.node)[usize::from(step)]);
+}
+
+fn by_distances(walks: &mut [Walk]) {
+    let mut cells = Vec::with_capacity(16 * walks.len());
+    for walk in &*walks {
+        let row = walk.table.row(walk.end);
+        cells.extend(walk.component.edges(walk.node).iter().map(|&near| &row[near as usize]));
+    }
+    let mut moves = vec![0; cells.len()];
+    read(&cells, &mut moves);
+    let mut moves = moves.into_iter();
+    for walk in walks {
+        let nearest = zip(walk.component.edges(walk.node), &mut moves)
+            .map(|(&near, moves)| u64::from(moves) << 32 | u64::from(near));
+        walk.node = nearest.min().map_or(walk.end, |nearest| nearest as Node);
+    }
+}
+
+#[inline(never)]
+fn read(cells: &[&u8], values: &mut [u8]) {
+    zip(values, cells).for_each(|(value, cell)| *value = **cell);
+}
