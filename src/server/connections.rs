@@ -134,3 +134,29 @@ impl AsyncWrite for Connection {
         Pin::new(&mut self.stream).poll_shutdown(cx)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::{io::AsyncReadExt, time::timeout};
+    use tokio_stream::StreamExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_silent_connection_is_closed_and_gives_its_place_to_the_next() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let mut accepted = accept(listener, 1, 10 * HANDSHAKE);
+        let _clients = [
+            TcpStream::connect(address).await.unwrap(),
+            TcpStream::connect(address).await.unwrap(),
+        ];
+        let mut first = accepted.next().await.unwrap().unwrap();
+
+        tokio::time::pause();
+        assert!(timeout(HANDSHAKE / 2, accepted.next()).await.is_err(), "a second was let in");
+        assert_eq!(first.read_u8().await.unwrap_err().kind(), io::ErrorKind::TimedOut);
+        drop(first);
+        assert!(accepted.next().await.unwrap().is_ok());
+    }
+}

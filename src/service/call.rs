@@ -168,3 +168,23 @@ impl Drop for Call {
         self.calls.open.fetch_sub(self.counted.into(), Relaxed);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calls_and_their_buffers_are_bounded_together() {
+        let calls = Calls::new(2, 3 << 20, DISTANT);
+        let [first, second] = [(); 2].map(|()| calls.admit(None, true).unwrap());
+        assert!(matches!(calls.admit(None, true), Err(Error::Overloaded(_))));
+        assert!(calls.admit(None, false).is_ok(), "health is never refused");
+
+        (0..3).try_for_each(|_| first.hold(Buffer::Request, 2 << 20)).unwrap();
+        assert!(matches!(second.hold(Buffer::Response, 2 << 20), Err(Error::Overloaded(_))));
+        second.hold(Buffer::Request, LIMITS.free_call_bytes).unwrap();
+        drop(first);
+        second.hold(Buffer::Response, 2 << 20).unwrap();
+        assert_eq!(calls.open(), 1);
+    }
+}

@@ -45,7 +45,7 @@ pub fn count_at(mut message: &[u8], path: &[u32]) -> Result<usize, Error> {
 
 /// The text of a string field, named by `what` if it is not one.
 #[inline]
-pub fn text<'a>(payload: Option<&'a [u8]>, what: impl Fn() -> String) -> Result<&'a str, Error> {
+pub fn text(payload: Option<&[u8]>, what: impl Fn() -> String) -> Result<&str, Error> {
     let text = payload.and_then(|bytes| str::from_utf8(bytes).ok());
     text.ok_or_else(|| Error::BadMessage(format!("{} is not UTF-8 text", what())))
 }

@@ -1,1 +1,173 @@
+//! The codec against prost, on valid, reordered, unknown-field and broken input.
 
+use fastrand::Rng;
+use prost::encoding::{self, WireType, encode_key};
+
+use super::{Answers, Batch, Bytes, Decode, Encode, Error, Message, UploadPart, answers::*};
+use crate::{
+    proto::{self, Answer, Outcome},
+    search::Miss,
+    testing::{self, mutate},
+    word::{Rules, WordError},
+};
+
+fn batch_agrees(bytes: &[u8]) -> bool {
+    let ours = <Batch as Decode>::decode(Bytes::copy_from_slice(bytes)).ok().map(|batch| {
+        let queries = (0..batch.len()).map(|at| batch.query(at).map(str::to_owned));
+        (
+            queries.map(|[begin, end]| proto::Query { begin, end }).collect(),
+            batch.word_list,
+            batch.options,
+        )
+    });
+    let theirs = <proto::SolveStreamRequest as Message>::decode(bytes).ok();
+    assert_eq!(
+        ours,
+        theirs.map(|request| (
+            request.queries,
+            request.word_list,
+            request.options.unwrap_or_default()
+        )),
+        "{bytes:02x?}"
+    );
+    ours.is_some()
+}
+
+fn upload_agrees(bytes: &[u8]) -> bool {
+    let ours = <UploadPart as Decode>::decode(Bytes::copy_from_slice(bytes)).and_then(|part| {
+        let words: Vec<_> =
+            part.words().map(|word| word.map(str::to_owned)).collect::<Result<_, Error>>()?;
+        assert_eq!(words.len(), part.word_count);
+        Ok(proto::RegisterWordListRequest { words, ..part.fields })
+    });
+    assert_eq!(
+        ours.as_ref().ok(),
+        <proto::RegisterWordListRequest as Message>::decode(bytes).ok().as_ref(),
+        "{bytes:02x?}"
+    );
+    ours.is_ok()
+}
+
+fn field(number: u32, payload: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    encoding::bytes::encode(number, &payload.to_vec(), &mut bytes);
+    bytes
+}
+
+fn word(random: &mut Rng) -> Vec<u8> {
+    let length = random.choice([0, 1, 4, 5, 30, 61, 62, 200]).unwrap();
+    random.choice(["a", "a", "é", "\u{12}"]).unwrap().repeat(length).into_bytes()
+}
+
+/// The fields as they are or, now and then, shuffled among repeats and unknown ones.
+fn message(mut fields: Vec<Vec<u8>>, random: &mut Rng) -> Vec<u8> {
+    if random.u8(..3) == 0 {
+        let (mut number, mut group) = (Vec::new(), Vec::new());
+        encoding::fixed64::encode(99, &7, &mut number);
+        encode_key(20, WireType::StartGroup, &mut group);
+        group.extend(field(2, b"inside"));
+        encode_key(20, WireType::EndGroup, &mut group);
+        let extras = [number, group, field(15, &[0xFF]), fields[0].clone()];
+        fields.extend(extras.into_iter().filter(|_| random.bool()));
+        random.shuffle(&mut fields);
+    }
+    fields.concat()
+}
+
+#[test]
+fn requests_decode_as_prost_decodes_them() {
+    let mut survivors = 0;
+    for seed in 0..20_000 {
+        let random = &mut Rng::with_seed(seed);
+        let options = proto::SolveOptions {
+            detail: random.i32(..5),
+            prefer_common: random.bool(),
+            ..Default::default()
+        };
+        let (mut batch, mut upload) =
+            (vec![field(1, b"list")], vec![field(1, b"list"), field(5, &[1, 2]), vec![0x30, 1]]);
+        for _ in 0..random.u8(..4) {
+            let query = vec![field(1, &word(random)), field(2, &word(random))];
+            batch.push(field(2, &message(query, random)));
+            upload.push(field(4, &word(random)));
+        }
+        batch.push(field(3, &options.encode_to_vec()));
+        for (fields, agrees) in
+            [(batch, batch_agrees as fn(&[u8]) -> bool), (upload, upload_agrees)]
+        {
+            let mut bytes = message(fields, random);
+            assert!(agrees(&bytes), "seed {seed}");
+            mutate(&mut bytes, random);
+            survivors += u32::from(agrees(&bytes));
+        }
+    }
+    assert!((2000..38_000).contains(&survivors), "{survivors}");
+}
+
+#[test]
+fn answers_encode_as_prost_encodes_them() {
+    let words: Vec<_> =
+        [1, 5, 15, 16, 17, 127, 128, 1024].iter().map(|&len| "a".repeat(len)).collect();
+    let set = testing::word_set(words.iter().map(|word| (word.as_str(), 0)), Rules::default());
+    for seed in 0..500 {
+        let (mut random, mut writer, mut expected) =
+            (Rng::with_seed(seed), AnswerWriter::default(), Vec::new());
+        for _ in 0..random.u8(..6) {
+            let (length, count) =
+                (random.u32(1..) >> random.u8(..31) | 1, random.u64(1..) >> random.u8(11..64) | 1);
+            let found = Answer {
+                outcome: Outcome::Found.into(),
+                ladder_length: length,
+                ..Answer::default()
+            };
+            expected.push(match random.u8(..5) {
+                0 => {
+                    writer.length(length);
+                    found
+                }
+                1 => {
+                    writer.count(length, count);
+                    Answer { shortest_count: count, ..found }
+                }
+                2 => {
+                    writer.miss(Miss::NoLadder);
+                    Answer { outcome: Outcome::NoLadder.into(), ..Answer::default() }
+                }
+                3 => {
+                    writer.miss(Miss::InvalidEnd(WordError::Blank));
+                    Answer {
+                        outcome: Outcome::InvalidWord.into(),
+                        error: "end is blank".into(),
+                        ..Answer::default()
+                    }
+                }
+                _ => {
+                    let steps = random.choice([1, 3, 20, 200]).unwrap();
+                    let ids: Vec<_> =
+                        (0..steps).map(|_| random.u32(..8) >> random.u8(..3)).collect();
+                    let unlisted_begin = random.bool().then_some("bégin");
+                    writer.ladder(&ids, Speller { words: &set, unlisted_begin });
+                    let ladder: Vec<_> = unlisted_begin
+                        .into_iter()
+                        .chain(ids.iter().map(|&id| set.word(id)))
+                        .map(str::to_owned)
+                        .collect();
+                    Answer { ladder_length: ladder.len() as u32, ladder, ..found }
+                }
+            });
+        }
+        let first_query_index = random.u64(..) >> random.u8(..64) >> 1;
+        let (ours, mut bytes) = (
+            Answers { parts: vec![writer.bytes], version: "v".into(), first_query_index },
+            Vec::new(),
+        );
+        let theirs = proto::SolveStreamResponse {
+            answers: expected,
+            version: "v".into(),
+            first_query_index,
+        };
+        assert_eq!(ours.len(), theirs.encoded_len());
+        ours.encode(&mut bytes);
+        assert_eq!(bytes, theirs.encode_to_vec(), "seed {seed}");
+    }
+}

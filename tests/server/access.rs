@@ -1,0 +1,49 @@
+use tonic::{Code, Request};
+use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
+
+use crate::harness::*;
+
+fn with<T>(authorization: &str, message: T) -> Request<T> {
+    let mut request = Request::new(message);
+    request.metadata_mut().insert("authorization", authorization.parse().unwrap());
+    request
+}
+
+#[tokio::test]
+async fn tokens_decide_who_reads_and_who_changes() {
+    let server = start_with(|config| {
+        config.admin_tokens = strings(&["old-admin", "new-admin"]);
+        config.read_tokens = strings(&["reader"]);
+    })
+    .await;
+    let register = async |who| {
+        server
+            .client()
+            .register_word_list(with(who, tokio_stream::iter(parts("t", &CLASSIC, true))))
+            .await
+    };
+    let get = async |who| {
+        server.client().get_word_list(with(who, GetWordListRequest { name: "t".into() })).await
+    };
+    let delete = async |who| {
+        server
+            .client()
+            .delete_word_list(with(who, DeleteWordListRequest { name: "t".into() }))
+            .await
+    };
+
+    register("Bearer old-admin").await.unwrap();
+    get("bearer reader").await.unwrap();
+    fails(register("Bearer reader").await, Code::PermissionDenied, "READ_ONLY_TOKEN");
+    fails(delete("Bearer reader").await, Code::PermissionDenied, "READ_ONLY_TOKEN");
+    for wrong in ["Bearer read", "Bearer readers", "Bearer ", "reader", "Basic  reader"] {
+        assert!(!fails(get(wrong).await, Code::Unauthenticated, "BAD_TOKEN").contains("read"));
+    }
+    fails(server.get("t").await, Code::Unauthenticated, "BAD_TOKEN");
+    delete("Bearer new-admin").await.unwrap();
+    HealthClient::new(server.channel.clone()).check(HealthCheckRequest::default()).await.unwrap();
+    assert_eq!(
+        server.metric("calls_total{code=\"PERMISSION_DENIED\",method=\"DeleteWordList\"}").await,
+        1
+    );
+}

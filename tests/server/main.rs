@@ -1,0 +1,15 @@
+//! The server's promises, each tested through a real socket.
+
+mod access;
+mod games;
+mod harness;
+mod limits;
+mod lists;
+mod process;
+mod protocol;
+mod replicas;
+mod shutdown;
+mod solving;
+mod storage;
+mod streams;
+mod warming;

@@ -1,0 +1,80 @@
+//! What only a real process can show: kills, a full disk, and a bucket set up by variables.
+#![cfg(unix)]
+
+use std::{
+    io::{BufRead, BufReader},
+    path::Path,
+    process::{Child, Command, Stdio},
+    time::Duration,
+};
+
+use tonic::Code;
+
+use crate::harness::*;
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
+/// Runs the shell line `setup`, then a server in its place, with no inherited variables.
+async fn serve(setup: &str, store: &Path) -> (Process, Api) {
+    let script = format!("{setup}\nexec \"$0\" serve --listen 127.0.0.1:0 --store \"$1\"");
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", &script, env!("CARGO_BIN_EXE_wordladder")]).arg(store).env_clear();
+    let mut process =
+        Process(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let line = BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    (process, Api::connect(line.strip_prefix("listening on ").unwrap()).await)
+}
+
+#[tokio::test]
+async fn a_kill_keeps_what_was_acknowledged_and_never_half_a_list() {
+    let (folder, new) = (tempfile::tempdir().unwrap(), chain(20_000));
+    let (mut process, mut api) = serve("", folder.path()).await;
+    api.register("gone", &CLASSIC).await;
+    api.delete("gone").await.unwrap();
+    for wait in [0, 10, 20, 40, 80, 5000] {
+        api.register("t", &CLASSIC).await;
+        let upload =
+            tokio::time::timeout(Duration::from_millis(wait), api.upload(parts("t", &new, true)))
+                .await;
+        drop(process);
+        (process, api) = serve("", folder.path()).await;
+        assert_eq!(api.names().await, ["english", "t"]);
+        let words = api.export("t").await.len();
+        assert!(words == new.len() || words == CLASSIC.len() && upload.is_err(), "{words} words");
+    }
+}
+
+#[tokio::test]
+async fn a_write_that_does_not_fit_keeps_the_old_list() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_process, api) = serve("trap '' XFSZ; ulimit -f 16", folder.path()).await;
+    let version = api.register("t", &CLASSIC).await;
+    let message = fails(
+        api.upload(parts("t", &chain(20_000), true)).await,
+        Code::Unavailable,
+        "STORE_UNAVAILABLE",
+    );
+    assert!(message.contains("too large"), "{message}");
+    assert_eq!(api.get("t").await.unwrap().version, version);
+    assert_eq!(start_on(folder.path()).await.get("t").await.unwrap().version, version);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn a_bucket_that_never_answers_leaves_the_server_up() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let setup = format!(
+        "export AWS_ACCESS_KEY_ID=dummy AWS_SECRET_ACCESS_KEY=dummy AWS_ALLOW_HTTP=true AWS_ENDPOINT=http://{}",
+        silent.local_addr().unwrap()
+    );
+    let (_process, api) = serve(&setup, Path::new("s3://bucket/prefix")).await;
+    assert_eq!(api.length("english", "cold", "warm").await.unwrap(), 5);
+    fails(api.upload(parts("t", &CLASSIC, true)).await, Code::Unavailable, "STORE_UNAVAILABLE");
+}

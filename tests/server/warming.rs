@@ -1,0 +1,98 @@
+use tonic::Code;
+
+use crate::harness::*;
+
+/// Every word of six letters over four: one component of 4,096, whose table takes 16 MiB.
+fn hexamers() -> Vec<String> {
+    (0..4096).map(|n| (0..6).map(|at| char::from(b"acgt"[n >> (2 * at) & 3])).collect()).collect()
+}
+
+/// Long words that are no move apart, whose list takes about this much memory.
+fn ballast(megabytes: usize, tag: usize) -> Vec<String> {
+    (0..megabytes * 1000).map(|n| format!("{tag}{n:07}").repeat(2) + &"𝒙".repeat(246)).collect()
+}
+
+#[tokio::test]
+async fn answers_are_the_same_before_during_and_after_warming() {
+    let server = start().await;
+    let words: Vec<_> = server
+        .export("english")
+        .await
+        .into_iter()
+        .map(|(word, _)| word)
+        .filter(|word| word.len() == 5)
+        .collect();
+    let mut random = fastrand::Rng::with_seed(2);
+    let queries: Vec<_> = (0..500)
+        .map(|_| query(random.choice(&words).unwrap(), random.choice(&words).unwrap()))
+        .collect();
+    let expected = server
+        .solve("english", queries.clone(), algorithm(Algorithm::PatternBfs))
+        .await
+        .unwrap()
+        .answers;
+
+    let cold = server.upload(parts("t", &words, false)).await.unwrap().word_list.unwrap();
+    eventually(async || {
+        let was_warm = !server.get("t").await.unwrap().warming;
+        assert!(
+            server.solve("t", queries.clone(), SolveOptions::default()).await.unwrap().answers
+                == expected
+        );
+        was_warm
+    })
+    .await;
+    assert!(cold.warming && server.warm("t").await.index_bytes > cold.index_bytes + (4 << 20));
+}
+
+#[tokio::test]
+async fn deleting_a_list_frees_all_that_it_held() {
+    let server = start().await;
+    server.warm("english").await;
+    let held = async || {
+        server.metric("memory_lists_bytes").await + server.metric("memory_distances_bytes").await
+    };
+    let before = held().await;
+    for wait_until_warm in [false, true] {
+        server.register("t", &hexamers()).await;
+        if wait_until_warm {
+            assert!(server.warm("t").await.index_bytes > 16 << 20);
+        }
+        server.delete("t").await.unwrap();
+        eventually(async || held().await == before).await;
+    }
+}
+
+#[tokio::test]
+async fn distances_give_way_to_a_list_and_come_back() {
+    let server = start_with(|config| config.max_memory = Some(64 << 20)).await;
+    let warm = server.warm("english").await.index_bytes;
+    assert!(warm > 24 << 20, "{warm}");
+    server.register("big", &ballast(18, 0)).await;
+    server.delete("big").await.unwrap();
+    assert_eq!(server.length("english", "cold", "warm").await.unwrap(), 5);
+    eventually(async || server.get("english").await.unwrap().index_bytes > 24 << 20).await;
+}
+
+#[tokio::test]
+async fn a_replaced_list_counts_while_a_stream_holds_it() {
+    let server = start_with(|config| config.max_memory = Some(48 << 20)).await;
+    let (mut streams, mut tag) = (Vec::new(), 0);
+    let refused = loop {
+        tag += 1;
+        assert!(tag < 10, "the budget was never reached");
+        if let refused @ Err(_) = server.upload(parts("t", &ballast(6, tag), true)).await {
+            break refused;
+        }
+        let (requests, mut responses) = server.stream().await;
+        requests.send(batch("t", Vec::new(), SolveOptions::default())).await.unwrap();
+        responses.message().await.unwrap();
+        streams.push((requests, responses));
+    };
+    assert!(
+        fails(refused, Code::ResourceExhausted, "OUT_OF_MEMORY").contains("--max-memory")
+            && streams.len() > 1
+    );
+    drop(streams);
+    eventually(async || server.upload(parts("t", &ballast(6, tag), true)).await.is_ok()).await;
+}
