@@ -1,0 +1,135 @@
+//! Connects to a server, with TLS and a token if asked.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow, bail};
+use clap::Args;
+use tonic::{
+    Request, Status,
+    metadata::AsciiMetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity},
+};
+use wordladder::proto::word_ladder_service_client::WordLadderServiceClient;
+
+use super::failure::root_cause;
+use crate::cli::input::credentials;
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:50051";
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Pings find a server that vanished without closing its connections.
+const KEEPALIVE: Duration = Duration::from_secs(20);
+/// h2 drops a connection whose unread small frames outgrow a share of this window.
+const CONNECTION_WINDOW: u32 = 64 << 20;
+/// Room for a few of the largest responses.
+const STREAM_WINDOW: u32 = 4 << 20;
+
+pub type Client = WordLadderServiceClient<InterceptedService<Channel, Bearer>>;
+
+#[derive(Args)]
+#[command(next_help_heading = "Server")]
+pub struct ServerFlags {
+    /// The server's address; https:// turns TLS on [default: 127.0.0.1:50051]
+    #[arg(long, value_name = "ADDR", env = "WORDLADDER_SERVER")]
+    pub(super) server: Option<String>,
+    /// Send the first token in this file
+    #[arg(long, value_name = "FILE", env = "WORDLADDER_TOKEN_FILE")]
+    token_file: Option<PathBuf>,
+    /// Use TLS, and trust these PEM certificates instead of the system's
+    #[arg(long, value_name = "FILE", env = "WORDLADDER_TLS_CA")]
+    tls_ca: Option<PathBuf>,
+    /// Use TLS, and expect this name in the server's certificate
+    #[arg(long, value_name = "NAME", env = "WORDLADDER_TLS_NAME")]
+    tls_name: Option<String>,
+    /// Use mutual TLS, with this PEM certificate
+    #[arg(long, value_name = "FILE", env = "WORDLADDER_CLIENT_CERT", requires = "client_key")]
+    client_cert: Option<PathBuf>,
+    /// The PEM key of --client-cert
+    #[arg(long, value_name = "FILE", env = "WORDLADDER_CLIENT_KEY", requires = "client_cert")]
+    client_key: Option<PathBuf>,
+}
+
+impl ServerFlags {
+    pub async fn connect(&self) -> Result<Client> {
+        let address = self.server.as_deref().unwrap_or(DEFAULT_ADDRESS);
+        let endpoint = self.endpoint(address)?;
+        let token = self.token_file.as_deref().map(credentials::tokens).transpose()?;
+        connect(endpoint, token.as_ref().map(|tokens| tokens[0].as_str())).await
+    }
+
+    fn endpoint(&self, address: &str) -> Result<Endpoint> {
+        let flagged = self.tls_ca.is_some() || self.tls_name.is_some() || self.client_cert.is_some();
+        let (tls, authority) = match address.split_once("://") {
+            None => (flagged, address),
+            Some(("https" | "grpcs", authority)) => (true, authority),
+            Some(("http" | "grpc", authority)) if !flagged => (false, authority),
+            Some(("http" | "grpc", _)) => bail!("{address} has no TLS, which other flags ask for; use https://"),
+            Some(_) => bail!("{address} is not an address; give HOST:PORT or https://HOST:PORT"),
+        };
+        let endpoint = Endpoint::from_shared(format!("{}://{authority}", if tls { "https" } else { "http" }))
+            .ok()
+            .filter(|endpoint| endpoint.uri().host().is_some_and(|host| !host.is_empty()))
+            .with_context(|| format!("\"{address}\" is not an address; give HOST:PORT"))?;
+        if !tls {
+            return Ok(endpoint);
+        }
+        let mut config = ClientTlsConfig::new().timeout(CONNECT_TIMEOUT);
+        config = match &self.tls_ca {
+            Some(path) => config.ca_certificate(Certificate::from_pem(credentials::pem(path)?)),
+            None => config.with_native_roots(),
+        };
+        // A certificate names an IPv6 address without its brackets.
+        let host = endpoint.uri().host().unwrap_or_default().trim_matches(['[', ']']);
+        config = config.domain_name(self.tls_name.as_deref().unwrap_or(host));
+        if let (Some(cert), Some(key)) = (&self.client_cert, &self.client_key) {
+            config = config.identity(identity(cert, key)?);
+        }
+        endpoint.tls_config(config).map_err(|error| anyhow!("cannot set up TLS: {}", root_cause(&error)))
+    }
+}
+
+pub fn identity(cert: &Path, key: &Path) -> Result<Identity> {
+    Ok(Identity::from_pem(credentials::pem(cert)?, credentials::pem(key)?))
+}
+
+/// The channel reconnects by itself on the first call after a break.
+pub(super) async fn connect(endpoint: Endpoint, token: Option<&str>) -> Result<Client> {
+    let endpoint = endpoint
+        .connect_timeout(CONNECT_TIMEOUT)
+        .http2_keep_alive_interval(KEEPALIVE)
+        .keep_alive_timeout(KEEPALIVE)
+        .initial_connection_window_size(CONNECTION_WINDOW)
+        .initial_stream_window_size(STREAM_WINDOW);
+    let channel = endpoint.connect().await.map_err(|error| {
+        let address = endpoint.uri().authority().map_or("", |it| it.as_str());
+        match root_cause(&error) {
+            // Only the operating system's errors mean that nobody was there.
+            cause if cause.contains("os error") && !cause.contains("reset") || cause.contains("lookup") => anyhow!(
+                "no server at {address} ({cause}); start one with `wordladder serve`, or name another with --server"
+            ),
+            cause => anyhow!(
+                "cannot connect to {address}: {cause}; check the address, whether it uses TLS, --tls-ca and --tls-name"
+            ),
+        }
+    })?;
+    let mut header = token.map(|token| AsciiMetadataValue::try_from(format!("Bearer {token}"))).transpose()?;
+    if let Some(header) = &mut header {
+        header.set_sensitive(true);
+    }
+    Ok(WordLadderServiceClient::with_interceptor(channel, Bearer(header)))
+}
+
+#[derive(Clone)]
+pub struct Bearer(Option<AsciiMetadataValue>);
+
+impl Interceptor for Bearer {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(header) = &self.0 {
+            request.metadata_mut().insert("authorization", header.clone());
+        }
+        Ok(request)
+    }
+}

@@ -1,0 +1,183 @@
+//! Streams a bulk job through a server, and resumes it when the stream breaks.
+//!
+//! A row stays in `pending` until its answer is written, and a new stream is sent exactly what is
+//! still there. So every row is written once, in order, however often the stream breaks.
+
+use std::{collections::VecDeque, time::Duration};
+
+use anyhow::{Context, Result, bail, ensure};
+use indicatif::ProgressBar;
+use tokio::{
+    sync::mpsc,
+    time::{self, Instant},
+};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::{Status, Streaming};
+use wordladder::proto::{SolveOptions, SolveStreamRequest, SolveStreamResponse};
+
+use super::{CallError, Target};
+use crate::cli::{
+    input::queries::Chunk,
+    output::{self, OutputError, answers::Answers},
+};
+
+/// Chunks sent and not yet answered: enough to keep a distant server busy, and the bound on memory.
+const WINDOW: usize = 32;
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+pub struct Job {
+    target: Target,
+    options: SolveOptions,
+    out: Answers,
+    bar: ProgressBar,
+    pending: VecDeque<Chunk>,
+    /// How many pairs of the first pending chunk are written.
+    done: usize,
+    input_ended: bool,
+    /// When the failures began, and how long to wait next. Any answer clears it.
+    outage: Option<(Instant, Duration)>,
+    tally: Tally,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub answers: u64,
+    pub bad_rows: u64,
+    pub first_bad_line: Option<u64>,
+}
+
+impl Job {
+    pub fn new(target: Target, options: SolveOptions, out: Answers, bar: ProgressBar) -> Self {
+        let (pending, tally) = Default::default();
+        Self { target, options, out, bar, pending, done: 0, input_ended: false, outage: None, tally }
+    }
+
+    /// Gives up once the stream has failed for `retry_for` with no answer between.
+    pub async fn run(mut self, mut input: mpsc::Receiver<Chunk>, retry_for: Duration) -> Result<Tally> {
+        loop {
+            // A stream opens only for work, so waiting for a typed line needs no server.
+            while self.pending.is_empty() {
+                let Some(chunk) = input.recv().await else { return Ok(self.tally) };
+                self.accept(chunk)?;
+            }
+            let result = match self.stream(&mut input).await {
+                Err(error) => self.pause(error, retry_for).await,
+                finished => finished,
+            };
+            result.with_context(|| format!("stopped after {}", output::counted(self.tally.answers, "answer")))?;
+        }
+    }
+
+    /// Runs one stream, until the input is all answered or the stream ends.
+    async fn stream(&mut self, input: &mut mpsc::Receiver<Chunk>) -> Result<()> {
+        // Unbounded, but never holding more than the window.
+        let (requests, outgoing) = mpsc::unbounded_channel();
+        for (at, chunk) in self.pending.iter().enumerate() {
+            let mut request = self.request(chunk, if at == 0 { self.done } else { 0 });
+            if at == 0 {
+                request.word_list.clone_from(&self.target.list);
+            }
+            let _ = requests.send(request);
+        }
+        let call = self.target.client.solve_stream(UnboundedReceiverStream::new(outgoing));
+        let mut responses = call.await.map_err(CallError::from)?.into_inner();
+        let mut received = 0;
+        while !(self.input_ended && self.pending.is_empty()) {
+            tokio::select! {
+                biased;
+                chunk = input.recv(), if !self.input_ended && self.pending.len() < WINDOW => {
+                    self.input_ended = chunk.is_none();
+                    let Some(chunk) = chunk else { continue };
+                    if chunk.pairs() > 0 {
+                        // If the stream has closed, its responses will say why.
+                        let _ = requests.send(self.request(&chunk, 0));
+                    }
+                    self.accept(chunk)?;
+                }
+                response = next(&mut responses) => {
+                    let response = match response {
+                        Err(_) if self.pending.is_empty() => return Ok(()),
+                        response => response?,
+                    };
+                    ensure!(response.first_query_index == received, "the server answered out of order");
+                    received += response.answers.len() as u64;
+                    self.write(&response)?;
+                }
+            }
+        }
+        // Ending the stream, not cancelling it, lets the server count the call as a success.
+        drop(requests);
+        let _ = time::timeout(LONGEST_PAUSE, responses.message()).await;
+        Ok(())
+    }
+
+    fn request(&self, chunk: &Chunk, start: usize) -> SolveStreamRequest {
+        let options = Some(self.options.clone());
+        SolveStreamRequest { queries: chunk.queries_from(start), options, ..Default::default() }
+    }
+
+    fn accept(&mut self, chunk: Chunk) -> Result<(), OutputError> {
+        chunk.notes.iter().for_each(|note| self.bar.suspend(|| output::note(note)));
+        self.pending.push_back(chunk);
+        self.write_bad_rows()?;
+        self.out.flush()
+    }
+
+    fn write(&mut self, response: &SolveStreamResponse) -> Result<()> {
+        // Every later stream must be answered from the same words.
+        if !self.target.list.contains('@') {
+            self.target.list = format!("{}@{}", self.target.list, response.version);
+        }
+        for answer in &response.answers {
+            let Some(chunk) = self.pending.front() else { bail!("the server answered too much") };
+            self.out.row(chunk.pair(self.done), answer)?;
+            self.done += 1;
+            self.tally.answers += 1;
+            self.outage = None;
+            self.write_bad_rows()?;
+        }
+        Ok(self.out.flush()?)
+    }
+
+    /// Writes the rows that wait for no answer. After it, what is pending starts with a pair.
+    fn write_bad_rows(&mut self) -> Result<(), OutputError> {
+        while let Some(chunk) = self.pending.front_mut() {
+            while let Some(row) = chunk.bad_rows.pop_front_if(|row| row.position == self.done) {
+                self.out.bad_row(&row)?;
+                self.tally.bad_rows += 1;
+                self.tally.first_bad_line.get_or_insert(row.line);
+            }
+            if self.done < chunk.pairs() {
+                break;
+            }
+            self.pending.pop_front();
+            self.done = 0;
+        }
+        Ok(())
+    }
+
+    /// Waits before the next stream, or returns the error if another would not help.
+    async fn pause(&mut self, error: anyhow::Error, retry_for: Duration) -> Result<()> {
+        let Some(failure) = error.downcast_ref::<CallError>().filter(|it| it.is_transient()) else {
+            return Err(error);
+        };
+        let first = self.outage.is_none();
+        let (since, pause) = self.outage.unwrap_or((Instant::now(), FIRST_PAUSE));
+        if since.elapsed() >= retry_for {
+            bail!("{}; gave up after --retry-for {}", failure.cause(), humantime::format_duration(retry_for));
+        }
+        if first {
+            let note = format!("{}; resuming on {}", failure.cause(), self.target.list);
+            self.bar.suspend(|| output::note(&note));
+        }
+        self.outage = Some((since, LONGEST_PAUSE.min(pause * 2)));
+        // The jitter keeps many jobs from returning to one replica in step.
+        time::sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        Ok(())
+    }
+}
+
+async fn next(responses: &mut Streaming<SolveStreamResponse>) -> Result<SolveStreamResponse, CallError> {
+    Ok(responses.message().await?.ok_or_else(|| Status::unavailable("the stream ended early"))?)
+}

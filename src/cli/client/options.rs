@@ -1,0 +1,113 @@
+//! The flags that become a request's filter and options.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::{Args, ValueEnum, value_parser};
+use prost::Message;
+use wordladder::proto::{self, Detail, SolveOptions, WordFilter};
+
+use super::transfer;
+use crate::cli::input::{
+    Fault,
+    words::{RuleFlags, WordFileFlags},
+};
+
+/// Leaves 1 MiB of each request for its queries.
+const MAX_FILTER_BYTES: usize = 3 << 20;
+
+#[derive(Args)]
+#[command(next_help_heading = "Filter")]
+pub struct FilterFlags {
+    /// Treat these words as absent from the list
+    #[arg(long, value_name = "WORD,...", value_delimiter = ',')]
+    avoid: Vec<String>,
+    /// Treat the words in this file as absent from the list
+    #[arg(long, value_name = "FILE")]
+    avoid_file: Vec<PathBuf>,
+    /// Leave out rarer words; in english, 10 is the most common and 50 the rarest
+    #[arg(long, value_name = "N")]
+    max_rarity: Option<u32>,
+}
+
+impl FilterFlags {
+    pub fn filter(&self) -> Result<Option<WordFilter>> {
+        let mut avoid: Vec<_> = self.avoid.iter().filter(|it| !it.trim().is_empty()).cloned().collect();
+        for path in &self.avoid_file {
+            match transfer::read_file(path, &WordFileFlags::default(), RuleFlags::default()) {
+                Ok(list) => avoid.extend(list.into_entries().map(|(word, _)| word).take(MAX_FILTER_BYTES)),
+                Err(error) if matches!(error.fault, Fault::NoWords(_)) => crate::cli::output::note(&error.to_string()),
+                Err(error) if matches!(error.fault, Fault::Io(_) | Fault::StdinTaken) => bail!(error),
+                Err(error) => bail!("{error} (no flag applies to --avoid-file: save it as UTF-8, one word a line)"),
+            }
+        }
+        let filter = WordFilter { avoid, max_rarity: self.max_rarity };
+        ensure!(
+            filter.encoded_len() <= MAX_FILTER_BYTES,
+            "the words to avoid pass 3 MiB; register a list without them instead"
+        );
+        Ok((filter != WordFilter::default()).then_some(filter))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Answers")]
+pub struct SolveFlags {
+    /// Give the length alone, which is the fastest
+    #[arg(long, group = "detail")]
+    length_only: bool,
+    /// Count the shortest ladders
+    #[arg(long, group = "detail")]
+    count: bool,
+    /// List the shortest ladders, in alphabetical order
+    #[arg(long, group = "detail")]
+    all: bool,
+    /// Of the shortest ladders, pick the one with the most common words
+    #[arg(long, group = "detail")]
+    prefer_common: bool,
+    /// The most ladders that --all lists [default: 100]
+    #[arg(long, value_name = "N", requires = "all", value_parser = value_parser!(u32).range(1..))]
+    max_ladders: Option<u32>,
+    /// How to search [default: the fastest way]
+    #[arg(long)]
+    algorithm: Option<Algorithm>,
+    #[command(flatten)]
+    filter: FilterFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Algorithm {
+    /// From both ends
+    BidirectionalBfs,
+    /// From one end, through patterns such as h*t
+    PatternBfs,
+    /// From one end, trying each letter in each place
+    AlphabetBfs,
+    /// Finds some ladder, seldom a shortest
+    DepthFirst,
+}
+
+impl SolveFlags {
+    pub fn options(&self) -> Result<SolveOptions> {
+        let detail = match self {
+            Self { length_only: true, .. } => Detail::Length,
+            Self { count: true, .. } => Detail::Count,
+            Self { all: true, .. } => Detail::AllLadders,
+            _ => Detail::Ladder,
+        };
+        let algorithm = match self.algorithm {
+            None => proto::Algorithm::Unspecified,
+            Some(Algorithm::BidirectionalBfs) => proto::Algorithm::BidirectionalBfs,
+            Some(Algorithm::PatternBfs) => proto::Algorithm::PatternBfs,
+            Some(Algorithm::AlphabetBfs) => proto::Algorithm::AlphabetBfs,
+            Some(Algorithm::DepthFirst) => proto::Algorithm::DepthFirst,
+        };
+        Ok(SolveOptions {
+            detail: detail.into(),
+            algorithm: algorithm.into(),
+            max_ladders: self.max_ladders.unwrap_or(0),
+            filter: self.filter.filter()?,
+            prefer_common: self.prefer_common,
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! Picks the list that a query command asks, and starts a private server if none is named.
+
+use std::{env, future, net::Ipv4Addr, path::PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::Args;
+use tokio::net::TcpListener;
+use tonic::transport::Endpoint;
+use wordladder::{Config, Server};
+
+use super::{Client, ServerFlags, connection, transfer};
+use crate::cli::input::words::{RuleFlags, WordFileFlags};
+
+const BUILT_IN: &str = "english";
+
+#[derive(Args)]
+pub struct ListFlags {
+    /// Ask a running server about this list, as NAME or NAME@VERSION [default: english]
+    #[arg(long, value_name = "NAME", help_heading = "List")]
+    list: Option<String>,
+    /// Use the words in this file, with no server; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "list", help_heading = "List")]
+    words: Option<PathBuf>,
+    #[command(flatten)]
+    rules: RuleFlags,
+    #[command(flatten)]
+    pub file: WordFileFlags,
+    #[command(flatten)]
+    server: ServerFlags,
+}
+
+pub struct Target {
+    pub client: Client,
+    pub list: String,
+}
+
+impl ListFlags {
+    pub async fn open(&self) -> Result<Target> {
+        let list = self.list.clone().unwrap_or_else(|| BUILT_IN.to_owned());
+        let address = &self.server.server;
+        let words = match &self.words {
+            Some(path) => {
+                // A flag outranks a variable.
+                ensure!(
+                    address.is_none() || *address == env::var("WORDLADDER_SERVER").ok(),
+                    "--words needs no --server; to put a file on a server, use `wordladder register`"
+                );
+                Some(transfer::read_file(path, &self.file, self.rules)?)
+            }
+            None => {
+                ensure!(!self.file.any(), "the flags for a word file need --words FILE");
+                None
+            }
+        };
+        if words.is_none() && (self.list.is_some() || address.is_some()) {
+            ensure!(!self.rules.any(), "a server's list keeps the rules that it was registered with; pass rule flags to `wordladder register`");
+            return Ok(Target { client: self.server.connect().await?, list });
+        }
+
+        let mut client = private_server().await?;
+        let words = match words {
+            Some(words) => words,
+            None if self.rules.any() => {
+                let mut words = transfer::download(&mut client, BUILT_IN).await?;
+                words.rules = self.rules.added_to(words.rules);
+                words
+            }
+            None => return Ok(Target { client, list }),
+        };
+        let list = "words".to_owned();
+        transfer::upload(&mut client, &list, words, false).await?;
+        Ok(Target { client, list })
+    }
+}
+
+/// Lives as long as the process. Its token keeps the machine's other users out.
+async fn private_server() -> Result<Client> {
+    let mut secret = [0; 16];
+    getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
+    let token = format!("{:032x}", u128::from_ne_bytes(secret));
+    let mut config = Config::default();
+    config.admin_tokens = vec![token.clone()];
+    let server = Server::new(config).await?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;
+    let endpoint = Endpoint::from_shared(format!("http://{}", listener.local_addr()?))?;
+    tokio::spawn(server.serve(listener, future::pending()));
+    connection::connect(endpoint, Some(&token)).await
+}

@@ -1,0 +1,78 @@
+//! Moves whole lists: from a file, to a server, and back.
+
+use std::{iter, path::Path};
+
+use wordladder::proto::{ExportWordListRequest, RegisterWordListRequest, RegisterWordListResponse};
+
+use super::{CallError, Client};
+use crate::cli::{
+    input::{
+        InputError,
+        words::{self, RuleFlags, WordFileFlags, Words},
+    },
+    output::{self, progress},
+};
+
+/// Far under the 4 MiB of a message, even with each word's framing and rarity.
+const PART_BYTES: usize = 256 << 10;
+
+/// Reads a word file, and tells the user how.
+pub fn read_file(path: &Path, flags: &WordFileFlags, rules: RuleFlags) -> Result<Words, InputError> {
+    // A spinner would draw over words that are being typed.
+    let spinner = (path != Path::new("-")).then(|| progress::start("reading", None));
+    let (mut words, note) = words::read(path, flags)?;
+    drop(spinner);
+    output::note(&note);
+    words.rules = rules.added_to(words.rules);
+    Ok(words)
+}
+
+pub async fn upload(
+    client: &mut Client,
+    name: &str,
+    list: Words,
+    replace: bool,
+) -> Result<RegisterWordListResponse, CallError> {
+    let bar = progress::start("uploading", Some(list.words.bytes() as u64));
+    let first = RegisterWordListRequest {
+        name: name.to_owned(),
+        rules: Some(list.rules),
+        replace,
+        ..Default::default()
+    };
+    let mut entries = list.into_entries().peekable();
+    let (sending, mut committed) = (bar.clone(), false);
+    let parts = iter::from_fn(move || {
+        let (mut part, mut bytes) = (RegisterWordListRequest::default(), 0);
+        while let Some((word, rarity)) = entries.next_if(|_| bytes < PART_BYTES) {
+            bytes += word.len();
+            part.words.push(word);
+            part.rarities.push(rarity);
+        }
+        sending.inc(bytes as u64);
+        part.commit = entries.peek().is_none();
+        if part.commit {
+            sending.set_message("indexing");
+        }
+        (!std::mem::replace(&mut committed, part.commit)).then_some(part)
+    });
+    let response = client.register_word_list(tokio_stream::iter(iter::once(first).chain(parts))).await;
+    bar.finish_and_clear();
+    Ok(response?.into_inner())
+}
+
+pub async fn download(client: &mut Client, name: &str) -> Result<Words, CallError> {
+    let _spinner = progress::start("downloading", None);
+    let request = ExportWordListRequest { name: name.to_owned() };
+    let mut parts = client.export_word_list(request).await?.into_inner();
+    let mut list = Words::default();
+    while let Some(part) = parts.message().await? {
+        if let Some(rules) = part.word_list.and_then(|it| it.rules) {
+            list.rules = rules;
+        }
+        part.words.iter().for_each(|word| list.words.push(word));
+        list.rarities.extend(part.rarities);
+        list.rarities.resize(list.words.len(), 0);
+    }
+    Ok(list)
+}

@@ -1,0 +1,81 @@
+use std::{
+    io::{self, IsTerminal},
+    path::PathBuf,
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+use indicatif::ProgressBar;
+use tokio::sync::mpsc;
+use wordladder::proto::SolveRequest;
+
+use super::duration;
+use crate::cli::{
+    Exit,
+    client::{CallError, Job, ListFlags, SolveFlags},
+    input::{Source, queries},
+    output::{self, FormatFlag, answers::Answers, progress},
+};
+
+/// Answer a file of pairs: one row for each, in order
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  echo cold warm | wordladder batch
+  wordladder batch pairs.csv --format csv > answers.csv
+  wordladder batch pairs.txt.gz --list french --length-only --format jsonl")]
+pub struct Batch {
+    /// Pairs parted by space, tab, comma or semicolon, or JSON Lines; - is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// When the stream breaks, keep trying to resume for this long
+    #[arg(long, value_name = "TIME", default_value = "2m", value_parser = duration)]
+    #[arg(env = "WORDLADDER_RETRY_FOR")]
+    retry_for: Duration,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    solve: SolveFlags,
+    #[command(flatten)]
+    list: ListFlags,
+}
+
+impl Batch {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let Source { name, size, reader } = Source::open(&self.file)?;
+        let options = self.solve.options()?;
+        let mut target = self.list.open().await?;
+        // An empty batch finds a wrong list, option or token before any input is taken.
+        let probe = SolveRequest { word_list: target.list.clone(), queries: vec![], options: Some(options.clone()) };
+        target.client.solve(probe).await.map_err(CallError::from)?;
+
+        // A bar would draw over answers, or over pairs that are being typed.
+        let crowded = io::stdout().is_terminal() || size.is_none() && io::stdin().is_terminal();
+        let bar = if crowded { ProgressBar::hidden() } else { progress::start("solving", size) };
+        let reader = Box::new(bar.wrap_read(reader));
+        let (chunks, input) = mpsc::channel(2);
+        let (encoding, file) = (self.list.file.encoding, name.clone());
+        let reading = thread::spawn(move || {
+            queries::read(reader, encoding, |mut chunk| {
+                chunk.notes.iter_mut().for_each(|note| *note = format!("{file}: {note}"));
+                chunks.blocking_send(chunk).is_ok()
+            })
+        });
+
+        let out = Answers::new(self.format.format, options.detail())?;
+        let tally = Job::new(target, options, out, bar.clone()).run(input, self.retry_for).await;
+        bar.finish_and_clear();
+        let tally = tally?;
+        let read = reading.join().map_err(|_| anyhow!("{name}: reading stopped early"))?;
+        read.map_err(|error| error.in_file(&name))?;
+        let Some(line) = tally.first_bad_line else { return Ok(Exit::Success) };
+        output::note(&format!(
+            "error: {name}: {} held no pair, the first on line {line}; {} answered",
+            output::counted(tally.bad_rows, "row"),
+            output::counted(tally.answers, "pair"),
+        ));
+        Ok(Exit::Error)
+    }
+}

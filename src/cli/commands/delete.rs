@@ -1,0 +1,32 @@
+use std::io::Write;
+
+use anyhow::Result;
+use clap::Args;
+use wordladder::proto::DeleteWordListRequest;
+
+use crate::cli::{
+    Exit,
+    client::{CallError, ServerFlags},
+    output::{self, escape},
+};
+
+/// Remove a list from a server
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  wordladder delete french")]
+pub struct Delete {
+    /// The list, as NAME or NAME@VERSION
+    name: String,
+    #[command(flatten)]
+    server: ServerFlags,
+}
+
+impl Delete {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let request = DeleteWordListRequest { name: self.name.clone() };
+        self.server.connect().await?.delete_word_list(request).await.map_err(CallError::from)?;
+        output::print(|out| writeln!(out, "deleted {}", escape::text(&self.name)))?;
+        Ok(Exit::Success)
+    }
+}

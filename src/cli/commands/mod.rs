@@ -1,0 +1,67 @@
+//! A file for each command: its flags, its call and its output.
+
+mod analyze;
+mod batch;
+mod check;
+mod completions;
+mod delete;
+mod explore;
+mod export;
+mod lists;
+mod puzzles;
+mod register;
+mod serve;
+mod solve;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use super::Exit;
+
+#[derive(Subcommand)]
+pub enum Command {
+    Serve(serve::Serve),
+    Solve(solve::Solve),
+    Batch(batch::Batch),
+    Explore(explore::Explore),
+    Check(check::Check),
+    Puzzles(puzzles::Puzzles),
+    Analyze(analyze::Analyze),
+    Register(register::Register),
+    Lists(lists::Lists),
+    Export(export::Export),
+    Delete(delete::Delete),
+    Completions(completions::Completions),
+}
+
+impl Command {
+    pub(super) async fn run(self) -> Result<Exit> {
+        match self {
+            Self::Serve(command) => command.run().await,
+            Self::Solve(command) => command.run().await,
+            Self::Batch(command) => command.run().await,
+            Self::Explore(command) => command.run().await,
+            Self::Check(command) => command.run().await,
+            Self::Puzzles(command) => command.run().await,
+            Self::Analyze(command) => command.run().await,
+            Self::Register(command) => command.run().await,
+            Self::Lists(command) => command.run().await,
+            Self::Export(command) => command.run().await,
+            Self::Delete(command) => command.run().await,
+            Self::Completions(command) => command.run(),
+        }
+    }
+}
+
+/// A flag's duration: `10` seconds, `500ms` or `5m`.
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    // A deadline much further off would overflow the clock.
+    let century = Duration::from_secs(100 * 365 * 24 * 60 * 60);
+    duration.map(|it| it.min(century)).ok_or("give seconds, or a time such as 500ms, 10s or 5m")
+}

@@ -1,0 +1,67 @@
+use std::{io::Write, path::PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::{
+    Exit,
+    client::{ServerFlags, transfer},
+    input::words::{RuleFlags, WordFileFlags},
+    output::{FormatFlag, Records, Value, counted, escape},
+};
+
+/// Upload a word file to a server
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  wordladder register french mots.txt
+  wordladder register us /usr/share/dict/words --skip-proper-nouns --skip-non-letters
+  wordladder register common counts.csv --column lemma --rarity-from frequency --replace")]
+pub struct Register {
+    /// What to call the list: a-z, 0-9, '-', '_' and '.'
+    name: String,
+    /// Text, CSV, JSON or Hunspell, gzipped or not; - is standard input
+    #[arg(value_name = "FILE")]
+    path: PathBuf,
+    /// Replace a different list of that name
+    #[arg(long)]
+    replace: bool,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    rules: RuleFlags,
+    #[command(flatten)]
+    file: WordFileFlags,
+    #[command(flatten)]
+    server: ServerFlags,
+}
+
+impl Register {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let words = transfer::read_file(&self.path, &self.file, self.rules)?;
+        let mut client = self.server.connect().await?;
+        let response = transfer::upload(&mut client, &self.name, words, self.replace).await?;
+        let list = response.word_list.unwrap_or_default();
+        let values = [
+            Value::Text(&list.name),
+            Value::Text(&list.version),
+            list.word_count.into(),
+            response.duplicate_count.into(),
+            response.blank_count.into(),
+        ];
+        let columns = ["name", "version", "word_count", "duplicate_count", "blank_count"];
+        let mut out = Records::new(self.format.format, columns)?;
+        out.row(values, |out| {
+            let pinned = format!("{}@{}", list.name, list.version);
+            write!(out, "registered {} with {}", escape::text(&pinned), counted(list.word_count, "word"))?;
+            for (count, noun) in [(response.duplicate_count, "duplicate"), (response.blank_count, "blank")] {
+                if count > 0 {
+                    write!(out, "; dropped {}", counted(count, noun))?;
+                }
+            }
+            writeln!(out)
+        })?;
+        out.flush()?;
+        Ok(Exit::Success)
+    }
+}

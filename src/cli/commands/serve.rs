@@ -1,0 +1,200 @@
+use std::{
+    io::{self, Write},
+    num::NonZeroUsize,
+    path::PathBuf,
+    process,
+    time::Duration,
+};
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result, ensure};
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum};
+use tokio::{net::TcpListener, sync::oneshot};
+use tonic::transport::{Certificate, ServerTlsConfig};
+use tracing_subscriber::{EnvFilter, filter::LevelFilter};
+use wordladder::{Config, Server};
+
+use super::duration;
+use crate::cli::{
+    Exit, client,
+    input::{
+        credentials,
+        words::{self, RuleFlags, WordFileFlags},
+    },
+    output::escape,
+};
+
+/// Start a server
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  wordladder serve
+  wordladder serve --load french=mots.txt --store memory
+  wordladder serve --listen 0.0.0.0:50051 --store s3://bucket/lists \\
+      --tls-cert cert.pem --tls-key key.pem --admin-token-file admin.txt")]
+pub struct Serve {
+    /// Where to listen; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:50051", env = "WORDLADDER_LISTEN")]
+    listen: String,
+    /// Serve a word file as a read-only list; may be repeated
+    #[arg(long, value_name = "NAME=FILE", value_parser = named_file, env = "WORDLADDER_LOAD")]
+    load: Vec<(String, PathBuf)>,
+    /// Threads that answer queries [default: one for each core]
+    #[arg(long, value_name = "N", env = "WORDLADDER_WORKERS")]
+    workers: Option<NonZeroUsize>,
+    /// Where registered lists are kept: a folder, s3://BUCKET/PREFIX or memory
+    #[arg(long, default_value = "./wordladder-data", env = "WORDLADDER_STORE")]
+    store: String,
+    /// Memory for lists, uploads and precomputation, such as 2GiB [default: half of what there is]
+    #[arg(long, value_name = "SIZE", env = "WORDLADDER_MAX_MEMORY")]
+    max_memory: Option<ByteSize>,
+    /// End a stream that neither sends nor reads for this long [default: 10m]
+    #[arg(long, value_name = "TIME", value_parser = duration, env = "WORDLADDER_IDLE_TIMEOUT")]
+    idle_timeout: Option<Duration>,
+    /// At shutdown, give accepted work this long to finish [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = duration, env = "WORDLADDER_DRAIN_TIMEOUT")]
+    drain_timeout: Option<Duration>,
+    /// Serve Prometheus metrics here
+    #[arg(long, value_name = "ADDR", env = "WORDLADDER_METRICS_LISTEN")]
+    metrics_listen: Option<String>,
+    /// How to write logs to standard error; RUST_LOG sets their level
+    #[arg(long, value_name = "FORMAT", default_value = "text", env = "WORDLADDER_LOG_FORMAT")]
+    log_format: LogFormat,
+    #[command(flatten)]
+    access: AccessFlags,
+    #[command(flatten)]
+    rules: RuleFlags,
+    #[command(flatten)]
+    file: WordFileFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Access")]
+struct AccessFlags {
+    /// Use TLS, with this PEM certificate chain
+    #[arg(long, value_name = "FILE", requires = "tls_key", env = "WORDLADDER_TLS_CERT")]
+    tls_cert: Option<PathBuf>,
+    /// The PEM key of --tls-cert
+    #[arg(long, value_name = "FILE", requires = "tls_cert", env = "WORDLADDER_TLS_KEY")]
+    tls_key: Option<PathBuf>,
+    /// Admit only clients whose certificates these PEM certificates signed
+    #[arg(long, value_name = "FILE", requires = "tls_cert", env = "WORDLADDER_TLS_CLIENT_CA")]
+    tls_client_ca: Option<PathBuf>,
+    /// Tokens that may do anything, one a line
+    #[arg(long, value_name = "FILE", env = "WORDLADDER_ADMIN_TOKEN_FILE")]
+    admin_token_file: Option<PathBuf>,
+    /// Tokens that may not register or delete, one a line
+    #[arg(long, value_name = "FILE", env = "WORDLADDER_READ_TOKEN_FILE")]
+    read_token_file: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, file) = text.split_once('=').ok_or("give a name and a file, as in french=mots.txt")?;
+    Ok((name.to_owned(), file.into()))
+}
+
+impl Serve {
+    pub(super) async fn run(self) -> Result<Exit> {
+        ensure!(
+            !self.load.is_empty() || !(self.rules.any() || self.file.any()),
+            "the flags for rules and word files need --load NAME=FILE"
+        );
+        start_logs(self.log_format);
+        // What can fail at once comes before the lists, which can take a while.
+        let config = self.config()?;
+        let listener = bind(&self.listen, "--listen").await?;
+        let metrics = match &self.metrics_listen {
+            Some(address) => Some(bind(address, "--metrics-listen").await?),
+            None => None,
+        };
+        let mut server = Server::new(config).await?;
+        if let Some(metrics) = metrics {
+            server = server.with_metrics(metrics);
+        }
+        for (name, path) in &self.load {
+            let (list, note) = words::read(path, &self.file)?;
+            tracing::info!("{}", escape::text(&note));
+            let loading = server.load(name, self.rules.added_to(list.rules), list.into_entries());
+            loading.await.with_context(|| format!("cannot load {}", path.display()))?;
+        }
+        let stop = watch_signals().context("cannot watch for signals")?;
+        // A server is of use even if nobody reads its standard output.
+        let _ = writeln!(io::stdout(), "listening on {}", listener.local_addr()?);
+        server.serve(listener, async { stop.await.unwrap_or_default() }).await?;
+        Ok(Exit::Success)
+    }
+
+    fn config(&self) -> Result<Config> {
+        let access = &self.access;
+        let tokens = |file: &Option<PathBuf>| file.as_deref().map_or(Ok(vec![]), credentials::tokens);
+        let mut config = Config::default();
+        config.workers = self.workers;
+        config.store.clone_from(&self.store);
+        config.max_memory = self.max_memory.map(|size| size.as_u64());
+        config.idle_timeout = self.idle_timeout.unwrap_or(config.idle_timeout);
+        config.drain_timeout = self.drain_timeout.unwrap_or(config.drain_timeout);
+        ensure!(!config.idle_timeout.is_zero(), "--idle-timeout 0 would end every stream at once");
+        config.admin_tokens = tokens(&access.admin_token_file)?;
+        config.read_tokens = tokens(&access.read_token_file)?;
+        if let (Some(cert), Some(key)) = (&access.tls_cert, &access.tls_key) {
+            let mut tls = ServerTlsConfig::new().identity(client::identity(cert, key)?);
+            if let Some(path) = &access.tls_client_ca {
+                tls = tls.client_ca_root(Certificate::from_pem(credentials::pem(path)?));
+            }
+            // A key that does not fit must fail before the server says that it is listening.
+            tonic::transport::Server::builder().tls_config(tls.clone()).context("cannot set up TLS")?;
+            config.tls = Some(tls);
+        }
+        Ok(config)
+    }
+}
+
+async fn bind(address: &str, flag: &str) -> Result<TcpListener> {
+    let bound = TcpListener::bind(address).await;
+    bound.with_context(|| format!("cannot listen on {address} ({flag} HOST:PORT names another)"))
+}
+
+fn start_logs(format: LogFormat) {
+    let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into());
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(filter.from_env_lossy())
+        .with_writer(io::stderr)
+        .log_internal_errors(false);
+    match format {
+        LogFormat::Text => logs.with_ansi(AutoStream::choice(&io::stderr()) != ColorChoice::Never).init(),
+        LogFormat::Json => logs.json().init(),
+    }
+}
+
+/// The first SIGTERM or Ctrl-C completes the receiver; the second ends the process.
+fn watch_signals() -> io::Result<oneshot::Receiver<()>> {
+    #[cfg(unix)]
+    let (mut interrupt, mut terminate) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    #[cfg(windows)]
+    let (mut interrupt, mut terminate) =
+        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_shutdown()?);
+
+    let (stop, stopped) = oneshot::channel();
+    let mut stop = Some(stop);
+    tokio::spawn(async move {
+        loop {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+            let Some(stop) = stop.take() else { process::exit(0) };
+            let _ = stop.send(());
+        }
+    });
+    Ok(stopped)
+}

@@ -1,0 +1,119 @@
+use std::io::{self, Write};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use wordladder::proto::{Algorithm, Answer, Detail, Outcome, Query, SolveRequest};
+
+use crate::cli::{
+    Exit,
+    client::{CallError, ListFlags, SolveFlags, Target},
+    output::{
+        self, Format,
+        answers::{self, Answers},
+        counted, dot, escape, ladder,
+    },
+};
+
+/// The count that stands for any greater one too.
+const SATURATED: u64 = (1 << 53) - 1;
+
+/// Find the shortest ladder between two words
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  wordladder solve cold warm
+  wordladder solve head tail --prefer-common --avoid teal,tell
+  wordladder solve cat horse --add-or-drop-letter
+  wordladder solve cold warm --all --format dot | dot -Tsvg > ladders.svg")]
+pub struct Solve {
+    /// The first word, which need not be in the list
+    begin: String,
+    /// The last word
+    end: String,
+    /// How to write the answer
+    #[arg(long, default_value = "text", help_heading = "Output")]
+    format: SolveFormat,
+    #[command(flatten)]
+    solve: SolveFlags,
+    #[command(flatten)]
+    list: ListFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum SolveFormat {
+    /// For people
+    Text,
+    /// One JSON object
+    Jsonl,
+    /// Comma-separated, with a header
+    Csv,
+    /// A graph for Graphviz
+    Dot,
+}
+
+impl Solve {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let options = self.solve.options()?;
+        let (detail, algorithm) = (options.detail(), options.algorithm());
+        ensure!(
+            self.format != SolveFormat::Dot || matches!(detail, Detail::Ladder | Detail::AllLadders),
+            "--format dot draws ladders, which --count and --length-only leave out"
+        );
+        let Target { mut client, list } = self.list.open().await?;
+        let query = Query { begin: self.begin.clone(), end: self.end.clone() };
+        let request = SolveRequest { word_list: list, queries: vec![query], options: Some(options) };
+        let mut response = client.solve(request).await.map_err(CallError::from)?.into_inner();
+        let answer = response.answers.pop().context("the server sent no answer")?;
+
+        let found = answer.outcome() == Outcome::Found;
+        match self.format {
+            SolveFormat::Jsonl => self.record(Format::Jsonl, detail, &answer)?,
+            SolveFormat::Csv => self.record(Format::Csv, detail, &answer)?,
+            _ if answer.outcome() == Outcome::InvalidWord => bail!("{}", answer.error),
+            SolveFormat::Text if found => output::print(|out| text(out, detail, &answer))?,
+            SolveFormat::Text => output::print(|out| writeln!(out, "{}", escape::text(&self.refusal(&answer))))?,
+            SolveFormat::Dot if found => {
+                output::print(|out| dot::write(out, &answers::ladders(&answer).collect::<Vec<_>>()))?;
+            }
+            SolveFormat::Dot => output::note(&self.refusal(&answer)),
+        }
+        if answer.truncated {
+            let shown = answers::ladders(&answer).count() as u64;
+            output::note(&format!("only {} shown, to stay within --max-ladders and 1 MiB", counted(shown, "ladder")));
+        }
+        if found && algorithm == Algorithm::DepthFirst {
+            output::note("depth-first search seldom finds a shortest ladder");
+        }
+        Ok(match answer.outcome() {
+            Outcome::Found => Exit::Success,
+            Outcome::InvalidWord => Exit::Error,
+            _ => Exit::No,
+        })
+    }
+
+    fn record(&self, format: Format, detail: Detail, answer: &Answer) -> Result<()> {
+        let mut out = Answers::new(format, detail)?;
+        out.row((&self.begin, &self.end), answer)?;
+        Ok(out.flush()?)
+    }
+
+    fn refusal(&self, answer: &Answer) -> String {
+        format!("no ladder from {} to {}: {}", self.begin, self.end, answers::failure(answer))
+    }
+}
+
+fn text(out: &mut impl Write, detail: Detail, answer: &Answer) -> io::Result<()> {
+    for words in answers::ladders(answer) {
+        ladder::write(out, words)?;
+        writeln!(out)?;
+    }
+    let length = counted(answer.ladder_length, "word");
+    match detail {
+        Detail::Count | Detail::AllLadders => {
+            let bound = if answer.shortest_count == SATURATED { "at least " } else { "" };
+            writeln!(out, "{bound}{} of {length}", counted(answer.shortest_count, "shortest ladder"))
+        }
+        _ if answer.ladder.is_empty() => writeln!(out, "{length}"),
+        _ => Ok(()),
+    }
+}

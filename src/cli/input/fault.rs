@@ -1,0 +1,110 @@
+//! What can be wrong with a file, and the flag that settles it.
+
+use std::{fmt, io};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("{0}")]
+    Io(#[from] io::Error),
+    #[error("it can be read only once; name a file for the other input")]
+    StdinTaken,
+    #[error("this is {0}, not a list; save it as plain text or CSV")]
+    NotText(&'static str),
+    #[error("this is binary data, not text; if it is text after all, name its --encoding")]
+    Binary,
+    #[error("this is not valid {0}; mend the line, or name the file's --encoding")]
+    Undecodable(&'static str),
+    #[error("it holds more than {0}, which is too much for one list")]
+    TooLarge(&'static str),
+    #[error("no words are left after reading it as {0}")]
+    NoWords(String),
+    #[error("{0} holds a control character, which no word may")]
+    Control(Excerpt),
+    #[error("{0} is longer than a word's 1,024 bytes; if it is many words, pass --layout words")]
+    LongWord(Excerpt),
+    #[error("a quotation mark is never closed")]
+    OpenQuote,
+    #[error(
+        "{0} could be one word, several words or a row of a table; \
+         pass --layout lines, --layout words or --column N"
+    )]
+    Ambiguous(Excerpt),
+    #[error("{0} has more cells than the other rows; quote the cell that holds a separator")]
+    Ragged(Excerpt),
+    #[error("there is no column {0}; name one by its header, or by its number from 1")]
+    NoColumn(Excerpt),
+    #[error("no one column holds frequencies; pass --rarity-from COLUMN or --rarity-from order")]
+    NoFrequencies,
+    #[error("{0} is not a number, which --rarity-from needs")]
+    NotANumber(Excerpt),
+    #[error("this is not valid JSON ({0}); if it is one word a line, pass --layout lines")]
+    Json(serde_json::Error),
+    #[error("{0} is not a word, and holds no key \"word\"; name the key with --column")]
+    JsonEntry(Excerpt),
+    #[error("the words could be the keys or the array {0}; pass --layout keys or --column KEY")]
+    JsonAmbiguous(Excerpt),
+    #[error("this exported list is damaged: {0}")]
+    Export(String),
+    #[error("this is one JSON array; give one object a line, as `jq -c '.[]'` writes them")]
+    QueryArray,
+    #[error("this is not a PEM file, which has a line that starts with -----BEGIN")]
+    NotPem,
+    #[error("it holds no token; write one a line")]
+    NoToken,
+    #[error("a token is printable ASCII with no spaces")]
+    BadToken,
+}
+
+impl Fault {
+    pub fn at(self, line: u64) -> InputError {
+        InputError { line: Some(line), ..self.into() }
+    }
+}
+
+/// A fault and its place. Readers know the line; whoever opened the file adds its name.
+#[derive(Debug, thiserror::Error)]
+pub struct InputError {
+    file: String,
+    line: Option<u64>,
+    pub fault: Fault,
+}
+
+impl InputError {
+    pub fn in_file(self, file: impl fmt::Display) -> Self {
+        Self { file: file.to_string(), ..self }
+    }
+}
+
+impl<F: Into<Fault>> From<F> for InputError {
+    fn from(fault: F) -> Self {
+        Self { file: String::new(), line: None, fault: fault.into() }
+    }
+}
+
+impl fmt::Display for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}, line {line}: {}", self.file, self.fault),
+            None => write!(f, "{}: {}", self.file, self.fault),
+        }
+    }
+}
+
+/// The start of a user's text, short enough for a message and shown in quotation marks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Excerpt(String);
+
+impl Excerpt {
+    pub fn of(text: &str) -> Self {
+        match text.char_indices().nth(40) {
+            Some((end, _)) => Self(format!("{}...", &text[..end])),
+            None => Self(text.to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Excerpt {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "\"{}\"", self.0.replace('\n', "\\n"))
+    }
+}

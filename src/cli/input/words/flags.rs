@@ -1,0 +1,121 @@
+//! The flags of every command that reads a list.
+
+use std::ops::RangeInclusive;
+
+use clap::{Args, ValueEnum};
+use wordladder::proto::Rules;
+
+use crate::cli::input::{EncodingFlag, cells::Separator};
+
+#[derive(Args, Clone, Copy, Default)]
+#[command(next_help_heading = "Rules")]
+pub struct RuleFlags {
+    /// Adding or dropping one letter is also a move
+    #[arg(long, env = "WORDLADDER_ADD_OR_DROP_LETTER")]
+    add_or_drop_letter: bool,
+    /// Rearranging the letters is also a move
+    #[arg(long, env = "WORDLADDER_ANAGRAM")]
+    anagram: bool,
+    /// Do not lower-case words
+    #[arg(long, env = "WORDLADDER_KEEP_CASE")]
+    keep_case: bool,
+    /// Remove accents from words
+    #[arg(long, env = "WORDLADDER_STRIP_ACCENTS")]
+    strip_accents: bool,
+}
+
+impl RuleFlags {
+    pub fn any(self) -> bool {
+        self.added_to(Rules::default()) != Rules::default()
+    }
+
+    pub fn added_to(self, rules: Rules) -> Rules {
+        Rules {
+            add_or_drop_letter: rules.add_or_drop_letter || self.add_or_drop_letter,
+            anagram: rules.anagram || self.anagram,
+            keep_case: rules.keep_case || self.keep_case,
+            strip_accents: rules.strip_accents || self.strip_accents,
+        }
+    }
+}
+
+#[derive(Args, Clone, Default, PartialEq)]
+#[command(next_help_heading = "Word file")]
+pub struct WordFileFlags {
+    #[command(flatten)]
+    pub encoding: EncodingFlag,
+    /// How the file is laid out [default: detected]
+    #[arg(long, env = "WORDLADDER_LAYOUT")]
+    pub(super) layout: Option<Layout>,
+    /// The column or JSON key that holds the words: its name, or its number from 1
+    #[arg(long, conflicts_with = "layout", env = "WORDLADDER_COLUMN")]
+    pub(super) column: Option<String>,
+    /// What parts the cells of a row [default: detected]
+    #[arg(long, env = "WORDLADDER_SEPARATOR")]
+    pub(super) separator: Option<Separator>,
+    /// Skip this many lines at the top
+    #[arg(long, value_name = "N", env = "WORDLADDER_SKIP_LINES")]
+    pub(super) skip_lines: Option<u64>,
+    /// Skip entries with a capital letter, such as Aaron
+    #[arg(long, env = "WORDLADDER_SKIP_PROPER_NOUNS")]
+    pub(super) skip_proper_nouns: bool,
+    /// Skip entries with anything but letters, such as AA's
+    #[arg(long, env = "WORDLADDER_SKIP_NON_LETTERS")]
+    pub(super) skip_non_letters: bool,
+    /// Keep only words of these lengths, such as 5 or 3-5,8
+    #[arg(long, value_name = "LENGTHS", value_delimiter = ',', value_parser = lengths)]
+    #[arg(env = "WORDLADDER_KEEP_LENGTHS")]
+    pub(super) keep_lengths: Vec<RangeInclusive<usize>>,
+    /// Rank the words by `order` in the file, by `frequency`, or by a column's name or number
+    #[arg(long, value_name = "SOURCE", value_parser = rarity_source)]
+    #[arg(env = "WORDLADDER_RARITY_FROM")]
+    pub(super) rarity_from: Option<RaritySource>,
+}
+
+impl WordFileFlags {
+    /// Whether any is set, but for the encoding, which query files share.
+    pub fn any(&self) -> bool {
+        *self != Self { encoding: self.encoding, ..Self::default() }
+    }
+
+    pub(super) fn wants_frequencies(&self) -> bool {
+        matches!(self.rarity_from, Some(RaritySource::Frequency | RaritySource::Column(_)))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Layout {
+    /// Each line is one word, whatever it holds
+    Lines,
+    /// Each cell of each line is a word
+    Words,
+    /// The keys of a JSON object
+    Keys,
+    /// A Hunspell dictionary
+    Hunspell,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum RaritySource {
+    Order,
+    /// The column that is named like a frequency, or else the only one of numbers.
+    Frequency,
+    Column(String),
+}
+
+fn rarity_source(text: &str) -> Result<RaritySource, &'static str> {
+    match text {
+        "" => Err("name order, frequency or a column"),
+        "order" => Ok(RaritySource::Order),
+        "frequency" => Ok(RaritySource::Frequency),
+        column => Ok(RaritySource::Column(column.to_owned())),
+    }
+}
+
+fn lengths(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
+    let (least, most) = text.split_once('-').unwrap_or((text, text));
+    match (least.trim().parse(), most.trim().parse()) {
+        (Ok(least), Ok(most)) if least <= most => Ok(least..=most),
+        _ => Err("give a length such as 5, or a range such as 3-5"),
+    }
+}

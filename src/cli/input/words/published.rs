@@ -1,0 +1,74 @@
+//! Two formats that well-known lists come in: Hunspell's `.dic` and Knuth's `words.dat`.
+
+use super::{Collector, text::lines};
+use crate::cli::input::{InputError, cells::trim};
+
+/// The count that opens a dictionary, which may have a remark after a tab or a `#`.
+fn declared_count(line: &str) -> Option<usize> {
+    line.split(['\t', '#']).next()?.trim().parse().ok()
+}
+
+/// Plain lists hold numbers and slashes too, so one of either proves nothing.
+pub fn is_hunspell(text: &str) -> bool {
+    let declared = lines(text).next().and_then(|(_, line)| declared_count(line));
+    if declared.is_none() && !text.contains('/') {
+        return false;
+    }
+    let (mut entries, mut flagged) = (0_usize, 0);
+    for (_, line) in lines(text).filter(|(_, line)| !line.starts_with(|c: char| c.is_ascii_digit())) {
+        entries += 1;
+        flagged += usize::from(line.split([' ', '\t', ',', ';']).next().is_some_and(|it| it.contains('/')));
+    }
+    match declared {
+        Some(count) => entries > 0 && (flagged * 10 > entries || count.abs_diff(entries) * 10 <= entries),
+        None => flagged * 2 > entries,
+    }
+}
+
+pub fn hunspell(text: &str, out: &mut Collector) -> Result<String, InputError> {
+    let count_line = lines(text).next().filter(|(_, line)| declared_count(line).is_some());
+    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty()) {
+        if count_line.is_some_and(|(first, _)| first == number) {
+            out.drop("count line", "");
+        } else if line.starts_with(['\t', '/']) {
+            out.drop("comment line", trim(line));
+        } else {
+            out.push(&stem(line).replace("\\/", "/"), None).map_err(|fault| fault.at(number))?;
+        }
+    }
+    Ok("a Hunspell dictionary (stems only: affixes are not expanded)".to_owned())
+}
+
+/// An entry without its `/flags`, and without fields such as `po:noun`.
+fn stem(entry: &str) -> &str {
+    let bytes = entry.as_bytes();
+    let ends_at = |&at: &usize| match bytes[at] {
+        b'\t' => true,
+        b'/' => bytes[at - 1] != b'\\',
+        b' ' => bytes.get(at + 3) == Some(&b':'),
+        _ => false,
+    };
+    &entry[..(1..bytes.len()).find(ends_at).unwrap_or(bytes.len())]
+}
+
+pub fn is_graphbase(text: &str) -> bool {
+    text.starts_with("* File \"words.dat\"")
+}
+
+/// Each line is five letters, then `*` for a common word or `+` for an advanced one, then counts.
+pub fn graphbase(text: &str, out: &mut Collector) -> Result<String, InputError> {
+    for (number, line) in lines(text) {
+        if line.starts_with('*') {
+            out.drop("comment line", line);
+            continue;
+        }
+        let (word, notes) = line.split_at(line.find(['*', '+', ' ']).unwrap_or(line.len()));
+        let commonness = match notes.chars().next() {
+            Some('*') => "2",
+            Some('+') => "1",
+            _ => "0",
+        };
+        out.push(word, Some(commonness)).map_err(|fault| fault.at(number))?;
+    }
+    Ok("Stanford GraphBase words".to_owned())
+}
