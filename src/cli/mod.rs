@@ -48,7 +48,9 @@ pub fn run() -> ExitCode {
     });
     let exit = match result {
         Ok(exit) => exit,
-        Err(error) if error.downcast_ref().is_some_and(OutputError::is_closed_pipe) => Exit::Success,
+        Err(error) if error.downcast_ref().is_some_and(OutputError::is_closed_pipe) => {
+            Exit::Success
+        }
         Err(error) => {
             output::note(&format!("error: {error:#}"));
             Exit::Error

@@ -61,18 +61,22 @@ impl ServerFlags {
     }
 
     fn endpoint(&self, address: &str) -> Result<Endpoint> {
-        let flagged = self.tls_ca.is_some() || self.tls_name.is_some() || self.client_cert.is_some();
+        let flagged =
+            self.tls_ca.is_some() || self.tls_name.is_some() || self.client_cert.is_some();
         let (tls, authority) = match address.split_once("://") {
             None => (flagged, address),
             Some(("https" | "grpcs", authority)) => (true, authority),
             Some(("http" | "grpc", authority)) if !flagged => (false, authority),
-            Some(("http" | "grpc", _)) => bail!("{address} has no TLS, which other flags ask for; use https://"),
+            Some(("http" | "grpc", _)) => {
+                bail!("{address} has no TLS, which other flags ask for; use https://")
+            }
             Some(_) => bail!("{address} is not an address; give HOST:PORT or https://HOST:PORT"),
         };
-        let endpoint = Endpoint::from_shared(format!("{}://{authority}", if tls { "https" } else { "http" }))
-            .ok()
-            .filter(|endpoint| endpoint.uri().host().is_some_and(|host| !host.is_empty()))
-            .with_context(|| format!("\"{address}\" is not an address; give HOST:PORT"))?;
+        let endpoint =
+            Endpoint::from_shared(format!("{}://{authority}", if tls { "https" } else { "http" }))
+                .ok()
+                .filter(|endpoint| endpoint.uri().host().is_some_and(|host| !host.is_empty()))
+                .with_context(|| format!("\"{address}\" is not an address; give HOST:PORT"))?;
         if !tls {
             return Ok(endpoint);
         }
@@ -87,7 +91,9 @@ impl ServerFlags {
         if let (Some(cert), Some(key)) = (&self.client_cert, &self.client_key) {
             config = config.identity(identity(cert, key)?);
         }
-        endpoint.tls_config(config).map_err(|error| anyhow!("cannot set up TLS: {}", root_cause(&error)))
+        endpoint
+            .tls_config(config)
+            .map_err(|error| anyhow!("cannot set up TLS: {}", root_cause(&error)))
     }
 }
 
@@ -115,7 +121,8 @@ pub(super) async fn connect(endpoint: Endpoint, token: Option<&str>) -> Result<C
             ),
         }
     })?;
-    let mut header = token.map(|token| AsciiMetadataValue::try_from(format!("Bearer {token}"))).transpose()?;
+    let mut header =
+        token.map(|token| AsciiMetadataValue::try_from(format!("Bearer {token}"))).transpose()?;
     if let Some(header) = &mut header {
         header.set_sensitive(true);
     }

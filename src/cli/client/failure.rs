@@ -28,7 +28,9 @@ impl CallError {
         use Code::*;
         match self.reason {
             Some(_) => matches!(self.code, Unavailable | ResourceExhausted | DeadlineExceeded),
-            None => matches!(self.code, Unavailable | Unknown | Internal | Cancelled | DeadlineExceeded),
+            None => {
+                matches!(self.code, Unavailable | Unknown | Internal | Cancelled | DeadlineExceeded)
+            }
         }
     }
 

@@ -50,11 +50,25 @@ pub struct Tally {
 impl Job {
     pub fn new(target: Target, options: SolveOptions, out: Answers, bar: ProgressBar) -> Self {
         let (pending, tally) = Default::default();
-        Self { target, options, out, bar, pending, done: 0, input_ended: false, outage: None, tally }
+        Self {
+            target,
+            options,
+            out,
+            bar,
+            pending,
+            done: 0,
+            input_ended: false,
+            outage: None,
+            tally,
+        }
     }
 
     /// Gives up once the stream has failed for `retry_for` with no answer between.
-    pub async fn run(mut self, mut input: mpsc::Receiver<Chunk>, retry_for: Duration) -> Result<Tally> {
+    pub async fn run(
+        mut self,
+        mut input: mpsc::Receiver<Chunk>,
+        retry_for: Duration,
+    ) -> Result<Tally> {
         loop {
             // A stream opens only for work, so waiting for a typed line needs no server.
             while self.pending.is_empty() {
@@ -65,7 +79,9 @@ impl Job {
                 Err(error) => self.pause(error, retry_for).await,
                 finished => finished,
             };
-            result.with_context(|| format!("stopped after {}", output::counted(self.tally.answers, "answer")))?;
+            result.with_context(|| {
+                format!("stopped after {}", output::counted(self.tally.answers, "answer"))
+            })?;
         }
     }
 
@@ -165,7 +181,11 @@ impl Job {
         let first = self.outage.is_none();
         let (since, pause) = self.outage.unwrap_or((Instant::now(), FIRST_PAUSE));
         if since.elapsed() >= retry_for {
-            bail!("{}; gave up after --retry-for {}", failure.cause(), humantime::format_duration(retry_for));
+            bail!(
+                "{}; gave up after --retry-for {}",
+                failure.cause(),
+                humantime::format_duration(retry_for)
+            );
         }
         if first {
             let note = format!("{}; resuming on {}", failure.cause(), self.target.list);
@@ -178,6 +198,8 @@ impl Job {
     }
 }
 
-async fn next(responses: &mut Streaming<SolveStreamResponse>) -> Result<SolveStreamResponse, CallError> {
+async fn next(
+    responses: &mut Streaming<SolveStreamResponse>,
+) -> Result<SolveStreamResponse, CallError> {
     Ok(responses.message().await?.ok_or_else(|| Status::unavailable("the stream ended early"))?)
 }

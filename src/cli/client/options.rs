@@ -8,9 +8,12 @@ use prost::Message;
 use wordladder::proto::{self, Detail, SolveOptions, WordFilter};
 
 use super::transfer;
-use crate::cli::input::{
-    Fault,
-    words::{RuleFlags, WordFileFlags},
+use crate::cli::{
+    input::{
+        Fault,
+        words::{RuleFlags, WordFileFlags},
+    },
+    output,
 };
 
 /// Leaves 1 MiB of each request for its queries.
@@ -32,13 +35,22 @@ pub struct FilterFlags {
 
 impl FilterFlags {
     pub fn filter(&self) -> Result<Option<WordFilter>> {
-        let mut avoid: Vec<_> = self.avoid.iter().filter(|it| !it.trim().is_empty()).cloned().collect();
+        let mut avoid: Vec<_> =
+            self.avoid.iter().filter(|it| !it.trim().is_empty()).cloned().collect();
         for path in &self.avoid_file {
             match transfer::read_file(path, &WordFileFlags::default(), RuleFlags::default()) {
-                Ok(list) => avoid.extend(list.into_entries().map(|(word, _)| word).take(MAX_FILTER_BYTES)),
-                Err(error) if matches!(error.fault, Fault::NoWords(_)) => crate::cli::output::note(&error.to_string()),
-                Err(error) if matches!(error.fault, Fault::Io(_) | Fault::StdinTaken) => bail!(error),
-                Err(error) => bail!("{error} (no flag applies to --avoid-file: save it as UTF-8, one word a line)"),
+                Ok(list) => {
+                    avoid.extend(list.into_entries().map(|(word, _)| word).take(MAX_FILTER_BYTES))
+                }
+                Err(error) if matches!(error.fault, Fault::NoWords(_)) => {
+                    output::note(&error.to_string())
+                }
+                Err(error) if matches!(error.fault, Fault::Io(_) | Fault::StdinTaken) => {
+                    bail!(error)
+                }
+                Err(error) => bail!(
+                    "{error} (no flag applies to --avoid-file: save it as UTF-8, one word a line)"
+                ),
             }
         }
         let filter = WordFilter { avoid, max_rarity: self.max_rarity };

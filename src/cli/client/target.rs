@@ -53,7 +53,10 @@ impl ListFlags {
             }
         };
         if words.is_none() && (self.list.is_some() || address.is_some()) {
-            ensure!(!self.rules.any(), "a server's list keeps the rules that it was registered with; pass rule flags to `wordladder register`");
+            ensure!(
+                !self.rules.any(),
+                "a server's list keeps the rules that it was registered with; pass rule flags to `wordladder register`"
+            );
             return Ok(Target { client: self.server.connect().await?, list });
         }
 
@@ -81,7 +84,8 @@ async fn private_server() -> Result<Client> {
     let mut config = Config::default();
     config.admin_tokens = vec![token.clone()];
     let server = Server::new(config).await?;
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;
+    let listener =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;
     let endpoint = Endpoint::from_shared(format!("http://{}", listener.local_addr()?))?;
     tokio::spawn(server.serve(listener, future::pending()));
     connection::connect(endpoint, Some(&token)).await

@@ -17,7 +17,11 @@ use crate::cli::{
 const PART_BYTES: usize = 256 << 10;
 
 /// Reads a word file, and tells the user how.
-pub fn read_file(path: &Path, flags: &WordFileFlags, rules: RuleFlags) -> Result<Words, InputError> {
+pub fn read_file(
+    path: &Path,
+    flags: &WordFileFlags,
+    rules: RuleFlags,
+) -> Result<Words, InputError> {
     // A spinner would draw over words that are being typed.
     let spinner = (path != Path::new("-")).then(|| progress::start("reading", None));
     let (mut words, note) = words::read(path, flags)?;
@@ -56,7 +60,8 @@ pub async fn upload(
         }
         (!std::mem::replace(&mut committed, part.commit)).then_some(part)
     });
-    let response = client.register_word_list(tokio_stream::iter(iter::once(first).chain(parts))).await;
+    let response =
+        client.register_word_list(tokio_stream::iter(iter::once(first).chain(parts))).await;
     bar.finish_and_clear();
     Ok(response?.into_inner())
 }

@@ -47,7 +47,8 @@ impl Analyze {
             letters: self.letters.unwrap_or(0),
             find_longest: self.longest,
         });
-        let graph = progress::during("analyzing", call).await.map_err(CallError::from)?.into_inner();
+        let graph =
+            progress::during("analyzing", call).await.map_err(CallError::from)?.into_inner();
         let values = [
             graph.word_count.into(),
             Value::Number(graph.edge_count),
@@ -64,7 +65,11 @@ impl Analyze {
                 writeln!(out, "{label}: {}", value.cell())?;
             }
             if !graph.longest_ladder.is_empty() {
-                write!(out, "longest ladder, {}: ", counted(graph.longest_ladder.len() as u64, "word"))?;
+                write!(
+                    out,
+                    "longest ladder, {}: ",
+                    counted(graph.longest_ladder.len() as u64, "word")
+                )?;
                 ladder::write(out, &graph.longest_ladder)?;
                 writeln!(out)?;
             }

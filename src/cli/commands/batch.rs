@@ -48,7 +48,11 @@ impl Batch {
         let options = self.solve.options()?;
         let mut target = self.list.open().await?;
         // An empty batch finds a wrong list, option or token before any input is taken.
-        let probe = SolveRequest { word_list: target.list.clone(), queries: vec![], options: Some(options.clone()) };
+        let probe = SolveRequest {
+            word_list: target.list.clone(),
+            queries: vec![],
+            options: Some(options.clone()),
+        };
         target.client.solve(probe).await.map_err(CallError::from)?;
 
         // A bar would draw over answers, or over pairs that are being typed.

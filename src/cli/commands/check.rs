@@ -38,7 +38,12 @@ impl Check {
     pub(super) async fn run(self) -> Result<Exit> {
         let filter = self.filter.filter()?;
         let Target { mut client, list } = self.list.open().await?;
-        let request = CheckLadderRequest { word_list: list, words: self.played.clone(), end: self.end, filter };
+        let request = CheckLadderRequest {
+            word_list: list,
+            words: self.played.clone(),
+            end: self.end,
+            filter,
+        };
         let check = client.check_ladder(request).await.map_err(CallError::from)?.into_inner();
         let values = [
             Value::Text(check.verdict().as_str_name()),

@@ -35,7 +35,8 @@ impl Explore {
         let filter = self.filter.filter()?;
         let Target { mut client, list } = self.list.open().await?;
         let max_ladder_length = self.max_length.unwrap_or(0);
-        let request = ExploreRequest { word_list: list, word: self.word, max_ladder_length, filter };
+        let request =
+            ExploreRequest { word_list: list, word: self.word, max_ladder_length, filter };
         let mut levels = client.explore(request).await.map_err(CallError::from)?.into_inner();
         let mut out = Records::new(self.format.format, ["word", "ladder_length"])?;
         while let Some(level) = levels.message().await.map_err(CallError::from)? {

@@ -45,7 +45,9 @@ impl Lists {
                 error.as_deref().map_or(Value::Absent, Value::Text),
             ];
             out.row(values, |out| {
-                let state = error.as_ref().map_or_else(|| describe(&list), |it| format!("not loaded: {it}"));
+                let state = error
+                    .as_ref()
+                    .map_or_else(|| describe(&list), |it| format!("not loaded: {it}"));
                 writeln!(out, "{:width$}  {}", escape::text(&list.name), escape::text(&state))
             })?;
         }

@@ -59,13 +59,21 @@ impl Puzzles {
             end: self.end.unwrap_or_default(),
             max_solution_rarity: self.max_solution_rarity,
         });
-        let response = progress::during("searching", call).await.map_err(CallError::from)?.into_inner();
+        let response =
+            progress::during("searching", call).await.map_err(CallError::from)?.into_inner();
 
-        let mut out = Records::new(self.format.format, ["begin", "end", "shortest_count", "solution"])?;
+        let mut out =
+            Records::new(self.format.format, ["begin", "end", "shortest_count", "solution"])?;
         for puzzle in &response.puzzles {
             let (solution, count) = (&puzzle.solution, puzzle.shortest_count);
-            let [begin, end] = [solution.first(), solution.last()].map(|it| it.map_or("", String::as_str));
-            let values = [Value::Text(begin), Value::Text(end), Value::Number(count), Value::Ladder(solution)];
+            let [begin, end] =
+                [solution.first(), solution.last()].map(|it| it.map_or("", String::as_str));
+            let values = [
+                Value::Text(begin),
+                Value::Text(end),
+                Value::Number(count),
+                Value::Ladder(solution),
+            ];
             out.row(values, |out| {
                 write!(out, "{}\t{}\t{count}\t", escape::text(begin), escape::text(end))?;
                 ladder::write(out, solution)?;
@@ -75,7 +83,11 @@ impl Puzzles {
         out.flush()?;
         let found = response.puzzles.len() as u64;
         if found < self.count.into() {
-            let why = if response.exhausted { "the list has no more" } else { "another --seed may find more" };
+            let why = if response.exhausted {
+                "the list has no more"
+            } else {
+                "another --seed may find more"
+            };
             output::note(&format!("found {} of {}: {why}", counted(found, "puzzle"), self.count));
         }
         if self.seed.is_none() && found > 0 {

@@ -53,8 +53,15 @@ impl Register {
         let mut out = Records::new(self.format.format, columns)?;
         out.row(values, |out| {
             let pinned = format!("{}@{}", list.name, list.version);
-            write!(out, "registered {} with {}", escape::text(&pinned), counted(list.word_count, "word"))?;
-            for (count, noun) in [(response.duplicate_count, "duplicate"), (response.blank_count, "blank")] {
+            write!(
+                out,
+                "registered {} with {}",
+                escape::text(&pinned),
+                counted(list.word_count, "word")
+            )?;
+            for (count, noun) in
+                [(response.duplicate_count, "duplicate"), (response.blank_count, "blank")]
+            {
                 if count > 0 {
                     write!(out, "; dropped {}", counted(count, noun))?;
                 }

@@ -96,7 +96,8 @@ enum LogFormat {
 }
 
 fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
-    let (name, file) = text.split_once('=').ok_or("give a name and a file, as in french=mots.txt")?;
+    let (name, file) =
+        text.split_once('=').ok_or("give a name and a file, as in french=mots.txt")?;
     Ok((name.to_owned(), file.into()))
 }
 
@@ -133,7 +134,8 @@ impl Serve {
 
     fn config(&self) -> Result<Config> {
         let access = &self.access;
-        let tokens = |file: &Option<PathBuf>| file.as_deref().map_or(Ok(vec![]), credentials::tokens);
+        let tokens =
+            |file: &Option<PathBuf>| file.as_deref().map_or(Ok(vec![]), credentials::tokens);
         let mut config = Config::default();
         config.workers = self.workers;
         config.store.clone_from(&self.store);
@@ -149,7 +151,9 @@ impl Serve {
                 tls = tls.client_ca_root(Certificate::from_pem(credentials::pem(path)?));
             }
             // A key that does not fit must fail before the server says that it is listening.
-            tonic::transport::Server::builder().tls_config(tls.clone()).context("cannot set up TLS")?;
+            tonic::transport::Server::builder()
+                .tls_config(tls.clone())
+                .context("cannot set up TLS")?;
             config.tls = Some(tls);
         }
         Ok(config)
@@ -168,7 +172,9 @@ fn start_logs(format: LogFormat) {
         .with_writer(io::stderr)
         .log_internal_errors(false);
     match format {
-        LogFormat::Text => logs.with_ansi(AutoStream::choice(&io::stderr()) != ColorChoice::Never).init(),
+        LogFormat::Text => {
+            logs.with_ansi(AutoStream::choice(&io::stderr()) != ColorChoice::Never).init()
+        }
         LogFormat::Json => logs.json().init(),
     }
 }

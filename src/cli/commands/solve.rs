@@ -56,12 +56,14 @@ impl Solve {
         let options = self.solve.options()?;
         let (detail, algorithm) = (options.detail(), options.algorithm());
         ensure!(
-            self.format != SolveFormat::Dot || matches!(detail, Detail::Ladder | Detail::AllLadders),
+            self.format != SolveFormat::Dot
+                || matches!(detail, Detail::Ladder | Detail::AllLadders),
             "--format dot draws ladders, which --count and --length-only leave out"
         );
         let Target { mut client, list } = self.list.open().await?;
         let query = Query { begin: self.begin.clone(), end: self.end.clone() };
-        let request = SolveRequest { word_list: list, queries: vec![query], options: Some(options) };
+        let request =
+            SolveRequest { word_list: list, queries: vec![query], options: Some(options) };
         let mut response = client.solve(request).await.map_err(CallError::from)?.into_inner();
         let answer = response.answers.pop().context("the server sent no answer")?;
 
@@ -71,15 +73,22 @@ impl Solve {
             SolveFormat::Csv => self.record(Format::Csv, detail, &answer)?,
             _ if answer.outcome() == Outcome::InvalidWord => bail!("{}", answer.error),
             SolveFormat::Text if found => output::print(|out| text(out, detail, &answer))?,
-            SolveFormat::Text => output::print(|out| writeln!(out, "{}", escape::text(&self.refusal(&answer))))?,
+            SolveFormat::Text => {
+                output::print(|out| writeln!(out, "{}", escape::text(&self.refusal(&answer))))?
+            }
             SolveFormat::Dot if found => {
-                output::print(|out| dot::write(out, &answers::ladders(&answer).collect::<Vec<_>>()))?;
+                output::print(|out| {
+                    dot::write(out, &answers::ladders(&answer).collect::<Vec<_>>())
+                })?;
             }
             SolveFormat::Dot => output::note(&self.refusal(&answer)),
         }
         if answer.truncated {
             let shown = answers::ladders(&answer).count() as u64;
-            output::note(&format!("only {} shown, to stay within --max-ladders and 1 MiB", counted(shown, "ladder")));
+            output::note(&format!(
+                "only {} shown, to stay within --max-ladders and 1 MiB",
+                counted(shown, "ladder")
+            ));
         }
         if found && algorithm == Algorithm::DepthFirst {
             output::note("depth-first search seldom finds a shortest ladder");
@@ -111,7 +120,11 @@ fn text(out: &mut impl Write, detail: Detail, answer: &Answer) -> io::Result<()>
     match detail {
         Detail::Count | Detail::AllLadders => {
             let bound = if answer.shortest_count == SATURATED { "at least " } else { "" };
-            writeln!(out, "{bound}{} of {length}", counted(answer.shortest_count, "shortest ladder"))
+            writeln!(
+                out,
+                "{bound}{} of {length}",
+                counted(answer.shortest_count, "shortest ladder")
+            )
         }
         _ if answer.ladder.is_empty() => writeln!(out, "{length}"),
         _ => Ok(()),

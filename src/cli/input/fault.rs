@@ -18,6 +18,8 @@ pub enum Fault {
     TooLarge(&'static str),
     #[error("no words are left after reading it as {0}")]
     NoWords(String),
+    #[error("the column {0} holds numbers and no words; if they are words, pass --layout lines")]
+    OnlyNumbers(Excerpt),
     #[error("{0} holds a control character, which no word may")]
     Control(Excerpt),
     #[error("{0} is longer than a word's 1,024 bytes; if it is many words, pass --layout words")]

@@ -99,7 +99,8 @@ fn found(out: &mut impl Write, answer: &Answer, counted: bool) -> io::Result<()>
 
 /// Every ladder that the answer spells out.
 pub fn ladders(answer: &Answer) -> impl Iterator<Item = &[String]> {
-    let one = (answer.all_ladders.is_empty() && !answer.ladder.is_empty()).then_some(&answer.ladder[..]);
+    let one =
+        (answer.all_ladders.is_empty() && !answer.ladder.is_empty()).then_some(&answer.ladder[..]);
     answer.all_ladders.iter().map(|ladder| &ladder.words[..]).chain(one)
 }
 

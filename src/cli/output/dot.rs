@@ -19,7 +19,9 @@ pub fn write(out: &mut impl Write, ladders: &[&[String]]) -> io::Result<()> {
             if node == fresh {
                 writeln!(out, "  n{node} [label=\"{}\"];", escape::label(word))?;
             }
-            if let Some(before) = before.replace(node).filter(|&before| edges.insert((before, node))) {
+            if let Some(before) =
+                before.replace(node).filter(|&before| edges.insert((before, node)))
+            {
                 writeln!(out, "  n{before} -> n{node};")?;
             }
         }

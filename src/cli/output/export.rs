@@ -8,7 +8,9 @@ use crate::cli::input::words::{self, Words};
 /// One word a line if the reader itself gets the whole list back from that, and otherwise JSON.
 pub fn write(out: &mut impl Write, list: &Words) -> io::Result<()> {
     let plain: String = list.words.iter().flat_map(|word| [word, "\n"]).collect();
-    if !list.words.iter().any(|word| word.contains(escape::is_active)) && words::reads_back(&plain, list) {
+    if !list.words.iter().any(|word| word.contains(escape::is_active))
+        && words::reads_back(&plain, list)
+    {
         return out.write_all(plain.as_bytes());
     }
     out.write_all(b"{\n\"rules\": ")?;

@@ -28,7 +28,8 @@ pub fn write(out: &mut impl Write, words: &[String]) -> io::Result<()> {
         let marked = (at > 0 && *MARKED).then(|| changed(&words[at - 1], word));
         match marked.filter(|range| !range.is_empty()) {
             Some(Range { start, end }) => {
-                let [head, new, tail] = [&word[..start], &word[start..end], &word[end..]].map(escape::text);
+                let [head, new, tail] =
+                    [&word[..start], &word[start..end], &word[end..]].map(escape::text);
                 write!(out, "{head}{MARK}{new}{MARK:#}{tail}")?;
             }
             None => out.write_all(escape::text(word).as_bytes())?,

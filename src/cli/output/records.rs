@@ -66,7 +66,7 @@ impl Value<'_> {
                 array(out, words, |out, word| escape::json(out, word))
             }
             Self::Ladders(ladders) => array(out, ladders, |out, ladder| {
-                object(out, [("words", Self::Ladder(&ladder.words))])
+                object(out, [("words", Value::Ladder(&ladder.words))])
             }),
             Self::Rules(rules) => {
                 object(out, named_rules(rules).map(|(name, set)| (name, Value::Flag(set))))
@@ -83,9 +83,11 @@ impl Value<'_> {
             Self::Flag(flag) => flag.to_string(),
             Self::Words(words) => words.join(", "),
             Self::Ladder(words) => words.join(ARROW),
-            Self::Ladders(ladders) => {
-                ladders.iter().map(|ladder| ladder.words.join(ARROW)).collect::<Vec<_>>().join(" | ")
-            }
+            Self::Ladders(ladders) => ladders
+                .iter()
+                .map(|ladder| ladder.words.join(ARROW))
+                .collect::<Vec<_>>()
+                .join(" | "),
             Self::Rules(rules) => {
                 let set = named_rules(rules).into_iter().filter(|(_, set)| *set);
                 set.map(|(name, _)| name).collect::<Vec<_>>().join(", ")

@@ -40,7 +40,13 @@ pub enum NotAPair {
 pub enum Layout {
     /// With no header, each line stands alone: two cells, or a JSON object.
     Pairs,
-    Columns { header: String, separator: Separator, width: usize, begin: usize, end: usize },
+    Columns {
+        header: String,
+        separator: Separator,
+        width: usize,
+        begin: usize,
+        end: usize,
+    },
 }
 
 #[derive(Deserialize)]
@@ -55,7 +61,11 @@ struct JsonPair<'a> {
 
 impl Layout {
     /// None for a line that holds nothing: blank, a comment, bare separators or the header again.
-    pub fn pair<'a>(&self, raw: &'a str, splitter: &mut Splitter) -> Result<Option<Pair<'a>>, NotAPair> {
+    pub fn pair<'a>(
+        &self,
+        raw: &'a str,
+        splitter: &mut Splitter,
+    ) -> Result<Option<Pair<'a>>, NotAPair> {
         let line = trim(raw);
         if line.is_empty() || is_comment(line) || line == "\u{1a}" {
             return Ok(None);
@@ -65,7 +75,9 @@ impl Layout {
             Self::Pairs => (line, Separator::of(line, &MARKS).unwrap_or(Separator::Space), 0, None),
             Self::Columns { header, .. } if header == line => return Ok(None),
             // Untrimmed, since a leading tab is an empty cell.
-            Self::Columns { separator, width, begin, end, .. } => (raw, *separator, *width, Some((*begin, *end))),
+            Self::Columns { separator, width, begin, end, .. } => {
+                (raw, *separator, *width, Some((*begin, *end)))
+            }
         };
         let (mut begin, mut end, mut filled) = (None, None, 0);
         for (column, cell) in splitter.cells(row, separator).enumerate() {
@@ -77,7 +89,9 @@ impl Layout {
             match columns {
                 None if filled == 1 => begin = Some(cell),
                 None if filled == 2 => end = Some(cell),
-                None if separator == Separator::Space => return Err(NotAPair::Words(Excerpt::of(line))),
+                None if separator == Separator::Space => {
+                    return Err(NotAPair::Words(Excerpt::of(line)));
+                }
                 None => return Err(NotAPair::Cells(Excerpt::of(line))),
                 Some((it, _)) if it == column => begin = Some(cell),
                 Some((_, it)) if it == column => end = Some(cell),
@@ -94,8 +108,10 @@ impl Layout {
     /// The columns that `raw` names, and whether it uses the contract's own names.
     fn of_header(raw: &str, splitter: &mut Splitter) -> Option<(Self, bool)> {
         let header = trim(raw);
-        let separator = Separator::of(header, &MARKS).filter(|_| !header.starts_with(['{', '[']))?;
-        let names: Vec<_> = splitter.cells(raw, separator).flatten().map(|it| column_name(&it)).collect();
+        let separator =
+            Separator::of(header, &MARKS).filter(|_| !header.starts_with(['{', '[']))?;
+        let names: Vec<_> =
+            splitter.cells(raw, separator).flatten().map(|it| column_name(&it)).collect();
         let find = |known: &[&str]| {
             let is = |name: &str, known: &str| {
                 name.strip_prefix("word").or(name.strip_suffix("word")) == Some(known)
@@ -147,9 +163,12 @@ pub struct Top {
 pub fn top(text: &str, splitter: &mut Splitter) -> Top {
     let lines: Vec<_> = text.lines().take(TOP_LINES).collect();
     let is_blank = |at: usize| {
-        lines.get(at).is_some_and(|line| line.chars().all(|c| c.is_whitespace() || ",;".contains(c)))
+        lines
+            .get(at)
+            .is_some_and(|line| line.chars().all(|c| c.is_whitespace() || ",;".contains(c)))
     };
-    let filled: Vec<_> = (0..lines.len()).filter(|&at| !is_blank(at) && !is_comment(trim(lines[at]))).collect();
+    let filled: Vec<_> =
+        (0..lines.len()).filter(|&at| !is_blank(at) && !is_comment(trim(lines[at]))).collect();
     let Some(&first) = filled.first() else { return Top::default() };
     let separator = |at: usize| Separator::of(trim(lines[at]), &MARKS);
     let title = Excerpt::of(trim(lines[first]));
@@ -157,28 +176,39 @@ pub fn top(text: &str, splitter: &mut Splitter) -> Top {
     for (above, &at) in filled.iter().enumerate() {
         let Some((layout, exact)) = Layout::of_header(lines[at], splitter) else { continue };
         let is_row = |&it: &usize| {
-            separator(it) == separator(at) && matches!(layout.pair(lines[it], splitter), Ok(Some(_)))
+            separator(it) == separator(at)
+                && matches!(layout.pair(lines[it], splitter), Ok(Some(_)))
         };
         let rows_above = filled[..above].iter().copied().filter(is_row).count();
         // One such line is a title if set apart, or a row of group names above a real header.
-        let set_apart = at > 0 && is_blank(at - 1) || exact && separator(at) != Some(Separator::Space);
+        let set_apart =
+            at > 0 && is_blank(at - 1) || exact && separator(at) != Some(Separator::Space);
         if rows_above <= usize::from(set_apart) {
             let header = Excerpt::of(trim(lines[at]));
             let note = match above {
                 0 => format!("took {header} as the header"),
-                _ => format!("took {header} as the header, and what is above it ({title}) as a title"),
+                _ => format!(
+                    "took {header} as the header, and what is above it ({title}) as a title"
+                ),
             };
             return Top { layout: Some(layout), lines: at + 1, note: Some(note) };
         }
     }
 
     let Some(&second) = filled.get(1) else { return Top::default() };
-    let differs = separator(first) == Some(Separator::Space) && separator(second) != separator(first);
+    let differs =
+        separator(first) == Some(Separator::Space) && separator(second) != separator(first);
     let second_is_pair = Layout::Pairs.pair(lines[second], splitter).is_ok();
     let is_json = trim(lines[first]).starts_with(['{', '[']);
-    let is_title = is_blank(first + 1) && !is_json && (differs || Layout::Pairs.pair(lines[first], splitter).is_err());
+    let is_title = is_blank(first + 1)
+        && !is_json
+        && (differs || Layout::Pairs.pair(lines[first], splitter).is_err());
     if second_is_pair && (is_title || lines[first].starts_with("sep=")) {
-        return Top { layout: None, lines: first + 1, note: Some(format!("took {title} as a title")) };
+        return Top {
+            layout: None,
+            lines: first + 1,
+            note: Some(format!("took {title} as a title")),
+        };
     }
     Top::default()
 }

@@ -4,9 +4,28 @@ use crate::cli::input::cells::column_name;
 
 /// In order of preference, for a table that has several.
 const WORDS: [&str; 22] = [
-    "word", "words", "wordlist", "spelling", "headword", "term", "token", "entry", "lemma", "mot",
-    "mots", "ortho", "wort", "woord", "palabra", "palavra", "parola", "słowo", "слово", "단어",
-    "単語", "词语",
+    "word",
+    "words",
+    "wordlist",
+    "spelling",
+    "headword",
+    "term",
+    "token",
+    "entry",
+    "lemma",
+    "mot",
+    "mots",
+    "ortho",
+    "wort",
+    "woord",
+    "palabra",
+    "palavra",
+    "parola",
+    "słowo",
+    "слово",
+    "단어",
+    "単語",
+    "词语",
 ];
 const FREQUENCIES: [&str; 6] = ["frequency", "freq", "count", "counts", "occurrences", "zipf"];
 const RANKS: [&str; 2] = ["rarity", "rank"];

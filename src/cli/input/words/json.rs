@@ -45,7 +45,8 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String, InputError> {
     let fields = fields(first);
     let field = |name| fields.iter().flatten().find(|(key, _)| key == name).map(|it| it.1);
     let keys_wanted = out.flags.layout == Some(Layout::Keys);
-    if let (Some(rules), Some(words), Some(rarities)) = (field("rules"), field("words"), field("rarities"))
+    if let (Some(rules), Some(words), Some(rarities)) =
+        (field("rules"), field("words"), field("rarities"))
         && rules.get().starts_with('{')
         && !keys_wanted
     {
@@ -77,7 +78,10 @@ fn is_array(value: &RawValue) -> bool {
 }
 
 /// The array inside a wrapper such as `{"name": "pets", "words": [...]}`.
-fn wrapped<'a, 'b>(fields: &'a [Member<'b>], out: &Collector) -> Result<Option<&'a Member<'b>>, Fault> {
+fn wrapped<'a, 'b>(
+    fields: &'a [Member<'b>],
+    out: &Collector,
+) -> Result<Option<&'a Member<'b>>, Fault> {
     let arrays: Vec<_> = fields.iter().filter(|(_, value)| is_array(value)).collect();
     let keys = || arrays.iter().map(|(key, _)| key.as_str());
     let named = out.flags.column.as_ref().and_then(|wanted| keys().position(|key| key == wanted));
@@ -116,7 +120,9 @@ fn frequency(fields: &[Member], out: &mut Collector) -> Option<String> {
     let is_number = |value: &str| value.starts_with(|c: char| c.is_ascii_digit());
     let column = match out.flags.rarity_from.as_ref()? {
         RaritySource::Order => None,
-        RaritySource::Frequency => header::frequency_column(keys).or_else(|| only(fields, is_number)),
+        RaritySource::Frequency => {
+            header::frequency_column(keys).or_else(|| only(fields, is_number))
+        }
         RaritySource::Column(wanted) => header::named_column(keys, wanted),
     };
     let (key, value) = fields.get(column?)?;
@@ -156,7 +162,8 @@ fn exported(
         serde_json::from_str(rules.get()).map_err(damaged)?;
     out.list.rules = Rules { add_or_drop_letter, anagram, keep_case, strip_accents };
     out.exported = true;
-    let mut rarities = serde_json::from_str::<Vec<u32>>(rarities.get()).map_err(damaged)?.into_iter();
+    let mut rarities =
+        serde_json::from_str::<Vec<u32>>(rarities.get()).map_err(damaged)?.into_iter();
     each_member(words, |(_, word)| {
         let rarity = rarities.next().ok_or_else(uneven)?;
         if out.push(&serde_json::from_str::<String>(word.get()).map_err(damaged)?, None)? {

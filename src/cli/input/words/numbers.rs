@@ -10,9 +10,9 @@ pub fn is_number(cell: &str) -> bool {
     let digits = cell.trim_start_matches(['+', '-', '.']);
     digits.starts_with(|c: char| c.is_ascii_digit())
         && !digits.ends_with(['e', 'E'])
-        && digits.chars().all(|c| {
-            c.is_ascii_digit() || ".,+-eE%:/)".contains(c) || GROUPING.contains(&c)
-        })
+        && digits
+            .chars()
+            .all(|c| c.is_ascii_digit() || ".,+-eE%:/)".contains(c) || GROUPING.contains(&c))
 }
 
 /// The values of one column. A point or comma groups thousands unless some cell shows that it

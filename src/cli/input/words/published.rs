@@ -15,12 +15,17 @@ pub fn is_hunspell(text: &str) -> bool {
         return false;
     }
     let (mut entries, mut flagged) = (0_usize, 0);
-    for (_, line) in lines(text).filter(|(_, line)| !line.starts_with(|c: char| c.is_ascii_digit())) {
+    for (_, line) in lines(text).filter(|(_, line)| !line.starts_with(|c: char| c.is_ascii_digit()))
+    {
         entries += 1;
-        flagged += usize::from(line.split([' ', '\t', ',', ';']).next().is_some_and(|it| it.contains('/')));
+        flagged += usize::from(
+            line.split([' ', '\t', ',', ';']).next().is_some_and(|it| it.contains('/')),
+        );
     }
     match declared {
-        Some(count) => entries > 0 && (flagged * 10 > entries || count.abs_diff(entries) * 10 <= entries),
+        Some(count) => {
+            entries > 0 && (flagged * 10 > entries || count.abs_diff(entries) * 10 <= entries)
+        }
         None => flagged * 2 > entries,
     }
 }

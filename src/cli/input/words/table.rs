@@ -81,14 +81,17 @@ impl<'a> Shape<'a> {
     fn of(sample: &'a [Row<'a>], wanted: Option<&str>) -> Self {
         let mut widths: Vec<_> = sample.iter().map(|row| row.cells.len()).collect();
         widths.sort_unstable();
-        let width = widths.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map_or(0, |run| run[0]);
+        let width =
+            widths.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map_or(0, |run| run[0]);
         let lower_half = &sample[sample.len() / 2..];
         let numeric: Vec<_> =
             (0..width).filter(|&column| mostly(lower_half, column, numbers::is_number)).collect();
 
         let top = &sample[..sample.len().min(HEADER_ROWS)];
         let named = match wanted.filter(|name| name.parse::<usize>().is_err()) {
-            Some(name) => top.iter().position(|row| header::named_column(row.iter(), name).is_some()),
+            Some(name) => {
+                top.iter().position(|row| header::named_column(row.iter(), name).is_some())
+            }
             // "word" is also a word, so its row must stand out from the data.
             None => (0..top.len()).find(|&at| {
                 let first_full = top[..at].iter().all(|above| above.filled() < top[at].filled());
@@ -101,7 +104,8 @@ impl<'a> Shape<'a> {
         // Above columns of numbers, any full row of text is a header.
         let fits = |row: &Row| numeric.iter().all(|&column| numbers::is_number(row.cell(column)));
         let above = top.iter().position(fits).unwrap_or(0);
-        let is_header = |row: &Row| row.cells.len() == width && row.filled() > 1 && !row.has_number();
+        let is_header =
+            |row: &Row| row.cells.len() == width && row.filled() > 1 && !row.has_number();
         let header = named.or_else(|| top[..above].iter().rposition(is_header));
         let is_title = |row: &&Row| row.filled() == 1 && width > 1 && row.text.contains([' ', '=']);
         let skipped = header.map_or_else(|| top.iter().take_while(is_title).count(), |at| at + 1);
@@ -136,7 +140,8 @@ impl<'a> Shape<'a> {
     fn word_column(&self, textual: &[usize]) -> Option<usize> {
         // Of a word and its definition, the word is the one without spaces.
         let is_phrase = |cell: &str| cell.contains(' ');
-        let single: Vec<_> = textual.iter().filter(|&&it| !mostly(self.body, it, is_phrase)).collect();
+        let single: Vec<_> =
+            textual.iter().filter(|&&it| !mostly(self.body, it, is_phrase)).collect();
         header::word_column(self.names()).or(match (textual, &single[..]) {
             (&[only], _) | (_, &[&only]) => Some(only),
             _ => None,
@@ -148,9 +153,10 @@ impl<'a> Shape<'a> {
         match source {
             None | Some(RaritySource::Order) => Ok(None),
             Some(RaritySource::Column(wanted)) => self.named(wanted).map(Some),
-            Some(RaritySource::Frequency) => {
-                header::frequency_column(self.names()).or_else(only).map(Some).ok_or(Fault::NoFrequencies)
-            }
+            Some(RaritySource::Frequency) => header::frequency_column(self.names())
+                .or_else(only)
+                .map(Some)
+                .ok_or(Fault::NoFrequencies),
         }
     }
 
@@ -195,7 +201,11 @@ pub fn read(text: &str, separator: Separator, out: &mut Collector) -> Result<Str
         let extra = row.cells.len().saturating_sub(shape.width);
         let (word, shift) = if joins_words && extra > 0 {
             (Cow::Owned(row.cells[column..=column + extra].join(" ")), extra)
-        } else if extra > 0 && column > 0 && separator != Separator::Space && !row.cell(column).is_empty() {
+        } else if extra > 0
+            && column > 0
+            && separator != Separator::Space
+            && !row.cell(column).is_empty()
+        {
             return Err(Fault::Ragged(Excerpt::of(row.text)).at(row.line));
         } else {
             (Cow::Borrowed(unquote(row.cell(column))), 0)
@@ -222,7 +232,8 @@ fn is_total(last: &Row, text: &str, separator: Separator, shape: &Shape) -> bool
             parts.len() > 1 && (parts.iter().sum::<f64>() - total).abs() <= total.abs() * 1e-6
         })
     };
-    let is_label = |cell: &str| ["total", "grand total", "sum"].iter().any(|it| cell.eq_ignore_ascii_case(it));
+    let is_label =
+        |cell: &str| ["total", "grand total", "sum"].iter().any(|it| cell.eq_ignore_ascii_case(it));
     last.iter().any(is_label) && shape.numeric.iter().take(8).any(adds_up)
 }
 

@@ -1,0 +1,182 @@
+use std::io::{self, Cursor, Read, Write};
+
+use clap::Parser;
+use encoding_rs::{EUC_KR, Encoding, ISO_8859_2, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+use flate2::{Compression, write::GzEncoder};
+
+use super::*;
+
+#[derive(Parser)]
+struct Flags {
+    #[command(flatten)]
+    file: WordFileFlags,
+}
+
+/// `how` is the file's name, then its flags.
+fn read(how: &str, bytes: impl AsRef<[u8]>) -> Result<(Words, String), String> {
+    let name = how.split(' ').next().unwrap();
+    let reader = Box::new(Cursor::new(bytes.as_ref().to_vec()));
+    parse(reader, name, &Flags::parse_from(how.split(' ')).file)
+        .map_err(|error| error.in_file(name).to_string())
+}
+
+fn words(how: &str, bytes: impl AsRef<[u8]>) -> String {
+    read(how, bytes)
+        .map_or_else(|error| error, |it| it.0.words.iter().collect::<Vec<_>>().join("|"))
+}
+
+#[test]
+fn every_shape_gives_the_clean_list() {
+    for (how, text) in [
+        ("a.txt", "cat\r\ndog\rpig\n\u{1a}"),
+        ("a.txt", "\u{feff}  cat \n\n\tdog\t\n\u{feff}pig"),
+        ("a.txt", "# mine\n// yours\n; theirs\ncat # a pet\ndog\npig"),
+        ("a.txt", "My farm words\n\ncat\ndog\npig"),
+        ("a.txt", "Copyright 2020, by me\n---\ncat\ndog\npig"),
+        ("a.txt", "cat dog  pig"),
+        ("a.txt", "'cat', \"dog\", pig,"),
+        ("a.txt", "\"cat\",\n\"dog\",\n\"pig\""),
+        ("a.txt", "1. cat\n2. dog\n3. pig"),
+        ("a.txt", "- cat\n- dog\n- pig"),
+        ("a.txt", "     12 cat\n      7 dog\n      1 pig"),
+        ("a.txt", "word count\ncat 1,200\ndog 7\npig 1"),
+        ("a.txt", "cat: a pet, small\ndog: a friend\npig: on farms"),
+        ("a.txt --layout words", "cat dog\npig"),
+        ("a.txt --skip-lines 1", "Animals\ncat\ndog\npig"),
+        ("a.md", "| word | n |\n|---|---|\n| cat | 1 |\n| dog | 2 |\n| pig | 3 |"),
+        ("a.csv", "Word\ncat\n\"dog\"\npig"),
+        ("a.csv", "Farm report,\n,\nword,count\ncat,1\ndog,2\npig,3\n,\nTotal,6"),
+        ("a.csv", "sep=;\nTier;Anzahl\ncat;1,5\ndog;2\npig;3"),
+        ("a.csv --column word", "Details,Values\nkind,word\npet,cat\npet,dog\nfood,pig"),
+        ("a.csv", "note,word\n\"two\nlines\",cat\n \"a, b\", dog\n,pig"),
+        ("a.csv --column 2", "pet,cat\npet,dog\nfood,pig"),
+        ("a.csv --column Animal", "kind,animal\npet,cat\npet,dog\nfood,pig"),
+        ("a.tsv --skip-non-letters", "1\tcat\t9\n2\t\"\t8\n3\tdog\t7\n4\tpig\t6"),
+        ("a.json", r#"["cat", "dog", "pig"]"#),
+        ("a.json", r#"{"cat": {"n": 1}, "dog": 2, "pig": "x"}"#),
+        ("a.json", r#"{"title": "farm", "words": ["cat", "dog", "pig"]}"#),
+        ("a.json", r#"[{"id": "1", "word": "cat"}, ["dog", 2], {"name": "pig"}]"#),
+        ("a.json --column b", r#"{"a": ["cow"], "b": ["cat", "dog", "pig"]}"#),
+        ("a.json --layout keys", r#"{"cat": ["x"], "dog": ["y"], "pig": []}"#),
+        ("a.jsonl", "{\"word\":\"cat\"}\n{\"word\":\"dog\"}\n{\"word\":\"pig\"}"),
+        ("a.dic", "3\n\tA licence\ncat/SM\ndog po:noun\npig/S\tst:pig"),
+        ("a.dic", "3\ncat\ndog\npig"),
+        ("words.dat", "* File \"words.dat\" from\n* more\ncat*2,3\ndog 1\npig\n* End"),
+        ("a.txt --skip-proper-nouns --skip-non-letters", "Aaron\ncat\ncat's\ndog\npig"),
+        ("a.txt --keep-lengths 3,5-6", "at\ncat\ndog\ngoat\npig"),
+    ] {
+        assert_eq!(words(how, text), "cat|dog|pig", "{how}: {text:?}");
+    }
+}
+
+#[test]
+fn words_that_look_like_structure_are_kept() {
+    for (how, text, expected) in [
+        ("a.txt", "word\nward", "word|ward"),
+        ("a.txt", "the 9\nword 8\ntotal 7", "the|word|total"),
+        ("a.txt", "cat 9\nice cream 8\ndog 7", "cat|ice cream|dog"),
+        ("a.txt", "cat\nice cream\ndog", "cat|ice cream|dog"),
+        ("a.txt --column 1", "cat,noun\nword,noun\ngo,verb", "cat|word|go"),
+        ("a.txt --layout lines", "a,b\nc d", "a,b|c d"),
+        ("a.dic", "2\nand\\/or/X\nice cream/S", "and/or|ice cream"),
+    ] {
+        assert_eq!(words(how, text), expected, "{how}: {text:?}");
+    }
+}
+
+#[test]
+fn encodings_are_found_and_guesses_are_told() {
+    let legacy: [(&Encoding, &str); 5] = [
+        (WINDOWS_1252, "bébé\nmère\npère"),
+        (ISO_8859_2, "żółć\ngęślą\njaźń\nświęty\nksiążka"),
+        (WINDOWS_1251, "слово\nкошка\nсобака"),
+        (SHIFT_JIS, "ことば\nねこ\n日本語"),
+        (EUC_KR, "사랑\n사람\n바람"),
+    ];
+    for (encoding, text) in legacy {
+        let bytes = encoding.encode(text).0;
+        assert_eq!(words("a.txt", &bytes), text.replace('\n', "|"));
+        assert!(read("a.txt", &bytes).unwrap().1.contains("a guess"));
+    }
+    assert_eq!(words("a.txt --encoding koi8-r", b"\xcb\xcf\xd4"), "кот");
+    for text in ["\u{feff}bébé\r\nmère", "bébé\r\nmère"] {
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<_> = text.encode_utf16().flat_map(order).collect();
+            assert_eq!(words("a.txt", &bytes), "bébé|mère");
+            let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
+            gzip.write_all(&bytes).unwrap();
+            assert_eq!(words("a.gz", gzip.finish().unwrap()), "bébé|mère");
+        }
+    }
+}
+
+#[test]
+fn rarities_come_from_order_or_a_column() {
+    for (source, text, expected) in [
+        ("order", "b\na\nc", [0, 1, 2]),
+        ("frequency", "a 5\nb 3400031103\nc 5", [1, 0, 1]),
+        ("frequency", "a;1.200\nb;7\nc;34.000", [1, 2, 0]),
+        ("frequency", "a;1,200\nb;7\nc;0,5", [1, 0, 2]),
+        ("frequency", "id,word,count\n1,a,1E+03\n2,b,7\n3,c,\"34,000\"", [1, 2, 0]),
+        ("rank", "rank,word\n3,a\n1,b\n2,c", [2, 0, 1]),
+        ("frequency", r#"{"a": 1, "b": 9, "c": 5}"#, [2, 0, 1]),
+    ] {
+        let (list, _) = read(&format!("a --rarity-from {source}"), text).unwrap();
+        assert_eq!(list.rarities, expected, "{text:?}");
+    }
+}
+
+#[test]
+fn a_refusal_names_the_file_the_line_and_the_remedy() {
+    let cases: [(&str, &[u8], &str, &str); 14] = [
+        ("a", b"count\n1200\n7", "a, line 1:", "no words"),
+        ("a", b"cat,noun\ndog,noun", "a, line 1:", "--column"),
+        ("a", b"cat\ndog\npig, cow\nhen", "a, line 3:", "--layout"),
+        ("a", b"cat\nd\x1bog", "a, line 2:", "control character"),
+        ("a", b"\xc3\xa9t\xc3\xa9\nm\xe8re", "a, line 2:", "--encoding"),
+        ("a", b"cat,1\n\"dog,2\npig,3", "a, line 2:", "never closed"),
+        ("a", b"n,word\n1,cat\n2,000,dog\n3,pig", "a, line 3:", "more cells"),
+        ("a", b"[\"cat\",\n7]", "a, line 2:", "not a word"),
+        ("a", br#"{"a": ["x"], "b": ["y"]}"#, "a, line 1:", "--column"),
+        ("a", b"<html>\n<p>Not found</p>", "a, line 1:", "web page"),
+        ("a", b"PK\x03\x04", "a:", "zip"),
+        ("a", b"", "a:", "no words"),
+        ("a --column 9", b"cat,1\ndog,2", "a:", "no column"),
+        ("a --rarity-from frequency", b"cat,1\ndog,n/a\npig,2", "a, line 2:", "not a number"),
+    ];
+    for (how, bytes, place, remedy) in cases {
+        let error = read(how, bytes).unwrap_err();
+        assert!(error.starts_with(place) && error.contains(remedy), "{error}");
+    }
+    assert!(read("a", "x".repeat(1025)).unwrap_err().contains("1,024 bytes"));
+}
+
+#[test]
+fn endless_binary_input_is_refused_from_its_start() {
+    let zeros: Box<dyn Read + Send> = Box::new(io::repeat(0));
+    let error = parse(zeros, "a", &WordFileFlags::default()).unwrap_err();
+    assert!(matches!(error.fault, Fault::Binary));
+}
+
+#[test]
+fn no_jumble_of_syntax_panics_or_yields_an_invalid_word() {
+    let pieces = [
+        "a", "word", "é", "1", "total", "\n", "\n", ",", ";", "\t", " ", "\"", "/", "[", "]", "#",
+        "、",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..3000 {
+        let text: String =
+            (0..random.usize(..24)).map(|_| random.choice(pieces).unwrap()).collect();
+        let how = random.choice([
+            "a.csv",
+            "a --column 2",
+            "a --rarity-from frequency",
+            "a --layout hunspell",
+        ]);
+        if let Ok((list, _)) = read(how.unwrap(), &text) {
+            assert_eq!(list.words.len(), list.rarities.len(), "{text:?}");
+            assert!(list.words.iter().all(|it| !it.is_empty() && !it.contains(char::is_control)));
+        }
+    }
+}

@@ -19,8 +19,11 @@ pub fn without_comments(text: &str, out: &mut Collector) -> String {
     // DOS ends a file with Ctrl-Z.
     let text = text.trim_end_matches('\u{1a}');
     let graphbase = published::is_graphbase(text);
+    // A JSON string may hold Unicode's own line ends.
+    let is_json = lines(text).next().is_some_and(|(_, line)| line.starts_with(['[', '{']));
+    let ends: &[char] = if is_json { &['\n'] } else { &['\n', '\u{85}', '\u{2028}'] };
     let mut kept = String::with_capacity(text.len() + 1);
-    for (number, line) in (1..).zip(text.split_terminator(['\n', '\u{85}', '\u{2028}'])) {
+    for (number, line) in (1..).zip(text.split_terminator(ends)) {
         let trimmed = trim(line);
         if number <= out.flags.skip_lines.unwrap_or(0) {
             out.drop("skipped line", trimmed);
@@ -121,7 +124,9 @@ impl Census {
 
     fn commonest_mark(&self) -> Option<Separator> {
         let marks = Separator::value_variants().iter().rev().copied();
-        marks.filter(|&it| it != Separator::Space && self.count(it) > 0).max_by_key(|&it| self.count(it))
+        marks
+            .filter(|&it| it != Separator::Space && self.count(it) > 0)
+            .max_by_key(|&it| self.count(it))
     }
 }
 
@@ -144,9 +149,10 @@ fn one_column(
     let mut body = lines(text).skip(title).peekable();
 
     // Dictionaries hold the odd "2,4-D"; more than that suggests lines of several words.
-    let mut marked = body.clone().take_while(|(number, _)| *number <= census.last_split).filter(
-        |(_, line)| Separator::of(line, &MARKS).is_some_and(|it| it != Separator::Space),
-    );
+    let mut marked = body
+        .clone()
+        .take_while(|(number, _)| *number <= census.last_split)
+        .filter(|(_, line)| Separator::of(line, &MARKS).is_some_and(|it| it != Separator::Space));
     if let Some((number, line)) = marked.next()
         && (marked.count() + 1) * 100 > census.lines
     {
@@ -154,6 +160,14 @@ fn one_column(
     }
     if let Some((_, line)) = body.next_if(|(_, line)| spreadsheet && header::names_words(line)) {
         out.drop("header", line);
+    }
+    // Digits can be words, but not below a header such as "count".
+    if let Some(&(number, first)) = body.peek()
+        && header::is_known(first)
+        && body.clone().nth(1).is_some()
+        && body.clone().skip(1).all(|(_, line)| numbers::is_number(line))
+    {
+        return Err(Fault::OnlyNumbers(Excerpt::of(first)).at(number));
     }
     one_a_line(body, true, out)
 }

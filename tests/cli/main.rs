@@ -1,0 +1,8 @@
+//! Runs the real binary, against servers that the tests start on loopback.
+
+mod access;
+mod batch;
+mod binary;
+mod lists;
+mod manners;
+mod questions;

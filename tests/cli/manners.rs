@@ -1,0 +1,59 @@
+use std::{fs, io};
+
+use crate::binary::{Folder, Ran};
+
+#[test]
+fn a_private_server_is_silent_and_leaves_nothing() {
+    let folder = Folder::new();
+    let ran = folder.run("solve cold warm");
+    assert_eq!((ran.code, &*ran.err), (0, ""));
+    assert!(ran.out.starts_with("cold -> ") && ran.out.ends_with(" -> warm\n"));
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1);
+}
+
+#[test]
+fn a_closed_pipe_ends_a_command_quietly() {
+    let folder = Folder::new();
+    folder.write("pairs.txt", "cold warm\n");
+    for line in ["explore cold", "batch pairs.txt", "completions bash"] {
+        let (_, writer) = io::pipe().unwrap();
+        let ran = Ran::of(folder.command(line).stdout(writer));
+        assert_eq!((ran.code, &*ran.err), (0, ""), "{line}");
+    }
+}
+
+#[test]
+fn a_mistake_is_named() {
+    let folder = Folder::new();
+    let stopped = folder.serve("").address;
+    folder.run(&format!("lists --server {stopped}")).fails_with("`wordladder serve`");
+    folder.run(&format!("solve a b --anagram --server {stopped}")).fails_with("register");
+    folder.run("solve a b --words missing.txt").fails_with("missing.txt");
+    folder.run("solve a b --column 2").fails_with("--words");
+    folder.run("batch --words -").fails_with("only once");
+}
+
+#[test]
+fn every_command_has_examples_and_completions() {
+    let folder = Folder::new();
+    let script = folder.run("completions fish").ok();
+    let names =
+        "serve solve batch explore check puzzles analyze register lists export delete completions";
+    for name in names.split(' ') {
+        let help = folder.run(&format!("{name} --help")).ok();
+        assert!(help.contains("Examples:") && script.contains(name), "{name}");
+    }
+    assert!(folder.run("--version").ok().contains(env!("CARGO_PKG_VERSION")));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_stops_the_server_cleanly() {
+    use rustix::process::{Pid, Signal, kill_process};
+    for signal in [Signal::TERM, Signal::INT] {
+        let folder = Folder::new();
+        let mut server = folder.serve("--log-format json --drain-timeout 5 --idle-timeout 5m");
+        kill_process(Pid::from_child(&server.process.0), signal).unwrap();
+        assert_eq!(server.process.code(), Some(0));
+    }
+}

@@ -1,0 +1,77 @@
+use serde_json::json;
+
+use crate::binary::{Folder, Ran};
+
+#[test]
+fn each_question_is_answered_in_text() {
+    let folder = Folder::new();
+    folder.write("avoid.txt", "# rude\ndog\n");
+    let (first, second) =
+        ("hit -> hot -> dot -> dog -> cog\n", "hit -> hot -> lot -> log -> cog\n");
+    let both = format!("{first}{second}2 shortest ladders of 5 words\n");
+    for (line, code, expected) in [
+        ("solve hit cog", 0, first),
+        ("solve hit cog --algorithm alphabet-bfs", 0, first),
+        ("solve hit cog --avoid dot,zzz", 0, second),
+        ("solve hit cog --avoid-file avoid.txt", 0, second),
+        ("solve hit cog --all", 0, &both),
+        ("solve hit cog --count", 0, "2 shortest ladders of 5 words\n"),
+        ("solve hit cog --length-only", 0, "5 words\n"),
+        ("solve hit cog --rarity-from order --max-rarity 2", 0, first),
+        ("solve hit zzz", 1, "no ladder from hit to zzz: the end is not in the list\n"),
+        ("solve do dog --add-or-drop-letter", 0, "do -> dog\n"),
+        ("explore hot --max-length 2", 0, "hot\t1\ndot\t2\nlot\t2\n"),
+        (
+            "check hit hot --end cog",
+            0,
+            "legal so far\npar: 5 words\nto go: 3 moves\nhints: dot, lot\n",
+        ),
+        ("check dog cog --end cog", 0, "complete in 2 words\npar: 2 words\n"),
+        (
+            "check dog zog --end cog",
+            1,
+            "word 2, zog, is not in the list\npar: 2 words\nto go: 1 move\nhints: cog\n",
+        ),
+        ("puzzles --length 4 --end cog", 0, "hot\tcog\t2\thot -> dot -> dog -> cog\n"),
+        (
+            "analyze",
+            0,
+            "words: 6\nedges: 8\ncomponents: 1\nisolated words: 0\nlargest component: 6\n",
+        ),
+    ] {
+        let ran = folder.run(&format!("{line} --words words.txt"));
+        assert_eq!((ran.code, &*ran.out), (code, expected), "{line}: {}", ran.err);
+    }
+}
+
+#[test]
+fn json_uses_the_names_of_the_contract() {
+    let ran = Folder::new().run("solve dot cog --all --words words.txt --format jsonl");
+    let expected = json!({
+        "begin": "dot", "end": "cog", "outcome": "OUTCOME_FOUND", "ladder_length": 3, "ladder": [],
+        "shortest_count": 1, "all_ladders": [{"words": ["dot", "dog", "cog"]}], "truncated": false,
+    });
+    assert_eq!(ran.json(), [expected]);
+}
+
+#[test]
+fn rules_apply_to_the_built_in_list() {
+    assert_eq!(Folder::new().run("solve salt last --anagram").ok(), "salt -> last\n");
+}
+
+#[test]
+fn a_graph_has_each_word_and_move_once_and_no_markup() {
+    let folder = Folder::new();
+    let graph = folder.run("solve h\"t cog --all --format dot --words words.txt").ok();
+    assert_eq!((graph.matches("label=").count(), graph.matches(" -> ").count()), (7, 7));
+    assert!(graph.contains(r#"[label="h\"t"]"#), "{graph}");
+}
+
+#[test]
+fn the_changed_letter_is_marked_unless_no_color_is_set() {
+    let folder = Folder::new();
+    let mut command = folder.command("solve dot dog --words words.txt");
+    let marked = Ran::of(command.env("CLICOLOR_FORCE", "1")).ok();
+    assert!(marked.starts_with("dot -> do\x1b[") && marked.ends_with("mg\x1b[0m\n"), "{marked:?}");
+    assert_eq!(Ran::of(command.env("NO_COLOR", "1")).ok(), "dot -> dog\n");
+}
