@@ -51,7 +51,7 @@ pub fn accept(
                 {
                     Ok(stream) => {
                         let (check, received_at_check) =
-                            (Box::pin(sleep(HANDSHAKE)), PREFACE_BYTES - 1);
+                            (Box::pin(sleep(HANDSHAKE.min(silence))), PREFACE_BYTES - 1);
                         let connection = Connection {
                             stream,
                             received: 0,
@@ -146,15 +146,17 @@ mod tests {
     async fn a_silent_connection_is_closed_and_gives_its_place_to_the_next() {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
-        let mut accepted = accept(listener, 1, 10 * HANDSHAKE);
+        let mut accepted = accept(listener, 1, Duration::from_millis(200));
         let _clients = [
             TcpStream::connect(address).await.unwrap(),
             TcpStream::connect(address).await.unwrap(),
         ];
         let mut first = accepted.next().await.unwrap().unwrap();
 
-        tokio::time::pause();
-        assert!(timeout(HANDSHAKE / 2, accepted.next()).await.is_err(), "a second was let in");
+        assert!(
+            timeout(Duration::from_millis(100), accepted.next()).await.is_err(),
+            "a second was let in"
+        );
         assert_eq!(first.read_u8().await.unwrap_err().kind(), io::ErrorKind::TimedOut);
         drop(first);
         assert!(accepted.next().await.unwrap().is_ok());

@@ -11,7 +11,10 @@ const ALGORITHMS: [Algorithm; 5] = [
 ];
 
 /// What each case is about, its begin, its end, the list, and the ladder or why there is none.
-const CASES: &[(&str, &str, &str, &str, Result<&str, Outcome>)] = &[
+type Case = (Text, Text, Text, Text, Result<Text, Outcome>);
+type Text = &'static str;
+
+const CASES: &[Case] = &[
     (
         "LeetCode's first example",
         "hit",
