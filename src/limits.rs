@@ -6,6 +6,8 @@ const MIB: usize = 1 << 20;
 pub struct Limits {
     /// A message, either way: what stock gRPC clients accept.
     pub message_bytes: usize,
+    /// A health or reflection request. Anyone may send the first, so it must cost next to nothing.
+    pub probe_bytes: usize,
     /// One answer, and roughly one streamed response.
     pub answer_bytes: usize,
     /// Queries in a request; words in `avoid` or in a checked ladder.
@@ -26,6 +28,7 @@ pub struct Limits {
 
 pub const LIMITS: Limits = Limits {
     message_bytes: 4 * MIB,
+    probe_bytes: 4 * KIB,
     answer_bytes: MIB,
     request_items: 100_000,
     word_bytes: KIB,

@@ -98,7 +98,7 @@ impl Lease {
         Ok(())
     }
 
-    fn shrink(&mut self, bytes: usize) {
+    pub fn shrink(&mut self, bytes: usize) {
         *self.share(&mut self.budget.usage.lock()) -= bytes;
         self.bytes -= bytes;
     }

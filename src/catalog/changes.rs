@@ -23,7 +23,7 @@ impl Catalog {
             tracing::warn!(list = %name, "a read-only list hides the stored list of this name");
         }
         let list = self.index(&name, words).await?;
-        self.set(&name, Some(Entry { list: Ok(list.clone()), stamp: None }));
+        self.set(&name, Entry::ready(&list, None));
         Ok(list)
     }
 
@@ -60,7 +60,7 @@ impl Catalog {
             catalog.check_writable(&name)?;
             let written = catalog.store.write(&name, object, replace).await;
             if let Some(stamp) = written.map_err(|error| catalog.store_failed(error))? {
-                catalog.set(&name, Some(Entry { list: Ok(list.clone()), stamp: Some(stamp) }));
+                catalog.set(&name, Entry::ready(&list, Some(stamp)));
                 return Ok(list);
             }
             // Another upload won the race, or a retry inside the store client met its own first try.

@@ -16,6 +16,9 @@ use crate::{
 
 /// Leaves a second of the promised two for loading what has changed.
 const POLL: Duration = Duration::from_secs(1);
+/// Loading a list that does not fit cools all the others, so unless memory has been freed, it is
+/// not tried again for this long.
+const CROWDED_PAUSE: Duration = Duration::from_secs(60);
 
 impl Catalog {
     /// Loads every stored list.
@@ -114,8 +117,10 @@ impl Catalog {
             return Ok(());
         };
         let mut stamp = Stamp::from(&meta);
-        let is_settled =
-            |entry: &Entry| matches!(entry.list, Ok(_) | Err(Error::ListDamaged { .. }));
+        let is_no_better = |(at, needed): (Instant, _)| {
+            at.elapsed() < CROWDED_PAUSE && self.budget.usage().needed >= needed
+        };
+        let is_settled = |entry: &Entry| entry.crowded_out.is_none_or(is_no_better);
         if held.is_some_and(|entry| entry.stamp.as_ref() == Some(&stamp) && is_settled(&entry)) {
             return Ok(());
         }
@@ -131,7 +136,7 @@ impl Catalog {
                 |damage| Error::ListDamaged { name, damage }
             };
             let words = self.on_indexers(move |budget, _| {
-                Ok(Stored::check(&object.bytes).map_err(damaged)?.words(budget)?)
+                Ok(Stored::check(object.as_ref()).map_err(damaged)?.words(budget)?)
             });
             self.index(name, words.await?).await.map(Some)
         };
@@ -141,7 +146,12 @@ impl Catalog {
                 |error| tracing::error!(list = %name, %error, "cannot load a stored list"),
             ),
         };
-        self.set(name, list.transpose().map(|list| Entry { list, stamp: Some(stamp) }));
+        let did_not_fit = matches!(list, Err(Error::OutOfMemory(_)));
+        let crowded_out = did_not_fit.then(|| (Instant::now(), self.budget.usage().needed));
+        self.set(
+            name,
+            list.transpose().map(|list| Entry { list, stamp: Some(stamp), crowded_out }),
+        );
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ use std::sync::{
 use dashmap::DashMap;
 pub use list::List;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
-use tokio::sync::Semaphore;
+use tokio::{sync::Semaphore, time::Instant};
 use turns::Turns;
 use warming::Warmer;
 
@@ -37,6 +37,14 @@ struct Entry {
     list: Result<Arc<List>, Error>,
     /// `None` for a read-only list, which is not stored.
     stamp: Option<Stamp>,
+    /// For a list that did not fit: when that was, and what other lists and uploads then held.
+    crowded_out: Option<(Instant, usize)>,
+}
+
+impl Entry {
+    fn ready(list: &Arc<List>, stamp: Option<Stamp>) -> Option<Self> {
+        Some(Self { list: Ok(list.clone()), stamp, crowded_out: None })
+    }
 }
 
 pub struct Catalog {
@@ -165,10 +173,6 @@ impl Catalog {
         match entry {
             Some(entry) => drop(self.entries.insert(name.clone(), entry)),
             None => drop(self.entries.remove(name)),
-        }
-        // Freeing millions of patterns takes too long for a thread that serves calls.
-        if old.is_some() {
-            tokio::task::spawn_blocking(move || drop(old));
         }
     }
 

@@ -48,6 +48,10 @@ impl Warmer {
     }
 
     pub fn adopt(&self, list: &Arc<List>) {
+        // An upload of the words that a name held can bring back a list that was retired meanwhile.
+        if list.distances().stop.check().is_err() {
+            list.cool();
+        }
         self.lists.lock().push((Arc::downgrade(list), true));
         self.warm(list);
     }

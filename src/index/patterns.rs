@@ -125,6 +125,17 @@ impl Patterns {
     }
 }
 
+impl Drop for Patterns {
+    /// The last holder of a list is often a query's thread, which must not stop to free a million.
+    fn drop(&mut self) {
+        if self.map.len() > 1 << 14 {
+            let map = std::mem::replace(&mut self.map, Map::default().into_read_only());
+            // If no thread can be had, the closure and the map are dropped here.
+            let _ = std::thread::Builder::new().spawn(move || drop(map));
+        }
+    }
+}
+
 /// Every pattern hash of these words, a position at a time.
 fn hash_block(words: &WordSet, ids: &[WordId], columns: usize, seed: Seed) -> Vec<u32> {
     let mut hashes = vec![0; ids.len() * columns];

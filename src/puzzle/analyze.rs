@@ -14,6 +14,9 @@ use crate::{
 /// alike they settle one word a sweep, and after this many the rest go [`Waves::WIDTH`] at a time.
 const SWEEPS_BEFORE_WAVES: usize = 128;
 
+/// What finding the longest ladder takes, beyond the scratch space.
+pub const LONGEST_BYTES_A_NODE: usize = Waves::BYTES_A_NODE + size_of::<Candidate>();
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Analysis {
     pub words: u32,

@@ -38,7 +38,7 @@ pub async fn check(
     let passable = filter.sparing([begin.id(), Some(end)]);
     let (mut last, mut legal_count, mut fault, mut buffer) = (begin, 1, None, String::new());
     for raw in played {
-        pace.spend(64 + 8 * raw.len()).await;
+        pace.spend(2 * Word::cost(raw)).await;
         let id = Word::find(index, raw, &mut buffer).ok().and_then(Word::id);
         let follows =
             |id| last.id() != Some(end) && is_move(last.text(index), words.word(id), words.rules());

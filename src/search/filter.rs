@@ -2,10 +2,11 @@
 
 use foldhash::HashSet;
 
+use super::Word;
 use crate::{
     index::Index,
     pace::Pace,
-    word::{WordId, WordSet, normalize},
+    word::{WordId, WordSet},
 };
 
 #[derive(Default)]
@@ -24,9 +25,8 @@ impl Filter {
     ) -> Self {
         let (mut ids, mut buffer) = (HashSet::default(), String::new());
         for raw in avoid {
-            let word = normalize(raw, index.words().rules(), &mut buffer).ok();
-            ids.extend(word.and_then(|word| index.lexicon.find(word.as_bytes())));
-            pace.spend(32 + 4 * raw.len()).await;
+            pace.spend(Word::cost(raw)).await;
+            ids.extend(Word::find(index, raw, &mut buffer).ok().and_then(Word::id));
         }
         Self { avoid: ids, max_rarity }
     }

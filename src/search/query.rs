@@ -13,6 +13,11 @@ pub enum Word<'a> {
 }
 
 impl<'a> Word<'a> {
+    /// The work of [`Word::find`]. Spend it first: raw text can be megabytes long.
+    pub fn cost(raw: &str) -> usize {
+        32 + 8 * raw.len()
+    }
+
     pub fn find(index: &Index, raw: &'a str, buffer: &'a mut String) -> Result<Self, WordError> {
         let word = normalize(raw, index.words().rules(), buffer)?;
         Ok(index.lexicon.find(word.as_bytes()).map_or(Self::Unlisted(word), Self::Listed))

@@ -68,6 +68,14 @@ impl Server {
     ///
     /// A bucket that cannot be reached is logged and tried again, and is not an error here.
     pub async fn new(config: Config) -> Result<Self, Error> {
+        if config
+            .admin_tokens
+            .iter()
+            .chain(&config.read_tokens)
+            .any(|token| token.trim().is_empty())
+        {
+            return Err(Error("a token is blank, and would let anyone in".to_owned()));
+        }
         let transport = transport(&config)?;
         let (threads, memory) = (config.worker_count(), config.memory_limit());
         let store = Store::open(&config.store)

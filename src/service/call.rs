@@ -56,7 +56,15 @@ impl Calls {
         let position = self.open.fetch_add(counted.into(), Relaxed);
         let (waiting, active_at, held) = Default::default();
         let deadline = began + timeout.map_or(DISTANT, |timeout| timeout.min(DISTANT));
-        let call = Call { calls: self.clone(), counted, began, deadline, waiting, active_at, held };
+        let call = Call {
+            calls: self.clone(),
+            counted: counted.into(),
+            began,
+            deadline,
+            waiting,
+            active_at,
+            held,
+        };
         if counted && call.is_draining() {
             Err(Error::ShuttingDown)
         } else if counted && position >= self.most {
@@ -78,7 +86,7 @@ impl Calls {
     }
 }
 
-/// The places where a call's bytes wait.
+/// The places where a call's bytes wait. The first and the last are tonic's, which never shrink.
 #[derive(Clone, Copy)]
 pub enum Buffer {
     Request,
@@ -89,13 +97,13 @@ pub enum Buffer {
 
 #[derive(Default)]
 struct Held {
-    most: [usize; 4],
+    bytes: [usize; 4],
     lease: Option<Lease>,
 }
 
 pub struct Call {
     calls: Arc<Calls>,
-    counted: bool,
+    counted: AtomicBool,
     began: Instant,
     deadline: Instant,
     /// Whether the next step is the client's.
@@ -106,22 +114,32 @@ pub struct Call {
 }
 
 impl Call {
-    /// Counts the most that each buffer has held until the call ends, as tonic's never shrink.
+    /// Records what a buffer holds, unless that would take more than all calls may have together.
     pub fn hold(&self, buffer: Buffer, bytes: usize) -> Result<(), Error> {
-        if bytes <= LIMITS.free_call_bytes {
+        let (held, budget) = (&mut *self.held.lock(), &self.calls.buffers);
+        let (old, new) =
+            (held.bytes[buffer as usize], if bytes > LIMITS.free_call_bytes { bytes } else { 0 });
+        if new == old || new < old && matches!(buffer, Buffer::Request | Buffer::Response) {
             return Ok(());
         }
-        let (Held { most, lease }, budget) = (&mut *self.held.lock(), &self.calls.buffers);
-        let more = bytes.saturating_sub(most[buffer as usize]);
-        let grown = match lease {
-            Some(lease) => lease.grow(more),
-            None => budget.lease(more).map(|first| *lease = Some(first)),
-        };
-        grown.map_err(|_| {
-            Error::Overloaded(format!("{} in flight", ByteSize(budget.limit() as u64)))
-        })?;
-        most[buffer as usize] += more;
+        let full = |_| Error::Overloaded(format!("{} in flight", ByteSize(budget.limit() as u64)));
+        match &mut held.lease {
+            Some(lease) if new < old => lease.shrink(old - new),
+            Some(lease) => lease.grow(new - old).map_err(full)?,
+            None => held.lease = Some(budget.lease(new).map_err(full)?),
+        }
+        held.bytes[buffer as usize] = new;
         Ok(())
+    }
+
+    /// Gives up the place of a call that was interrupted. Its last responses may lie unread for
+    /// ever, as hyper offers a handler no way to take them back, so those stay counted.
+    pub fn abandon(&self) {
+        self.calls.open.fetch_sub(self.counted.swap(false, Relaxed).into(), Relaxed);
+        let Held { bytes, lease } = &mut *self.held.lock();
+        if let Some(lease) = lease {
+            lease.shrink(bytes[..Buffer::Response as usize].iter_mut().map(std::mem::take).sum());
+        }
     }
 
     pub fn set_waiting(&self, waiting: bool) {
@@ -165,7 +183,7 @@ impl Call {
 
 impl Drop for Call {
     fn drop(&mut self) {
-        self.calls.open.fetch_sub(self.counted.into(), Relaxed);
+        self.abandon();
     }
 }
 

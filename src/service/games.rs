@@ -10,7 +10,7 @@ use super::{
     call::{Buffer, Call},
     outbox::Responses,
     resolve_filter,
-    workers::Tools,
+    tools::Tools,
 };
 use crate::{
     catalog::List,
@@ -18,53 +18,52 @@ use crate::{
     limits::{LIMITS, at_most},
     pace::Pace,
     proto,
-    puzzle::{self, Brief, Generator, Verdict},
+    puzzle::{self, Brief, Generator, LONGEST_BYTES_A_NODE, Verdict},
     search::{Algorithm, Filter, Searcher, Word},
     word::WordId,
 };
 
+/// What a job needs to answer a request.
+struct Asked<R> {
+    list: Arc<List>,
+    filter: Filter,
+    request: R,
+}
+
 impl Service {
+    async fn asked<R>(
+        &self,
+        filter: Option<proto::WordFilter>,
+        request: R,
+        list: impl Fn(&R) -> &str,
+    ) -> Result<Arc<Asked<R>>, Error> {
+        let list = self.catalog.get(list(&request)).await?;
+        let filter = resolve_filter(&list, filter, &self.workers).await?;
+        Ok(Arc::new(Asked { list, filter, request }))
+    }
+
     pub async fn explore_word(
         &self,
-        request: proto::ExploreRequest,
+        mut request: proto::ExploreRequest,
         call: Arc<Call>,
     ) -> Result<Responses<proto::ExploreResponse>, Error> {
-        call.hold(Buffer::Decoded, request.encoded_len())?;
-        let list = self.catalog.get(&request.word_list).await?;
-        let word =
-            find(&list, "word", &request.word, &mut String::new())?.text(&list.index).to_owned();
-        let filter = resolve_filter(&list, request.filter, &self.workers).await?;
-        let max_length =
-            if request.max_ladder_length == 0 { u32::MAX } else { request.max_ladder_length };
-
-        let (searched, from) = (list.clone(), word.clone());
-        let mut search = self.workers.spawn(|mut pace| async move {
-            let index = &searched.index;
-            let from =
-                index.lexicon.find(from.as_bytes()).map_or(Word::Unlisted(&from), Word::Listed);
-            puzzle::explore(
-                index,
-                from,
-                max_length,
-                &filter,
-                &mut Tools::borrow().scratch,
-                &mut pace,
-            )
-            .await
-        });
-        let found = search.join().await?;
+        let asked =
+            self.asked(request.filter.take(), request, |request| &request.word_list).await?;
+        let list = asked.list.clone();
+        let (word, found) =
+            self.workers.spawn(move |pace| explore(asked.clone(), pace)).join().await??;
         call.hold(Buffer::Answers, size_of_val(&*found))?;
 
         Ok(Responses::produced_by(call, |outbox| async move {
+            let version = || list.version.to_string();
             let response = |ladder_length, words| proto::ExploreResponse {
                 ladder_length,
                 words,
-                version: list.version.to_string(),
+                version: version(),
             };
             outbox.send(response(1, vec![word])).await;
-            for part in
-                found.chunk_by(|a, b| a.0 == b.0).flat_map(|level| level.chunks(WORDS_A_RESPONSE))
-            {
+            let levels = found.chunk_by(|a, b| a.0 == b.0);
+            for part in levels.flat_map(|level| level.chunks(WORDS_A_RESPONSE)) {
                 outbox.send(response(part[0].0, spell(&list, part.iter().map(|(_, id)| id)))).await;
             }
             Ok::<_, Status>(())
@@ -74,80 +73,86 @@ impl Service {
     pub async fn check(
         &self,
         mut request: proto::CheckLadderRequest,
-        call: &Call,
     ) -> Result<proto::CheckLadderResponse, Error> {
-        call.hold(Buffer::Decoded, request.encoded_len())?;
-        let list = self.catalog.get(&request.word_list).await?;
-        let filter = resolve_filter(&list, request.filter.take(), &self.workers).await?;
-        let work = Arc::new((list, filter, request));
-        sendable(self.workers.run(|pace| check(work.clone(), pace)).await??)
+        let asked =
+            self.asked(request.filter.take(), request, |request| &request.word_list).await?;
+        sendable(self.workers.run(move |pace| check(asked.clone(), pace)).await??)
     }
 
     pub async fn generate(
         &self,
-        request: proto::GeneratePuzzlesRequest,
-        call: &Call,
+        mut request: proto::GeneratePuzzlesRequest,
     ) -> Result<proto::GeneratePuzzlesResponse, Error> {
-        call.hold(Buffer::Decoded, request.encoded_len())?;
-        let list = self.catalog.get(&request.word_list).await?;
         if request.ladder_length < 2 {
             let problem =
                 format!("{} is too short; a puzzle has 2 words or more", request.ladder_length);
             return Err(Error::BadOption { field: "ladder_length", problem });
         }
         at_most(LIMITS.results, "count", request.count as usize)?;
-        let brief = Brief {
-            ladder_length: request.ladder_length,
-            letters: letters(request.letters),
-            count: request.count.max(1) as usize,
-            seed: request.seed,
-            end: (!request.end.is_empty()).then(|| find_end(&list, &request.end)).transpose()?,
-            max_solution_rarity: request.max_solution_rarity,
-        };
-        let filter = resolve_filter(&list, request.filter, &self.workers).await?;
-        sendable(self.workers.spawn(|pace| generate(list, filter, brief, pace)).join().await??)
+        let asked =
+            self.asked(request.filter.take(), request, |request| &request.word_list).await?;
+        sendable(self.workers.spawn(move |pace| generate(asked.clone(), pace)).join().await??)
     }
 
     pub async fn analyze(
         &self,
         request: proto::AnalyzeWordListRequest,
     ) -> Result<proto::AnalyzeWordListResponse, Error> {
-        let list = self.catalog.get(&request.word_list).await?;
-        let mut task = self.workers.spawn(|mut pace| async move {
-            let (letters, mut tools) = (letters(request.letters), Tools::borrow());
-            let analysis = puzzle::analyze(
-                &list.index,
-                letters,
-                request.find_longest,
-                &mut tools.scratch,
-                &mut pace,
-            )
-            .await;
-            proto::AnalyzeWordListResponse {
-                word_count: analysis.words,
-                edge_count: analysis.edges,
-                component_count: analysis.components,
-                isolated_count: analysis.isolated,
-                largest_component_size: analysis.largest_component,
-                longest_ladder: spell(&list, &analysis.longest_ladder),
-                version: list.version.to_string(),
-            }
-        });
-        sendable(task.join().await?)
+        let asked = self.asked(None, request, |request| &request.word_list).await?;
+        let largest =
+            asked.list.index.graph.components().next().filter(|_| asked.request.find_longest);
+        let _working = self
+            .catalog
+            .budget
+            .lease(largest.map_or(0, |largest| largest.len() * LONGEST_BYTES_A_NODE))?;
+        sendable(self.workers.spawn(move |pace| analyze(asked.clone(), pace)).join().await?)
+    }
+}
+
+/// The word in normal form, and those that it reaches.
+async fn explore(
+    asked: Arc<Asked<proto::ExploreRequest>>,
+    mut pace: Pace,
+) -> Result<(String, Vec<(u32, WordId)>), Error> {
+    let (Asked { list, filter, request }, mut tools) = (&*asked, Tools::borrow());
+    let Tools { scratch, begin: buffer, .. } = &mut *tools;
+    let word = find(list, "word", &request.word, buffer)?;
+    let max_length =
+        if request.max_ladder_length == 0 { u32::MAX } else { request.max_ladder_length };
+    let found = puzzle::explore(&list.index, word, max_length, filter, scratch, &mut pace).await;
+    Ok((word.text(&list.index).to_owned(), found))
+}
+
+async fn analyze(
+    asked: Arc<Asked<proto::AnalyzeWordListRequest>>,
+    mut pace: Pace,
+) -> proto::AnalyzeWordListResponse {
+    let (Asked { list, request, .. }, mut tools) = (&*asked, Tools::borrow());
+    let (letters, scratch) = (letters(request.letters), &mut tools.scratch);
+    let analysis =
+        puzzle::analyze(&list.index, letters, request.find_longest, scratch, &mut pace).await;
+    proto::AnalyzeWordListResponse {
+        word_count: analysis.words,
+        edge_count: analysis.edges,
+        component_count: analysis.components,
+        isolated_count: analysis.isolated,
+        largest_component_size: analysis.largest_component,
+        longest_ladder: spell(list, &analysis.longest_ladder),
+        version: list.version.to_string(),
     }
 }
 
 async fn check(
-    work: Arc<(Arc<List>, Filter, proto::CheckLadderRequest)>,
+    asked: Arc<Asked<proto::CheckLadderRequest>>,
     mut pace: Pace,
 ) -> Result<proto::CheckLadderResponse, Error> {
-    let (list, filter, request) = &*work;
+    let Asked { list, filter, request } = &*asked;
     let no_begin = || Error::BadOption {
         field: "words",
         problem: "there are none; the first must be the puzzle's begin".to_owned(),
     };
     let (begin, played) = request.words.split_first().ok_or_else(no_begin)?;
-    pace.spend(8 * (begin.len() + request.end.len())).await;
+    pace.spend(Word::cost(begin) + Word::cost(&request.end)).await;
     let (distances, mut tools) = (list.distances(), Tools::borrow());
     let Tools { scratch, begin: buffer, .. } = &mut *tools;
     let ends = (find(list, "words[0]", begin, buffer)?, find_end(list, &request.end)?);
@@ -172,21 +177,28 @@ async fn check(
 }
 
 async fn generate(
-    list: Arc<List>,
-    filter: Filter,
-    brief: Brief,
+    asked: Arc<Asked<proto::GeneratePuzzlesRequest>>,
     mut pace: Pace,
 ) -> Result<proto::GeneratePuzzlesResponse, Error> {
+    let Asked { list, filter, request } = &*asked;
+    let brief = Brief {
+        ladder_length: request.ladder_length,
+        letters: letters(request.letters),
+        count: request.count.max(1) as usize,
+        seed: request.seed,
+        end: (!request.end.is_empty()).then(|| find_end(list, &request.end)).transpose()?,
+        max_solution_rarity: request.max_solution_rarity,
+    };
     let (distances, mut tools) = (list.distances(), Tools::borrow());
     let Tools { scratch, ladders, ladder, .. } = &mut *tools;
     let searcher =
         Searcher { index: &list.index, distances: &distances, algorithm: Algorithm::Fastest };
-    let generator = Generator { searcher, filter: &filter, brief };
+    let generator = Generator { searcher, filter, brief };
     let picked = generator.pick(scratch, &mut pace).await;
     let (mut puzzles, mut size) = (Vec::new(), 0);
     for pair in picked.pairs {
         let shortest_count = generator.solve(pair, (scratch, ladders), ladder, &mut pace).await;
-        let puzzle = proto::Puzzle { solution: spell(&list, &*ladder), shortest_count };
+        let puzzle = proto::Puzzle { solution: spell(list, &*ladder), shortest_count };
         size += puzzle.encoded_len();
         at_most(LIMITS.message_bytes, "count: bytes of puzzles in one response", size)?;
         puzzles.push(puzzle);

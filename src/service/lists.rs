@@ -8,7 +8,7 @@ use super::{
     Service, WORDS_A_RESPONSE,
     call::{Buffer, Call},
     outbox::Outbox,
-    wire::UploadPart,
+    wire::{Decode, UploadPart},
 };
 use crate::{
     catalog::List,

@@ -8,6 +8,7 @@ pub mod metrics;
 mod outbox;
 mod solve;
 mod status;
+mod tools;
 mod wire;
 pub mod workers;
 
@@ -17,14 +18,14 @@ mod generated {
 
 use std::sync::Arc;
 
-use call::{Call, Calls};
+use call::{Buffer, Call, Calls};
 use gate::Access;
 use generated::word_ladder_service_server::WordLadderService;
 pub use generated::word_ladder_service_server::{SERVICE_NAME, WordLadderServiceServer};
 use metrics::Metrics;
 use outbox::Responses;
 use tonic::{Request, Response, Status, Streaming};
-use wire::{Answers, Batch, UploadPart};
+use wire::{Answers, Batch, Decode, UploadPart};
 use workers::Workers;
 
 use crate::{
@@ -52,7 +53,8 @@ async fn resolve_filter(
     workers: &Workers,
 ) -> Result<Filter, Error> {
     let Some(filter) = filter.map(Arc::new) else { return Ok(Filter::default()) };
-    let resolve = |mut pace| {
+    let list = list.clone();
+    let resolve = move |mut pace| {
         let (list, filter) = (list.clone(), filter.clone());
         async move { Filter::resolve(&list.index, &filter.avoid, filter.max_rarity, &mut pace).await }
     };
@@ -63,6 +65,13 @@ async fn resolve_filter(
 fn open<T>(request: Request<T>) -> Result<(T, Arc<Call>), Error> {
     let (_, mut extensions, message) = request.into_parts();
     Ok((message, extensions.remove().ok_or(Error::Internal)?))
+}
+
+/// [`open`], for a message that may have grown from a few compressed bytes.
+fn open_one<T: Decode>(request: Request<T>) -> Result<(T, Arc<Call>), Error> {
+    let (message, call) = open(request)?;
+    call.hold(Buffer::Decoded, message.memory())?;
+    Ok((message, call))
 }
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -85,7 +94,7 @@ impl WordLadderService for Arc<Service> {
         &self,
         request: Request<proto::GetWordListRequest>,
     ) -> Reply<proto::GetWordListResponse> {
-        let list = self.catalog.get(&request.get_ref().name).await?;
+        let list = self.catalog.get(&open_one(request)?.0.name).await?;
         Ok(proto::GetWordListResponse { word_list: Some(lists::describe(&list)) }.into())
     }
 
@@ -100,7 +109,7 @@ impl WordLadderService for Arc<Service> {
         &self,
         request: Request<proto::DeleteWordListRequest>,
     ) -> Reply<proto::DeleteWordListResponse> {
-        self.catalog.delete(request.into_inner().name).await?;
+        self.catalog.delete(open_one(request)?.0.name).await?;
         Ok(proto::DeleteWordListResponse {}.into())
     }
 
@@ -108,13 +117,13 @@ impl WordLadderService for Arc<Service> {
         &self,
         request: Request<proto::ExportWordListRequest>,
     ) -> Reply<Self::ExportWordListStream> {
-        let (request, call) = open(request)?;
+        let (request, call) = open_one(request)?;
         let list = self.catalog.get(&request.name).await?;
         Ok(Responses::produced_by(call, |outbox| lists::export(list, outbox)).into())
     }
 
     async fn solve(&self, request: Request<Batch>) -> Reply<Answers> {
-        let (batch, call) = open(request)?;
+        let (batch, call) = open_one(request)?;
         Ok(self.solve_batch(batch, &call).await?.into())
     }
 
@@ -130,7 +139,7 @@ impl WordLadderService for Arc<Service> {
     }
 
     async fn explore(&self, request: Request<proto::ExploreRequest>) -> Reply<Self::ExploreStream> {
-        let (request, call) = open(request)?;
+        let (request, call) = open_one(request)?;
         Ok(self.explore_word(request, call).await?.into())
     }
 
@@ -138,22 +147,20 @@ impl WordLadderService for Arc<Service> {
         &self,
         request: Request<proto::CheckLadderRequest>,
     ) -> Reply<proto::CheckLadderResponse> {
-        let (request, call) = open(request)?;
-        Ok(self.check(request, &call).await?.into())
+        Ok(self.check(open_one(request)?.0).await?.into())
     }
 
     async fn generate_puzzles(
         &self,
         request: Request<proto::GeneratePuzzlesRequest>,
     ) -> Reply<proto::GeneratePuzzlesResponse> {
-        let (request, call) = open(request)?;
-        Ok(self.generate(request, &call).await?.into())
+        Ok(self.generate(open_one(request)?.0).await?.into())
     }
 
     async fn analyze_word_list(
         &self,
         request: Request<proto::AnalyzeWordListRequest>,
     ) -> Reply<proto::AnalyzeWordListResponse> {
-        Ok(self.analyze(request.into_inner()).await?.into())
+        Ok(self.analyze(open_one(request)?.0).await?.into())
     }
 }

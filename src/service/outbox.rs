@@ -68,7 +68,10 @@ impl<T: Send + 'static> Responses<T> {
             let ending = tokio::select! {
                 biased;
                 () = sender.closed() => return,
-                error = call.interruption() => Err(error.into()),
+                error = call.interruption() => {
+                    call.abandon();
+                    Err(error.into())
+                }
                 ending = work => ending,
             };
             let _ = sender.send(Item::End(ending));

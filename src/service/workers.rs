@@ -1,26 +1,20 @@
 //! The fixed pool of threads that answers queries, a slice of one job at a time.
 
 use std::{
-    cell::Cell,
     collections::VecDeque,
-    future::poll_fn,
     io,
-    ops::{Deref, DerefMut},
     panic::{AssertUnwindSafe, catch_unwind},
-    pin::{Pin, pin},
+    pin::Pin,
     sync::Arc,
-    task::Poll,
     thread,
 };
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokio::sync::oneshot;
 
 use crate::{
     error::Error,
     pace::{Pace, within_one_slice},
-    search::{Block, Ladders, Scratch},
-    word::WordId,
 };
 
 /// A millisecond or two: what one job can keep the next waiting.
@@ -30,12 +24,43 @@ const SLICE_IN_PLACE: u64 = 32_000;
 /// A paused job holds scratch space, so only so many may be under way for each thread.
 const PAUSED_A_THREAD: usize = 16;
 
-type Job = Pin<Box<dyn Future<Output = ()> + Send>>;
+trait Job: Send {
+    /// Whether that finished it.
+    fn run_slice(&mut self) -> bool;
+    /// Lets go of its scratch space. The next slice starts from the beginning.
+    fn rewind(&mut self);
+    fn is_wanted(&self) -> bool;
+}
+
+struct Work<W, F: Future> {
+    start: W,
+    running: Option<Pin<Box<F>>>,
+    result: Option<oneshot::Sender<F::Output>>,
+}
+
+impl<W: Fn(Pace) -> F + Send, F: Future<Output: Send> + Send> Job for Work<W, F> {
+    fn run_slice(&mut self) -> bool {
+        let running = self.running.get_or_insert_with(|| Box::pin((self.start)(Pace::new(SLICE))));
+        let Some(done) = within_one_slice(running) else { return false };
+        let _ = self.result.take().map(|result| result.send(done));
+        true
+    }
+
+    fn rewind(&mut self) {
+        self.running = None;
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.result.as_ref().is_some_and(|result| !result.is_closed())
+    }
+}
 
 #[derive(Default)]
 struct Queues {
-    fresh: VecDeque<Job>,
-    paused: VecDeque<Job>,
+    fresh: VecDeque<Box<dyn Job>>,
+    paused: VecDeque<Box<dyn Job>>,
+    /// Jobs that proved long while `paused` was full, and wait for a place in it.
+    rewound: VecDeque<Box<dyn Job>>,
     closed: bool,
 }
 
@@ -77,28 +102,17 @@ impl Workers {
 
     pub fn queue_depth(&self) -> usize {
         let queues = self.shared.queues.lock();
-        queues.fresh.len() + queues.paused.len()
+        queues.fresh.len() + queues.paused.len() + queues.rewound.len()
     }
 
-    pub fn spawn<F>(&self, work: impl FnOnce(Pace) -> F) -> Task<F::Output>
+    /// `start` may be called twice, if its first slice has to be thrown away.
+    pub fn spawn<F>(&self, start: impl Fn(Pace) -> F + Send + 'static) -> Task<F::Output>
     where
         F: Future<Output: Send> + Send + 'static,
     {
-        let (work, (sender, receiver)) = (work(Pace::new(SLICE)), oneshot::channel());
-        let job = async move {
-            let mut work = pin!(work);
-            let unless_cancelled = poll_fn(|cx| {
-                if sender.is_closed() {
-                    Poll::Ready(None)
-                } else {
-                    work.as_mut().poll(cx).map(Some)
-                }
-            });
-            if let Some(done) = unless_cancelled.await {
-                let _ = sender.send(done);
-            }
-        };
-        self.shared.queues.lock().fresh.push_back(Box::pin(job));
+        let (sender, receiver) = oneshot::channel();
+        let job = Box::new(Work { start, running: None, result: Some(sender) });
+        self.shared.queues.lock().fresh.push_back(job);
         self.shared.ready.notify_one();
         Task(receiver)
     }
@@ -109,7 +123,10 @@ impl Workers {
     }
 
     /// For work that is usually small: in place if it is, and otherwise afresh on a worker.
-    pub async fn run<F>(&self, work: impl Fn(Pace) -> F) -> Result<F::Output, Error>
+    pub async fn run<F>(
+        &self,
+        work: impl Fn(Pace) -> F + Send + 'static,
+    ) -> Result<F::Output, Error>
     where
         F: Future<Output: Send> + Send + 'static,
     {
@@ -130,82 +147,44 @@ impl Drop for Workers {
 impl Shared {
     /// Takes fresh and paused jobs by turns, so that neither kind can starve the other.
     fn work(&self, most_paused: usize) {
-        let (mut fresh_first, mut unfinished) = (true, None);
-        loop {
-            let mut queues = self.queues.lock();
-            queues.paused.extend(unfinished.take());
-            self.ready.wait_while(&mut queues, |queues| {
-                !queues.closed && queues.fresh.is_empty() && queues.paused.is_empty()
-            });
-            let take_fresh = !queues.fresh.is_empty()
-                && (queues.paused.is_empty() || fresh_first && queues.paused.len() < most_paused);
-            let job = if take_fresh { queues.fresh.pop_front() } else { queues.paused.pop_front() };
-            let Some(mut job) = job.filter(|_| !queues.closed) else { return };
-            drop(queues);
-            fresh_first = !take_fresh;
-            match catch_unwind(AssertUnwindSafe(|| within_one_slice(job.as_mut()))) {
-                Ok(Some(())) => {}
-                Ok(None) => unfinished = Some(job),
-                Err(_) => tracing::error!("a job panicked, and its call fails"),
+        let mut was_fresh = false;
+        let mut queues = self.queues.lock();
+        while !queues.closed {
+            if queues.paused.len() < most_paused
+                && let Some(job) = queues.rewound.pop_front()
+            {
+                queues.paused.push_back(job);
+            }
+            was_fresh = !queues.fresh.is_empty() && (!was_fresh || queues.paused.is_empty());
+            let queue = if was_fresh { &mut queues.fresh } else { &mut queues.paused };
+            let Some(job) = queue.pop_front() else {
+                self.ready.wait(&mut queues);
+                continue;
+            };
+            match MutexGuard::unlocked(&mut queues, || advance(job)) {
+                Some(mut job) if was_fresh && queues.paused.len() >= most_paused => {
+                    job.rewind();
+                    queues.rewound.retain(|job| job.is_wanted());
+                    queues.rewound.push_back(job);
+                }
+                unfinished => queues.paused.extend(unfinished),
             }
         }
     }
 }
 
-/// Everything that answering allocates, kept from one job to the next.
-#[derive(Default)]
-pub struct Tools {
-    pub scratch: Scratch,
-    pub block: Block,
-    pub ladders: Ladders,
-    pub ladder: Vec<WordId>,
-    pub begin: String,
-    pub end: String,
-}
-
-thread_local! {
-    static IDLE_TOOLS: Cell<Option<Box<Tools>>> = const { Cell::new(None) };
-}
-
-/// This thread's tools, or new ones if a paused job has them. They go to the thread that drops this.
-pub struct Borrowed(Option<Box<Tools>>);
-
-impl Tools {
-    pub fn borrow() -> Borrowed {
-        Borrowed(Some(IDLE_TOOLS.take().unwrap_or_default()))
-    }
-}
-
-impl Deref for Borrowed {
-    type Target = Tools;
-
-    fn deref(&self) -> &Tools {
-        self.0.as_ref().expect("held until dropped")
-    }
-}
-
-impl DerefMut for Borrowed {
-    fn deref_mut(&mut self) -> &mut Tools {
-        self.0.as_mut().expect("held until dropped")
-    }
-}
-
-impl Drop for Borrowed {
-    fn drop(&mut self) {
-        // A thread that is ending has no slot left, and no use for them.
-        let _ = IDLE_TOOLS.try_with(|idle| idle.set(self.0.take()));
-    }
+/// Runs one slice, and gives the job back if it needs another.
+fn advance(mut job: Box<dyn Job>) -> Option<Box<dyn Job>> {
+    let slice = catch_unwind(AssertUnwindSafe(|| job.is_wanted() && !job.run_slice()));
+    slice
+        .inspect_err(|_| tracing::error!("a job panicked, and its call fails"))
+        .ok()?
+        .then_some(job)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    async fn endless(mut pace: Pace, _held: oneshot::Sender<()>) {
-        loop {
-            pace.spend(1000).await;
-        }
-    }
 
     #[tokio::test]
     async fn a_panic_fails_its_own_job_only() {
@@ -216,11 +195,26 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn an_endless_job_lets_others_by_and_ends_with_its_task() {
-        let (workers, (held, released)) = (Workers::start(1).unwrap(), oneshot::channel());
-        let task = workers.spawn(|pace| endless(pace, held));
+    async fn endless_jobs_let_others_by_and_end_with_their_tasks() {
+        let (workers, (held, mut released)) =
+            (Workers::start(1).unwrap(), tokio::sync::mpsc::channel::<()>(1));
+        let work = |amount, held| {
+            move |mut pace: Pace| {
+                let held = Clone::clone(&held);
+                async move {
+                    let _held = held;
+                    for _ in 0..amount {
+                        pace.spend(SLICE as usize).await;
+                    }
+                }
+            }
+        };
+        let endless: Vec<_> =
+            (0..3 * PAUSED_A_THREAD).map(|_| workers.spawn(work(u64::MAX, held.clone()))).collect();
+        let mut long = workers.spawn(work(10, held));
         assert_eq!(workers.spawn(|_| async { 7 }).join().await.unwrap(), 7);
-        drop(task);
-        assert!(released.await.is_err());
+        drop(endless);
+        long.join().await.unwrap();
+        assert_eq!(released.recv().await, None);
     }
 }

@@ -22,10 +22,7 @@ pub struct Folder {
 impl Folder {
     pub fn new(path: &str) -> io::Result<Self> {
         let folder = Self { path: std::path::absolute(path)?, objects: OnceLock::new() };
-        if folder.open(false)?.is_some() {
-            folder.remove_abandoned_writes()?;
-        }
-        Ok(folder)
+        folder.open(false).map(|_| folder)
     }
 
     /// `None` until the first write makes the folder. One that was there and has gone, such as a
@@ -61,7 +58,7 @@ impl Folder {
     }
 
     /// A crash in the middle of a write leaves `NAME.wordlist#1` behind.
-    fn remove_abandoned_writes(&self) -> io::Result<()> {
+    pub fn remove_abandoned_writes(&self) -> io::Result<()> {
         for entry in fs::read_dir(&self.path)? {
             let entry = entry?;
             let file = entry.file_name();
@@ -69,9 +66,9 @@ impl Folder {
             let is_staged = staged
                 .is_some_and(|(key, n)| super::name_of(key).is_some() && n.parse::<u64>().is_ok());
             let age =
-                entry.metadata().and_then(|found| found.modified()).map(|time| time.elapsed());
+                || entry.metadata().and_then(|found| found.modified()).map(|time| time.elapsed());
             if is_staged
-                && matches!(age, Ok(Ok(age)) if age > ABANDONED_AFTER)
+                && matches!(age(), Ok(Ok(age)) if age > ABANDONED_AFTER)
                 && fs::remove_file(entry.path()).is_ok()
             {
                 tracing::info!(?file, "removed an unfinished write");

@@ -5,7 +5,7 @@ pub mod format;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::HashMap, error::Error as StdError, sync::Arc, time::Duration};
+use std::{collections::HashMap, error::Error as StdError, io, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use folder::Folder;
@@ -82,9 +82,23 @@ impl Store {
         }
     }
 
+    /// A change to a folder cannot be called off, and if it were left behind it could land on top
+    /// of a later one. So it is waited for.
+    fn change_patience(&self, bytes: usize) -> Duration {
+        if matches!(self, Self::Folder(_)) { Duration::MAX } else { bulk_patience(bytes) }
+    }
+
+    /// Does what only a folder needs, off the runtime.
+    async fn in_folder(&self, chore: fn(&Folder) -> io::Result<()>) -> Result<(), Cause> {
+        let Self::Folder(folder) = self else { return Ok(()) };
+        let folder = folder.clone();
+        Ok(spawn_blocking(move || chore(&folder)).await??)
+    }
+
     pub async fn stamps(&self) -> Result<HashMap<ListName, Stamp>, Unavailable> {
         attempt("be listed", bulk_patience(0), async {
             let Some(objects) = self.objects(false).await? else { return Ok(HashMap::new()) };
+            self.in_folder(Folder::remove_abandoned_writes).await?;
             let found = objects.list_with_delimiter(None).await?.objects;
             Ok(found
                 .iter()
@@ -137,7 +151,7 @@ impl Store {
     ) -> Result<Option<Stamp>, Unavailable> {
         // A store that hangs is found out in seconds, however long the list would be given.
         self.head(name).await?;
-        attempt("write the list", bulk_patience(object.bytes.len()), async {
+        attempt("write the list", self.change_patience(object.bytes.len()), async {
             let objects = self.objects(true).await?.ok_or("its folder was not made")?;
             let mode = if replace { PutMode::Overwrite } else { PutMode::Create };
             match objects.put_opts(&key(name), Bytes::from_owner(object).into(), mode.into()).await
@@ -150,14 +164,10 @@ impl Store {
     }
 
     pub async fn delete(&self, name: &ListName) -> Result<(), Unavailable> {
-        attempt("delete the list", bulk_patience(0), async {
+        attempt("delete the list", self.change_patience(0), async {
             let Some(objects) = self.objects(false).await? else { return Ok(()) };
             if_found(objects.delete(&key(name)).await)?;
-            if let Self::Folder(folder) = self {
-                let folder = folder.clone();
-                spawn_blocking(move || folder.sync()).await??;
-            }
-            Ok(())
+            self.in_folder(Folder::sync).await
         })
         .await
     }

@@ -47,3 +47,17 @@ async fn tokens_decide_who_reads_and_who_changes() {
         1
     );
 }
+
+#[tokio::test]
+async fn a_blank_token_is_refused_and_a_health_check_must_be_small() {
+    let mut config = wordladder::Config::default();
+    config.admin_tokens = strings(&[""]);
+    assert!(wordladder::Server::new(config).await.is_err());
+
+    let (server, request) = (start().await, HealthCheckRequest { service: "s".repeat(5000) });
+    fails(
+        HealthClient::new(server.channel.clone()).check(request).await,
+        Code::OutOfRange,
+        "LIMIT_EXCEEDED",
+    );
+}

@@ -180,6 +180,7 @@ async fn only_a_client_that_neither_sends_nor_reads_is_idle() {
             break;
         }
     }
+    eventually(async || server.metric("open_calls").await == 0).await;
     drop(unread);
     fails(
         responses.collect::<Result<Vec<_>, _>>().await.map(drop),

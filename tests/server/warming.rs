@@ -96,3 +96,19 @@ async fn a_replaced_list_counts_while_a_stream_holds_it() {
     drop(streams);
     eventually(async || server.upload(parts("t", &ballast(6, tag), true)).await.is_ok()).await;
 }
+
+#[tokio::test]
+async fn a_stored_list_that_did_not_fit_loads_once_there_is_room() {
+    let folder = tempfile::tempdir().unwrap();
+    let roomy = start_on(folder.path()).await;
+    roomy.register("first", &ballast(16, 1)).await;
+    let small = start_with(|config| {
+        config.store = folder.path().to_str().unwrap().to_owned();
+        config.max_memory = Some(48 << 20);
+    })
+    .await;
+    roomy.register("second", &ballast(16, 2)).await;
+    fails(small.get("second").await, Code::ResourceExhausted, "OUT_OF_MEMORY");
+    small.delete("first").await.unwrap();
+    assert_eq!(small.get("second").await.unwrap().word_count, 16_000);
+}

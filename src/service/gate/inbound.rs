@@ -46,7 +46,9 @@ impl Inbound {
             if self.prefix_len == 0 {
                 let [_, length @ ..] = self.prefix;
                 self.message_left = u32::from_be_bytes(length) as usize;
-                let fits = at_most(LIMITS.message_bytes, "bytes in a message", self.message_left);
+                let most =
+                    if self.method.is_own() { LIMITS.message_bytes } else { LIMITS.probe_bytes };
+                let fits = at_most(most, "bytes in a message", self.message_left);
                 self.refusal = fits
                     .map_err(Error::from)
                     .and_then(|()| self.call.hold(Buffer::Request, self.message_left))

@@ -10,8 +10,9 @@ use crate::{
     proto,
     search::{Algorithm, BLOCK, Block, Filter, Miss, Need, Searcher, Settled, Word, searchable},
     service::{
+        tools::Tools,
         wire::{AnswerWriter, Batch, Speller},
-        workers::{Tools, Workers},
+        workers::Workers,
     },
     word::WordId,
 };
@@ -144,12 +145,14 @@ impl Job {
     ) -> Result<(), Miss> {
         let Tools { scratch, ladders, ladder, begin, end, .. } = tools;
         let (index, words) = (searcher.index, searcher.index.words());
-        let mut find = |side: usize, buffer| {
-            ids[side].map(Word::Listed).map(Ok).unwrap_or_else(|| {
-                let raw = self.batch.query(at)[side];
-                pace.charge(QUERY + 8 * raw.len());
-                Word::find(index, raw, buffer)
-            })
+        let mut raw = [""; 2];
+        if ids.contains(&None) {
+            raw = self.batch.query(at);
+            pace.spend(Word::cost(raw[0]) + Word::cost(raw[1])).await;
+        }
+        let find = |side: usize, buffer| {
+            ids[side]
+                .map_or_else(|| Word::find(index, raw[side], buffer), |id| Ok(Word::Listed(id)))
         };
         let begin = find(0, begin).map_err(Miss::InvalidBegin)?;
         let end = searchable(index, begin, find(1, end).map_err(Miss::InvalidEnd)?)?;

@@ -27,7 +27,8 @@ impl Service {
         let mut answers =
             Answers { parts: Vec::new(), version: list.version.clone(), first_query_index: 0 };
         let (mut pipeline, mut size) = (Pipeline::new(self, call), answers.len());
-        pipeline.push(Job::new(list, batch, &self.workers).await?)?;
+        pipeline.expect(&batch)?;
+        pipeline.push(Job::new(list, batch, &self.workers).await?);
         while let Some(part) = pipeline.next().await? {
             size += part.bytes.len();
             at_most(
@@ -85,11 +86,13 @@ impl Service {
         bound: &mut Option<Arc<List>>,
         pipeline: &mut Pipeline<'_>,
     ) -> Result<(), Error> {
+        pipeline.expect(&batch)?;
         let list = match bound {
             Some(list) if batch.word_list.is_empty() => list.clone(),
             _ => bound.insert(self.catalog.get(&batch.word_list).await?).clone(),
         };
-        pipeline.push(Job::new(list, batch, &self.workers).await?)
+        pipeline.push(Job::new(list, batch, &self.workers).await?);
+        Ok(())
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{
     service::{
         Service,
         call::{Buffer, Call},
+        wire::{Batch, Decode},
         workers::{Task, Workers},
     },
 };
@@ -71,9 +72,13 @@ impl<'a> Pipeline<'a> {
         self.pieces.len() < self.window && self.request_bytes < LIMITS.message_bytes / 2
     }
 
-    pub fn push(&mut self, job: Job) -> Result<(), Error> {
-        self.call.hold(Buffer::Decoded, self.request_bytes + job.batch.memory())?;
-        self.request_bytes += job.batch.memory();
+    /// Counts a request from its arrival, since finding its list can take a while.
+    pub fn expect(&mut self, batch: &Batch) -> Result<(), Error> {
+        self.request_bytes += batch.memory();
+        self.call.hold(Buffer::Decoded, self.request_bytes)
+    }
+
+    pub fn push(&mut self, job: Job) {
         let (range, job) = (0..job.batch.len(), Arc::new(job));
         let run = (range.len() <= SHORT_REQUEST)
             .then(|| Workers::in_place(|pace| job.clone().run(range.clone(), pace)));
@@ -82,7 +87,6 @@ impl<'a> Pipeline<'a> {
             range,
             state: run.flatten().map_or(State::Waiting, State::Done),
         });
-        Ok(())
     }
 
     /// Safe to cancel. `None` if there is no request in hand.
@@ -106,10 +110,11 @@ impl<'a> Pipeline<'a> {
         let ends_request = rest.start == job.batch.len();
         if ends_request {
             self.request_bytes -= job.batch.memory();
+            self.call.hold(Buffer::Decoded, self.request_bytes)?;
         } else if !rest.is_empty() {
             self.pieces.push_front(Piece { job, range: rest, state: State::Waiting });
         }
-        self.call.hold(Buffer::Answers, answers.bytes.capacity() * (self.pieces.len() + 1))?;
+        self.call.hold(Buffer::Answers, answers.bytes.capacity() * self.pieces.len())?;
         // The workers go on while the caller sends this.
         self.start_pieces();
         Ok(Some(Part { bytes: answers.bytes, answered, version, ends_request }))
@@ -128,11 +133,10 @@ impl<'a> Pipeline<'a> {
             // Equal shares, so that no sliver is left over.
             let split =
                 start + (end - start).div_ceil((end - start).div_ceil(self.piece_size).max(1));
-            let job = piece.job.clone();
+            let (job, to_run) = (piece.job.clone(), piece.job.clone());
             piece.range.end = split;
-            piece.state = State::Running(
-                self.service.workers.spawn(|pace| job.clone().run(start..split, pace)),
-            );
+            let run = move |pace| to_run.clone().run(start..split, pace);
+            piece.state = State::Running(self.service.workers.spawn(run));
             if split < end {
                 self.pieces.insert(at + 1, Piece { job, range: split..end, state: State::Waiting });
             }

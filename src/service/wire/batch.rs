@@ -34,10 +34,6 @@ impl Batch {
         self.queries.len()
     }
 
-    pub fn memory(&self) -> usize {
-        self.body.len() + size_of_val(&*self.queries)
-    }
-
     pub fn query(&self, at: usize) -> [&str; 2] {
         self.query_in_place(at).map(|(rest, len)| str::from_utf8(&rest[..len]).unwrap_or_default())
     }
@@ -52,6 +48,10 @@ impl Batch {
 }
 
 impl Decode for Batch {
+    fn memory(&self) -> usize {
+        self.body.len() + size_of_val(&*self.queries)
+    }
+
     fn decode(body: Bytes) -> Result<Self, Error> {
         // In a request that is all ASCII, so is every word.
         let is_ascii = body.is_ascii();

@@ -29,6 +29,8 @@ use crate::{
 
 pub trait Decode: Sized {
     fn decode(body: Bytes) -> Result<Self, Error>;
+    /// Roughly the bytes that the decoded message holds.
+    fn memory(&self) -> usize;
 }
 
 pub trait Encode {
@@ -62,6 +64,10 @@ macro_rules! decode_with_prost {
         impl Decode for proto::$message {
             fn decode(body: Bytes) -> Result<Self, Error> {
                 counted(&body, &$repeated)
+            }
+
+            fn memory(&self) -> usize {
+                self.encoded_len()
             }
         }
     )*};

@@ -19,10 +19,6 @@ pub struct UploadPart {
 }
 
 impl UploadPart {
-    pub fn memory(&self) -> usize {
-        self.body.len() + size_of_val(&*self.fields.rarities)
-    }
-
     /// Each is checked to be text only as it is read.
     pub fn words(&self) -> impl Iterator<Item = Result<&str, Error>> {
         let mut rest = &self.body[..];
@@ -35,6 +31,10 @@ impl UploadPart {
 }
 
 impl Decode for UploadPart {
+    fn memory(&self) -> usize {
+        self.body.len() + size_of_val(&*self.fields.rarities)
+    }
+
     fn decode(body: Bytes) -> Result<Self, Error> {
         let (mut rest, mut others, mut word_count) = (&body[..], Vec::new(), 0);
         while !rest.is_empty() {
