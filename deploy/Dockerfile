@@ -1,0 +1,22 @@
+# From the top of the repository:
+#   docker build -f deploy/Dockerfile -t wordladder:0.1.0 .
+#   docker run -p 127.0.0.1:50051:50051 -v wordladder-data:/data wordladder:0.1.0
+
+FROM rust:1.95-bookworm AS build
+WORKDIR /src
+COPY . .
+RUN cargo build --release --locked
+
+FROM debian:bookworm-slim
+# The certificates are for S3 over HTTPS.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates \
+    && rm -rf /var/lib/apt/lists/* \
+    && install -d -o 10001 -g 10001 /data
+COPY --from=build /src/target/release/wordladder /usr/local/bin/
+COPY --from=build /src/data/SCOWL-COPYRIGHT /usr/share/doc/wordladder/
+USER 10001:10001
+ENV WORDLADDER_LISTEN=0.0.0.0:50051 WORDLADDER_STORE=/data
+EXPOSE 50051
+ENTRYPOINT ["wordladder"]
+CMD ["serve"]

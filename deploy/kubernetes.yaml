@@ -1,0 +1,114 @@
+# Two replicas on one S3 bucket, for Kubernetes 1.27 or later. Before applying it:
+#   1. Push the image that deploy/Dockerfile builds, and set `image` and `--store` below.
+#   2. kubectl create secret generic wordladder-s3 --from-env-file=s3.env   # the AWS_* variables
+#   3. kubectl create secret generic wordladder-tokens --from-file=admin --from-file=read
+# Kubernetes' gRPC probes cannot use TLS, so end TLS in front of the pods, in a mesh or a gateway.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: wordladder
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      app: wordladder
+  template:
+    metadata:
+      labels:
+        app: wordladder
+    spec:
+      # Service links would add WORDLADDER_* variables, which is where the server reads its flags.
+      enableServiceLinks: false
+      automountServiceAccountToken: false
+      # Covers preStop and the 10 s drain.
+      terminationGracePeriodSeconds: 30
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: wordladder
+          image: wordladder:0.1.0
+          args:
+            - serve
+            - --listen=0.0.0.0:50051
+            - --metrics-listen=0.0.0.0:9090
+            - --store=s3://BUCKET/lists
+            - --admin-token-file=/tokens/admin
+            - --read-token-file=/tokens/read
+            - --log-format=json
+          envFrom:
+            - secretRef:
+                name: wordladder-s3
+          ports:
+            - name: grpc
+              containerPort: 50051
+            - name: metrics
+              containerPort: 9090
+          resources:
+            # --max-memory defaults to half of the limit.
+            limits:
+              memory: 4Gi
+            requests:
+              cpu: "2"
+              memory: 4Gi
+          # A replica indexes every stored list before it answers. This allows ten minutes.
+          startupProbe:
+            grpc:
+              port: 50051
+            periodSeconds: 2
+            failureThreshold: 300
+          readinessProbe:
+            grpc:
+              port: 50051
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            grpc:
+              port: 50051
+            timeoutSeconds: 5
+          lifecycle:
+            # SIGTERM refuses new calls at once, so first let the Service stop sending them.
+            preStop:
+              exec:
+                command: [sleep, "5"]
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - name: tokens
+              mountPath: /tokens
+              readOnly: true
+      volumes:
+        - name: tokens
+          secret:
+            secretName: wordladder-tokens
+---
+# This balances connections, not calls: a client that wants both replicas opens several.
+apiVersion: v1
+kind: Service
+metadata:
+  name: wordladder
+spec:
+  selector:
+    app: wordladder
+  ports:
+    - name: grpc
+      port: 50051
+      targetPort: grpc
+      appProtocol: kubernetes.io/h2c
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: wordladder
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app: wordladder
