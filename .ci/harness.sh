@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by clients and cluster: installs tools, starts servers, and cleans up after both.
+# Sourced by the other checks: installs tools, starts servers, and cleans up after them.
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."

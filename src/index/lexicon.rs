@@ -1,12 +1,12 @@
 //! Finds words by their text or their length, and knows the list's letters.
 
-use std::hash::BuildHasher;
-
-use foldhash::{HashSet, fast::RandomState};
-use hashbrown::HashTable;
+use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::rows::Rows;
+use super::{
+    by_text::{ByText, InPlace},
+    rows::Rows,
+};
 use crate::{
     memory::{Lease, OutOfMemory},
     word::{WordId, WordSet, letter_count, letters},
@@ -14,8 +14,7 @@ use crate::{
 
 pub struct Lexicon {
     pub words: WordSet,
-    hasher: RandomState,
-    by_text: HashTable<WordId>,
+    by_text: ByText,
     letter_counts: Vec<u16>,
     by_letter_count: Rows,
     alphabet: Vec<Box<str>>,
@@ -23,62 +22,31 @@ pub struct Lexicon {
 
 impl Lexicon {
     pub fn build(words: WordSet, lease: &mut Lease) -> Result<Self, OutOfMemory> {
-        let hasher = RandomState::default();
-        lease.grow((words.len() * 8 / 7 + 1).next_power_of_two() * (size_of::<WordId>() + 1))?;
         let mut letter_counts = lease.filled(0, words.len())?;
-        let (by_text, alphabet) = rayon::join(
-            || {
-                let hash = |&id: &WordId| {
-                    let (len, padded) = words.padded(id);
-                    short_key(len, padded).map_or_else(
-                        || hasher.hash_one(words.bytes(id)),
-                        |key| hasher.hash_one(key),
-                    )
-                };
-                let mut by_text = HashTable::with_capacity(words.len());
-                for id in words.ids() {
-                    by_text.insert_unique(hash(&id), id, hash);
-                }
-                by_text
-            },
-            || {
-                let counts = letter_counts.par_iter_mut().zip(words.ids());
-                counts.for_each(|(count, id)| *count = letter_count(words.word(id)) as u16);
-                alphabet(&words, &letter_counts, lease)
-            },
-        );
+        let counts = letter_counts.par_iter_mut().zip(words.ids());
+        counts.for_each(|(count, id)| *count = letter_count(words.word(id)) as u16);
+        let mut table = ByText::empty(words.len(), lease)?;
+        let ((), alphabet) =
+            rayon::join(|| table.fill(&words), || alphabet(&words, &letter_counts, lease));
         let longest = letter_counts.iter().max().map_or(0, |&count| usize::from(count));
         let by_letter_count = Rows::build(longest + 1, lease, |rows| {
             words.ids().for_each(|id| rows.push(letter_counts[id as usize].into(), id));
         })?;
-        Ok(Self { words, hasher, by_text, letter_counts, by_letter_count, alphabet: alphabet? })
+        Ok(Self { words, by_text: table, letter_counts, by_letter_count, alphabet: alphabet? })
     }
 
     pub fn find(&self, text: &[u8]) -> Option<WordId> {
-        let mut padded = [0; 16];
-        if let Some(start) = padded[..15].get_mut(..text.len()) {
-            start.copy_from_slice(text);
-            return self.find_short(short_key(text.len(), &padded)?);
-        }
-        self.by_text.find(self.hasher.hash_one(text), |&id| self.words.bytes(id) == text).copied()
-    }
-
-    /// Finds the first `len` bytes of `buffer`. Whatever follows them saves a copy.
-    #[inline]
-    pub fn find_at_start(&self, buffer: &[u8], len: usize) -> Option<WordId> {
-        match buffer.first_chunk().and_then(|padded| short_key(len, padded)) {
-            Some(key) => self.find_short(key),
-            None => self.find(&buffer[..len]),
-        }
+        self.by_text.find(&self.words, text)
     }
 
     #[inline]
-    fn find_short(&self, key: u128) -> Option<WordId> {
-        let is_it = |&id: &WordId| {
-            let (len, padded) = self.words.padded(id);
-            short_key(len, padded) == Some(key)
-        };
-        self.by_text.find(self.hasher.hash_one(key), is_it).copied()
+    pub fn find_joined(&self, parts: [&str; 3], buffer: &mut String) -> Option<WordId> {
+        self.by_text.find_joined(&self.words, parts, buffer)
+    }
+
+    #[inline]
+    pub fn find_each<'a>(&self, text: impl Fn(usize) -> InPlace<'a>, ids: &mut [Option<WordId>]) {
+        self.by_text.find_each(&self.words, text, ids);
     }
 
     #[inline]
@@ -98,20 +66,6 @@ impl Lexicon {
     pub fn alphabet(&self) -> &[Box<str>] {
         &self.alphabet
     }
-}
-
-/// A word of up to 15 bytes and its length as one number, which hashes and compares with no loop.
-#[inline]
-fn short_key(len: usize, padded: &[u8; 16]) -> Option<u128> {
-    static MASKS: [u128; 16] = {
-        let (mut masks, mut len) = ([0; 16], 0);
-        while len < 16 {
-            masks[len] = (1 << (8 * len)) - 1;
-            len += 1;
-        }
-        masks
-    };
-    Some(u128::from_le_bytes(*padded) & MASKS.get(len)? | (len as u128) << 120)
 }
 
 fn alphabet(

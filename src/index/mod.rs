@@ -1,5 +1,6 @@
 //! One immutable list, ready to search: its words, its patterns and its graph.
 
+mod by_text;
 mod graph;
 mod lexicon;
 mod moves;

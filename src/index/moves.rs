@@ -144,9 +144,8 @@ pub fn drops(
 
 /// The listed word that the parts spell, if it is a move from `word`.
 fn joined(lexicon: &Lexicon, word: &str, parts: [&str; 3], buffer: &mut String) -> Option<WordId> {
-    buffer.clear();
-    buffer.extend(parts);
-    let id = lexicon.find(buffer.as_bytes())?;
-    (word.is_ascii() && buffer.is_ascii() || is_move(word, buffer, lexicon.words.rules()))
+    let id = lexicon.find_joined(parts, buffer)?;
+    let found = lexicon.words.word(id);
+    (word.is_ascii() && found.is_ascii() || is_move(word, found, lexicon.words.rules()))
         .then_some(id)
 }

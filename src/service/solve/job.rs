@@ -69,13 +69,9 @@ impl Job {
         let mut pairs = [[None; 2]; BLOCK];
         while at < range.end {
             let pairs = &mut pairs[..BLOCK.min(range.end - at)];
-            for (ids, at) in pairs.iter_mut().zip(at..) {
-                let [begin, end] = self.batch.query_in_place(at);
-                *ids = [
-                    index.lexicon.find_at_start(begin.0, begin.1),
-                    index.lexicon.find_at_start(end.0, end.1),
-                ];
-            }
+            index
+                .lexicon
+                .find_each(|word| self.batch.word(2 * at + word), pairs.as_flattened_mut());
             if by_block {
                 pace.charge(tools.block.settle(searcher, pairs, self.want == Want::Ladder));
             }

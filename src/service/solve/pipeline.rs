@@ -19,7 +19,7 @@ const PIECE_WORK: u64 = 300_000;
 /// The size of a piece while nothing is known of what the queries cost.
 const FIRST_PIECE: usize = 32;
 /// A request this short starts in place, and often ends there.
-const SHORT_REQUEST: usize = 128;
+const SHORT_REQUEST: usize = 512;
 
 struct Piece {
     job: Arc<Job>,

@@ -35,15 +35,15 @@ impl Batch {
     }
 
     pub fn query(&self, at: usize) -> [&str; 2] {
-        self.query_in_place(at).map(|(rest, len)| str::from_utf8(&rest[..len]).unwrap_or_default())
+        [self.word(2 * at), self.word(2 * at + 1)]
+            .map(|(rest, len)| str::from_utf8(&rest[..len]).unwrap_or_default())
     }
 
-    /// For a query's begin and end: the request from that word on, and the word's length.
+    /// Counting each query's begin and then its end: the request from that word on, and its length.
     #[inline]
-    pub fn query_in_place(&self, at: usize) -> [(&[u8], usize); 2] {
-        let [begin, end] = self.queries[at];
-        let place = |span: Span| (&self.body[span.start as usize..], span.len as usize);
-        [place(begin), place(end)]
+    pub fn word(&self, at: usize) -> (&[u8], usize) {
+        let span = self.queries.as_flattened()[at];
+        (&self.body[span.start as usize..], span.len as usize)
     }
 }
 

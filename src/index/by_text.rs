@@ -1,0 +1,168 @@
+//! Finds a word's id from its text, in one cache line for a short word.
+//!
+//! A general hash table reads four: its control bytes, the id, where the word starts, and the word.
+//! Here a slot holds the id and, as its key, the whole of a short word or the hash of a long one.
+
+use std::{hash::BuildHasher, hint::black_box, iter::zip};
+
+use foldhash::fast::RandomState;
+
+use crate::{
+    memory::{Lease, OutOfMemory},
+    word::{WordId, WordSet},
+};
+
+/// A key is this many bytes of text, then a byte that is their number plus one, or [`LONG`].
+const SHORT: usize = 11;
+const LONG: u128 = 0xFF << (8 * SHORT);
+const KEY_BITS: usize = 8 * (SHORT + 1);
+/// Lookups whose cache misses overlap.
+const AT_ONCE: usize = 32;
+
+pub struct ByText {
+    hasher: RandomState,
+    /// Open addressing, half full. Zero is an empty slot.
+    slots: Vec<u128>,
+}
+
+/// A word, as the start of a longer buffer and its length. Whatever follows it saves a loop.
+pub type InPlace<'a> = (&'a [u8], usize);
+
+impl ByText {
+    pub fn empty(word_count: usize, lease: &mut Lease) -> Result<Self, OutOfMemory> {
+        Ok(Self { hasher: RandomState::default(), slots: lease.filled(0, 2 * word_count + 1)? })
+    }
+
+    pub fn fill(&mut self, words: &WordSet) {
+        for id in words.ids() {
+            let key = self.key((words.bytes(id), words.bytes(id).len()));
+            let mut at = self.home(key);
+            while self.slots[at] != 0 {
+                at = self.after(at);
+            }
+            self.slots[at] = u128::from(id) << KEY_BITS | key;
+        }
+    }
+
+    pub fn find(&self, words: &WordSet, text: &[u8]) -> Option<WordId> {
+        let key = self.key((text, text.len()));
+        self.probe(key, self.home(key), |id| words.bytes(id) == text)
+    }
+
+    /// Finds what the parts spell together. `buffer` is for joining long ones.
+    #[inline]
+    pub fn find_joined(
+        &self,
+        words: &WordSet,
+        parts: [&str; 3],
+        buffer: &mut String,
+    ) -> Option<WordId> {
+        let len = parts.iter().map(|part| part.len()).sum();
+        if len > SHORT {
+            buffer.clear();
+            buffer.extend(parts);
+            return self.find(words, buffer.as_bytes());
+        }
+        let key =
+            short_key(parts.iter().rfold(0, |rest, part| prepend(part.as_bytes(), rest)), len);
+        self.probe(key, self.home(key), |_| true)
+    }
+
+    /// Sets each of `ids` to the id of the text at its position.
+    #[inline]
+    pub fn find_each<'a>(
+        &self,
+        words: &WordSet,
+        text: impl Fn(usize) -> InPlace<'a>,
+        ids: &mut [Option<WordId>],
+    ) {
+        let mut keys = [(0, 0); AT_ONCE];
+        for (first, ids) in zip((0..).step_by(AT_ONCE), ids.chunks_mut(AT_ONCE)) {
+            let keys = &mut keys[..ids.len()];
+            for (at, (key, home)) in zip(first.., &mut *keys) {
+                *key = self.key(text(at));
+                *home = self.home(*key);
+            }
+            black_box(keys.iter().fold(0, |all, &(_, home)| all ^ self.slots[home] as u64));
+            for (at, (id, &(key, home))) in zip(first.., zip(ids, &*keys)) {
+                *id = self.probe(key, home, |id| words.bytes(id) == &text(at).0[..text(at).1]);
+            }
+        }
+    }
+
+    #[inline]
+    fn key(&self, (buffer, len): InPlace) -> u128 {
+        match buffer.first_chunk() {
+            _ if len > SHORT => LONG | u128::from(self.hasher.hash_one(&buffer[..len])),
+            Some(padded) => short_key(u128::from_le_bytes(*padded) & ((1 << (8 * len)) - 1), len),
+            None => short_key(prepend(&buffer[..len], 0), len),
+        }
+    }
+
+    #[inline]
+    fn home(&self, key: u128) -> usize {
+        ((u128::from(self.hasher.hash_one(key)) * self.slots.len() as u128) >> 64) as usize
+    }
+
+    #[inline]
+    fn after(&self, at: usize) -> usize {
+        if at + 1 == self.slots.len() { 0 } else { at + 1 }
+    }
+
+    /// `is_it` is asked only about a long word, whose key could be another's too.
+    #[inline]
+    fn probe(&self, key: u128, mut at: usize, is_it: impl Fn(WordId) -> bool) -> Option<WordId> {
+        loop {
+            let (slot, id) = (self.slots[at], (self.slots[at] >> KEY_BITS) as WordId);
+            if slot & ((1 << KEY_BITS) - 1) == key && (key < LONG || is_it(id)) {
+                return Some(id);
+            } else if slot == 0 {
+                return None;
+            }
+            at = self.after(at);
+        }
+    }
+}
+
+#[inline]
+fn prepend(bytes: &[u8], rest: u128) -> u128 {
+    bytes.iter().rfold(rest, |rest, &byte| rest << 8 | u128::from(byte))
+}
+
+#[inline]
+fn short_key(text: u128, len: usize) -> u128 {
+    text | (len as u128 + 1) << (8 * SHORT)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{testing, word::Rules};
+
+    #[test]
+    fn every_way_of_finding_agrees_with_a_scan() {
+        let random = &mut fastrand::Rng::with_seed(1);
+        let texts: Vec<String> = (0..600)
+            .map(|n| (0..n % 20).map(|_| random.choice(['a', 'a', 'a', 'b']).unwrap()).collect())
+            .collect();
+        let words =
+            testing::word_set(texts[..300].iter().map(|text| (text.as_str(), 0)), Rules::default());
+        let mut table =
+            ByText::empty(words.len(), &mut testing::budget().lease(0).unwrap()).unwrap();
+        table.fill(&words);
+        let followed: Vec<_> =
+            texts.iter().map(|text| format!("{text}{}", "b".repeat(random.usize(..20)))).collect();
+        let mut ids = vec![None; texts.len()];
+        table.find_each(&words, |at| (followed[at].as_bytes(), texts[at].len()), &mut ids);
+        for (text, id) in zip(&texts, ids) {
+            let (before, after) = text.split_at(text.len() / 2);
+            let found = [
+                id,
+                table.find(&words, text.as_bytes()),
+                table.find_joined(&words, [before, "", after], &mut String::new()),
+            ];
+            assert_eq!(found, [words.ids().find(|&id| words.word(id) == text); 3], "{text}");
+            assert_eq!(table.find(&words, format!("{text}\0").as_bytes()), None);
+        }
+    }
+}
