@@ -1,6 +1,9 @@
 //! The memory budget. Whatever grows with a client's input takes a [`Lease`] before it allocates.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use bytesize::ByteSize;
 use parking_lot::Mutex;
@@ -24,17 +27,29 @@ pub struct Usage {
     pub optional: usize,
 }
 
+/// How much a purging budget lets the allocator keep of what was freed.
+const UNPURGED_BYTES: usize = 16 << 20;
+
 type Evict = Box<dyn Fn(usize) + Send + Sync>;
 
 pub struct Budget {
     limit: usize,
     usage: Mutex<Usage>,
     evict: OnceLock<Evict>,
+    /// Bytes given back since the last purge, if this budget purges.
+    unpurged: Option<AtomicUsize>,
 }
 
 impl Budget {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, usage: Mutex::default(), evict: OnceLock::new() })
+        Arc::new(Self { limit, usage: Mutex::default(), evict: OnceLock::new(), unpurged: None })
+    }
+
+    /// A budget that hands freed memory back to the system. mimalloc would keep it for a second,
+    /// which suits buffers, but in which one upload can outgrow several times the budget.
+    pub fn purging(limit: usize) -> Arc<Self> {
+        let (usage, evict, unpurged) = Default::default();
+        Arc::new(Self { limit, usage, evict, unpurged: Some(unpurged) })
     }
 
     /// Names the function that frees a given number of optional bytes. The first one stays.
@@ -101,6 +116,12 @@ impl Lease {
     pub fn shrink(&mut self, bytes: usize) {
         *self.share(&mut self.budget.usage.lock()) -= bytes;
         self.bytes -= bytes;
+        if let Some(unpurged) = &self.budget.unpurged
+            && unpurged.fetch_add(bytes, Relaxed) + bytes >= UNPURGED_BYTES
+        {
+            unpurged.store(0, Relaxed);
+            mimalloc::collect(true);
+        }
     }
 
     /// A vector of `len` copies of `value`, paid for.

@@ -81,7 +81,7 @@ impl Server {
         let store = Store::open(&config.store)
             .map_err(failed(format!("use the store {:?}", config.store)))?;
         let service = Arc::new(Service {
-            catalog: Catalog::new(store, Budget::new(memory), threads)
+            catalog: Catalog::new(store, Budget::purging(memory), threads)
                 .map_err(failed("start threads"))?,
             workers: Workers::start(threads).map_err(failed("start threads"))?,
             calls: Calls::new(
