@@ -14,7 +14,7 @@ use std::sync::{
 use dashmap::DashMap;
 pub use list::List;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
-use tokio::{sync::Semaphore, time::Instant};
+use tokio::{sync::Semaphore, task::JoinSet, time::Instant};
 use turns::Turns;
 use warming::Warmer;
 
@@ -88,7 +88,10 @@ impl Catalog {
             return Ok(list);
         }
         let name = ListName::parse(split_version(reference).0)?;
-        Box::pin(self.refresh(&name, || self.held(reference).is_ok())).await?;
+        // As a task, so that a stream whose client stops reading cannot hold up the name's turn.
+        let (catalog, wanted, mut look) = (self.clone(), reference.to_owned(), JoinSet::new());
+        look.spawn(async move { catalog.refresh(&name, || catalog.held(&wanted).is_ok()).await });
+        look.join_next().await.ok_or(Error::Internal)???;
         self.held(reference)
     }
 

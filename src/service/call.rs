@@ -54,7 +54,7 @@ impl Calls {
     ) -> Result<Arc<Call>, Error> {
         let began = Instant::now();
         let position = self.open.fetch_add(counted.into(), Relaxed);
-        let (waiting, active_at, held) = Default::default();
+        let (waiting, active_at, held, has_held) = Default::default();
         let deadline = began + timeout.map_or(DISTANT, |timeout| timeout.min(DISTANT));
         let call = Call {
             calls: self.clone(),
@@ -64,6 +64,7 @@ impl Calls {
             waiting,
             active_at,
             held,
+            has_held,
         };
         if counted && call.is_draining() {
             Err(Error::ShuttingDown)
@@ -111,14 +112,20 @@ pub struct Call {
     /// Microseconds from `began` to the client's last read or write, or to the start of the wait.
     active_at: AtomicU64,
     held: Mutex<Held>,
+    /// Spares a call of small messages the lock.
+    has_held: AtomicBool,
 }
 
 impl Call {
     /// Records what a buffer holds, unless that would take more than all calls may have together.
     pub fn hold(&self, buffer: Buffer, bytes: usize) -> Result<(), Error> {
+        let new = if bytes > LIMITS.free_call_bytes { bytes } else { 0 };
+        if new == 0 && !self.has_held.load(Relaxed) {
+            return Ok(());
+        }
+        self.has_held.store(true, Relaxed);
         let (held, budget) = (&mut *self.held.lock(), &self.calls.buffers);
-        let (old, new) =
-            (held.bytes[buffer as usize], if bytes > LIMITS.free_call_bytes { bytes } else { 0 });
+        let old = held.bytes[buffer as usize];
         if new == old || new < old && matches!(buffer, Buffer::Request | Buffer::Response) {
             return Ok(());
         }

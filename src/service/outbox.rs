@@ -1,82 +1,79 @@
-//! A streamed response: a task that produces messages, and a queue, bounded in bytes, to the client.
+//! A streamed response, written as a future that sends messages. It runs only while HTTP/2 wants
+//! another message, so a client that does not read pauses it, and nothing queues up.
 
 use std::{
+    future::poll_fn,
+    panic::{AssertUnwindSafe, catch_unwind},
     pin::Pin,
     sync::Arc,
-    task::{Context, Poll, ready},
+    task::{Context, Poll},
 };
 
-use tokio::sync::{Semaphore, mpsc};
+use parking_lot::Mutex;
+use tokio::task::{JoinSet, coop};
 use tokio_stream::Stream;
 use tonic::Status;
 
-use super::{call::Call, wire::Encode};
+use super::call::Call;
 use crate::error::Error;
 
-/// A larger message waits until the queue is empty, and then has it to itself.
-const QUEUE_BYTES: usize = 256 << 10;
-/// What a queued message takes beyond its encoding.
-const MESSAGE_OVERHEAD: usize = 512;
-
-enum Item<T> {
-    Message(T, usize),
-    End(Result<(), Status>),
-}
+type Producer = Pin<Box<dyn Future<Output = Result<(), Status>> + Send>>;
 
 pub struct Outbox<T> {
-    items: mpsc::UnboundedSender<Item<T>>,
-    room: Arc<Semaphore>,
+    message: Arc<Mutex<Option<T>>>,
     call: Arc<Call>,
 }
 
-impl<T: Encode> Outbox<T> {
+impl<T> Outbox<T> {
     pub fn call(&self) -> &Call {
         &self.call
     }
 
     /// Waits for as long as the client does not read.
     pub async fn send(&self, message: T) {
-        let weight = (message.len() + MESSAGE_OVERHEAD).min(QUEUE_BYTES);
-        let is_full = self.room.available_permits() < weight;
-        self.call.set_waiting(is_full);
-        if let Ok(room) = self.room.acquire_many(weight as u32).await {
-            room.forget();
-        }
-        self.call.set_waiting(false);
-        // If the client has gone, this task is about to be dropped.
-        let _ = self.items.send(Item::Message(message, weight));
+        // A stream that always has more must still let the thread's other tasks run.
+        coop::consume_budget().await;
+        self.call.set_waiting(true);
+        let mut message = Some(message);
+        // No waker is needed: `Responses` returns the message, and is polled again for the next.
+        poll_fn(|_| match message.take() {
+            Some(message) => {
+                *self.message.lock() = Some(message);
+                Poll::Pending
+            }
+            None => Poll::Ready(()),
+        })
+        .await;
     }
 }
 
 pub struct Responses<T> {
-    items: mpsc::UnboundedReceiver<Item<T>>,
-    room: Arc<Semaphore>,
+    message: Arc<Mutex<Option<T>>>,
+    /// `None` once the call has ended or been interrupted.
+    producer: Arc<Mutex<Option<Producer>>>,
+    /// A task, because a deadline must free the producer even while nothing polls it.
+    watchdog: JoinSet<Error>,
 }
 
-impl<T: Send + 'static> Responses<T> {
-    /// Runs `produce` as a task, because tonic stops polling a stream whose client stops reading,
-    /// and deadlines must still end it. The task is dropped as soon as the call is over.
+impl<T> Responses<T> {
+    /// A client can leave the producer unpolled at any `await`, so it must never hold, or queue
+    /// for, a lock that other calls need.
     pub fn produced_by<F>(call: Arc<Call>, produce: impl FnOnce(Outbox<T>) -> F) -> Self
     where
         F: Future<Output = Result<(), Status>> + Send + 'static,
     {
-        let ((sender, items), room) =
-            (mpsc::unbounded_channel(), Arc::new(Semaphore::new(QUEUE_BYTES)));
-        let work =
-            produce(Outbox { items: sender.clone(), room: room.clone(), call: call.clone() });
-        tokio::spawn(async move {
-            let ending = tokio::select! {
-                biased;
-                () = sender.closed() => return,
-                error = call.interruption() => {
-                    call.abandon();
-                    Err(error.into())
-                }
-                ending = work => ending,
-            };
-            let _ = sender.send(Item::End(ending));
+        let message = Arc::<Mutex<_>>::default();
+        let producer: Producer =
+            Box::pin(produce(Outbox { message: message.clone(), call: call.clone() }));
+        let (producer, mut watchdog) = (Arc::new(Mutex::new(Some(producer))), JoinSet::new());
+        let watched = producer.clone();
+        watchdog.spawn(async move {
+            let error = call.interruption().await;
+            watched.lock().take();
+            call.abandon();
+            error
         });
-        Self { items, room }
+        Self { message, producer, watchdog }
     }
 }
 
@@ -84,14 +81,21 @@ impl<T> Stream for Responses<T> {
     type Item = Result<T, Status>;
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<Option<Self::Item>> {
-        Poll::Ready(match ready!(self.items.poll_recv(cx)) {
-            Some(Item::Message(message, weight)) => {
-                self.room.add_permits(weight);
-                Some(Ok(message))
+        let mut producer = self.producer.lock();
+        if let Some(running) = &mut *producer {
+            let polled = catch_unwind(AssertUnwindSafe(|| running.as_mut().poll(cx)));
+            if let Poll::Ready(ending) =
+                polled.unwrap_or_else(|_| Poll::Ready(Err(Error::Internal.into())))
+            {
+                *producer = None;
+                return Poll::Ready(ending.err().map(Err));
             }
-            Some(Item::End(ending)) => ending.err().map(Err),
-            // The task panicked, which must not look like the end of the answers.
-            None => Some(Err(Error::Internal.into())),
-        })
+        }
+        drop(producer);
+        if let Some(message) = self.message.lock().take() {
+            return Poll::Ready(Some(Ok(message)));
+        }
+        let interrupted = self.watchdog.poll_join_next(cx);
+        interrupted.map(|error| Some(Err(error?.unwrap_or_else(Error::from).into())))
     }
 }

@@ -17,6 +17,10 @@ use crate::{
     service::call::{Buffer, Call},
 };
 
+/// Taking a frame makes room for the client to send more, but only the connection's task can say so,
+/// and tokio runs that after this one. It goes first if the frame is this large.
+const LARGE_FRAME: usize = 16 << 10;
+
 pub struct Inbound {
     body: Body,
     call: Arc<Call>,
@@ -27,11 +31,13 @@ pub struct Inbound {
     message_left: usize,
     /// Kept back while the whole messages that came before it are delivered.
     refusal: Option<Error>,
+    large_frame: Option<Frame<Bytes>>,
 }
 
 impl Inbound {
     pub fn new(body: Body, call: Arc<Call>, method: Method) -> Self {
-        Self { body, call, method, prefix: [0; 5], prefix_len: 0, message_left: 0, refusal: None }
+        let (prefix, prefix_len, message_left, refusal, large_frame) = Default::default();
+        Self { body, call, method, prefix, prefix_len, message_left, refusal, large_frame }
     }
 
     /// Cuts `data` off inside the prefix of the first message that is refused.
@@ -70,6 +76,9 @@ impl http_body::Body for Inbound {
         mut self: Pin<&mut Self>,
         cx: &mut Context,
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
+        if let Some(frame) = self.large_frame.take() {
+            return Poll::Ready(Some(Ok(frame)));
+        }
         if let Some(refusal) = &self.refusal {
             return Poll::Ready(Some(Err(refusal.clone().into())));
         }
@@ -81,6 +90,11 @@ impl http_body::Body for Inbound {
         if let Some(data) = frame.as_mut().and_then(|frame| frame.as_mut().ok()?.data_mut()) {
             self.call.touch();
             self.screen(data);
+            if data.len() >= LARGE_FRAME {
+                self.large_frame = frame.and_then(Result::ok);
+                cx.waker().wake_by_ref();
+                return Poll::Pending;
+            }
         }
         Poll::Ready(frame)
     }

@@ -117,8 +117,8 @@ impl http_body::Body for Outbound {
         };
         self.call.touch();
         if let Some(data) = frame.data_mut().filter(|data| data.len() > LIMITS.free_call_bytes) {
-            // A stalled stream has one such frame in HTTP/2, one in hyper and one in its outbox.
-            match self.call.hold(Buffer::Response, 3 * data.len()) {
+            // A stalled stream has one such frame in HTTP/2 and one in hyper.
+            match self.call.hold(Buffer::Response, 2 * data.len()) {
                 Ok(()) => {
                     *data =
                         Bytes::from_owner(InFlight { data: data.clone(), _call: self.call.clone() })

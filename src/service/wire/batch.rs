@@ -60,7 +60,7 @@ impl Decode for Batch {
             len: word.len() as u32,
         };
         let mut queries = Vec::with_capacity((body.len() / 14).min(LIMITS.request_items));
-        let (mut rest, mut others) = (&body[..], Vec::new());
+        let (mut rest, mut others) = (&body[..], Vec::with_capacity(128));
         while !rest.is_empty() {
             let words = match usual_query(rest) {
                 // The four bytes of keys and lengths are ASCII, so one check covers both words.
