@@ -16,14 +16,14 @@ use crate::{
 /// Up to here a table (64 MiB, and as much for its steps) builds in a fraction of a second, and nothing else comes close.
 pub const SMALL_TABLE_NODES: usize = 8192;
 /// A larger table may take this many bytes for each unit that a search costs, up to 1 GiB.
-const TABLE_BYTES_A_UNIT: usize = 1 << 16;
+const TABLE_BYTES_A_UNIT: usize = 1 << 18;
 const LARGEST_TABLE: usize = 1 << 30;
 /// Waves pass over the whole graph once for each move, which long ladders make too slow.
 const MOST_MOVES_FOR_A_LARGE_TABLE: usize = 32;
 /// Labels must give lengths this many times quicker than a search, to be built at all; and whole
 /// ladders, to be preferred to a large table.
 const GAIN: usize = 8;
-/// About a minute of one core.
+/// About three minutes of one core.
 const MOST_LABEL_WORK: usize = 60_000_000_000;
 const HEAD_WIDTHS: [usize; 5] = [32, 64, 128, 256, 512];
 const SAMPLED_SEARCHES: usize = 32;
