@@ -20,7 +20,7 @@ use workload::Workload;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Each rate is the median of this many rounds, which alternate with the ceilings' where there are any.
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 7;
 const ROUND: Duration = Duration::from_millis(250);
 const BULK: usize = 8192;
 const CALLS: usize = 5000;

@@ -99,3 +99,25 @@ impl<T> Stream for Responses<T> {
         interrupted.map(|error| Some(Err(error?.unwrap_or_else(Error::from).into())))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use tokio_stream::StreamExt;
+    use tonic::Code;
+
+    use super::*;
+    use crate::service::call::Calls;
+
+    #[tokio::test]
+    async fn a_panic_does_not_look_like_the_end_of_the_answers() {
+        let call = Calls::new(1, 0, Duration::MAX).admit(None, true).unwrap();
+        let mut responses = Responses::produced_by(call, |outbox| async move {
+            outbox.send(7).await;
+            panic!("on purpose")
+        });
+        assert_eq!(responses.next().await.unwrap().unwrap(), 7);
+        assert_eq!(responses.next().await.unwrap().unwrap_err().code(), Code::Internal);
+    }
+}
