@@ -62,15 +62,17 @@ fn a_small_component_gets_the_best_table_that_fits() {
 }
 
 #[test]
-fn a_large_component_with_bottlenecks_gets_labels() {
+fn a_large_component_with_bottlenecks_gets_labels_unless_a_table_fits() {
     // A random tree of words, each made from an earlier one by changing a letter.
     let (mut random, mut words) = (fastrand::Rng::with_seed(1), vec!["aaaaaaaaaaaa".to_owned()]);
-    while words.len() < 12_000 {
+    while words.len() < 40_000 {
         let (mut word, at) = (random.choice(&words).unwrap().clone(), random.usize(..12));
         word.replace_range(at..=at, &random.lowercase().to_string());
         words.push(word);
     }
     assert_eq!(chosen(&words, 8 << 30).unwrap(), Some(Technique::Labels));
+    assert_eq!(chosen(&words[..12_000], 8 << 30).unwrap(), Some(Technique::Table));
+    assert_eq!(chosen(&words[..12_000], 256 << 20).unwrap(), Some(Technique::Labels));
 }
 
 #[test]
