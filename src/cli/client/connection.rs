@@ -11,7 +11,7 @@ use tonic::{
     Request, Status,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
-    transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity},
+    transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity, Uri},
 };
 use wordladder::proto::word_ladder_service_client::WordLadderServiceClient;
 
@@ -72,10 +72,11 @@ impl ServerFlags {
             }
             Some(_) => bail!("{address} is not an address; give HOST:PORT or https://HOST:PORT"),
         };
+        let has_default_port = address.starts_with("http://") || address.starts_with("https://");
         let endpoint =
             Endpoint::from_shared(format!("{}://{authority}", if tls { "https" } else { "http" }))
                 .ok()
-                .filter(|endpoint| endpoint.uri().host().is_some_and(|host| !host.is_empty()))
+                .filter(|endpoint| is_whole(endpoint.uri(), has_default_port))
                 .with_context(|| format!("\"{address}\" is not an address; give HOST:PORT"))?;
         if !tls {
             return Ok(endpoint);
@@ -95,6 +96,12 @@ impl ServerFlags {
             .tls_config(config)
             .map_err(|error| anyhow!("cannot set up TLS: {}", root_cause(&error)))
     }
+}
+
+/// A resolver would take a bare `50051` for the host 0.0.195.131, and a missing port for 80.
+fn is_whole(address: &Uri, has_default_port: bool) -> bool {
+    let is_host = |host: &str| !host.bytes().all(|byte| byte.is_ascii_digit());
+    address.host().is_some_and(is_host) && (has_default_port || address.port().is_some())
 }
 
 pub fn identity(cert: &Path, key: &Path) -> Result<Identity> {
@@ -138,5 +145,34 @@ impl Interceptor for Bearer {
             request.metadata_mut().insert("authorization", header.clone());
         }
         Ok(request)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[derive(Parser)]
+    struct Flags {
+        #[command(flatten)]
+        server: ServerFlags,
+    }
+
+    #[test]
+    fn an_address_needs_a_host_and_a_port() {
+        let flags = Flags::parse_from([""]).server;
+        for address in
+            ["50051", ":50051", "1:50051", "http://50051", "localhost", "grpc://a", "a:b", "httpd"]
+        {
+            let error = flags.endpoint(address).unwrap_err();
+            assert!(error.to_string().contains("give HOST:PORT"), "{address}: {error}");
+        }
+        for address in
+            ["localhost:1", "127.0.0.1:1", "[::1]:1", "grpc://localhost:1", "http://localhost"]
+        {
+            assert!(flags.endpoint(address).is_ok(), "{address}");
+        }
     }
 }
