@@ -26,7 +26,7 @@ pub enum Error {
     BadOption { field: &'static str, problem: String },
     #[error("the message is not valid protobuf: {0}")]
     BadMessage(String),
-    #[error("there is no list named \"{0}\"; register it first")]
+    #[error("there is no list named \"{0}\"; check the name, or register it")]
     ListNotFound(ListName),
     #[error("list \"{name}\" exists with other content (version {version}); ask to replace it")]
     ListExists { name: ListName, version: String },

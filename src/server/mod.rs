@@ -80,6 +80,12 @@ impl Server {
         let (threads, memory) = (config.worker_count(), config.memory_limit());
         let store = Store::open(&config.store)
             .map_err(failed(format!("use the store {:?}", config.store)))?;
+        // A relative folder depends on where the server was started.
+        let place = match &store {
+            Store::Folder(folder) => folder.path.to_string_lossy(),
+            Store::Objects(_) => config.store.as_str().into(),
+        };
+        tracing::info!(store = ?place, workers = threads, max_memory = memory, "starting");
         let service = Arc::new(Service {
             catalog: Catalog::new(store, Budget::purging(memory), threads)
                 .map_err(failed("start threads"))?,

@@ -14,7 +14,7 @@ use object_store::{ObjectStore, local::LocalFileSystem};
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 pub struct Folder {
-    path: PathBuf,
+    pub path: PathBuf,
     /// Set once the folder has been seen.
     objects: OnceLock<Arc<dyn ObjectStore>>,
 }

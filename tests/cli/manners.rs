@@ -31,6 +31,8 @@ fn a_mistake_is_named() {
     folder.run("solve a b --words missing.txt").fails_with("missing.txt");
     folder.run("solve a b --column 2").fails_with("--words");
     folder.run("batch --words -").fails_with("only once");
+    assert!(folder.run("solve cold warm --avoid words.txt").err.contains("--avoid-file"));
+    assert!(folder.run("solve cold warm --max-rarity 5").err.contains("too rare"));
 }
 
 #[test]

@@ -38,7 +38,7 @@ impl CallError {
         match self.reason.as_deref() {
             Some("LIST_NOT_FOUND") => "; `wordladder lists` shows the lists",
             Some("LIST_EXISTS") => "; pass --replace",
-            Some("BAD_TOKEN" | "READ_ONLY_TOKEN") => "; pass a token with --token-file",
+            Some("BAD_TOKEN") => "; --token-file must hold one that the server knows",
             None if self.is_transient() => {
                 "; if the server is up and uses TLS, pass https://, --tls-ca or --client-cert"
             }

@@ -37,13 +37,19 @@ impl FilterFlags {
     pub fn filter(&self) -> Result<Option<WordFilter>> {
         let mut avoid: Vec<_> =
             self.avoid.iter().filter(|it| !it.trim().is_empty()).cloned().collect();
+        // The server ignores a word that is not in the list, so these slips would avoid nothing.
+        for word in avoid.iter().filter(|it| it.trim().contains([' ', '.', '/'])) {
+            output::note(&format!(
+                "--avoid took \"{word}\" as one word; put commas between words, and give a file to --avoid-file"
+            ));
+        }
         for path in &self.avoid_file {
             match transfer::read_file(path, &WordFileFlags::default(), RuleFlags::default()) {
                 Ok(list) => {
                     avoid.extend(list.into_entries().map(|(word, _)| word).take(MAX_FILTER_BYTES))
                 }
                 Err(error) if matches!(error.fault, Fault::NoWords(_)) => {
-                    output::note(&error.to_string())
+                    output::note(&format!("{}: no words to avoid", path.display()))
                 }
                 Err(error) if matches!(error.fault, Fault::Io(_) | Fault::StdinTaken) => {
                     bail!(error)

@@ -27,7 +27,7 @@ Examples:
   wordladder batch pairs.csv --format csv > answers.csv
   wordladder batch pairs.txt.gz --list french --length-only --format jsonl")]
 pub struct Batch {
-    /// Pairs parted by space, tab, comma or semicolon, or JSON Lines; - is standard input
+    /// Pairs separated by space, tab, comma or semicolon, or JSON Lines; - is standard input
     #[arg(default_value = "-")]
     file: PathBuf,
     /// When the stream breaks, keep trying to resume for this long

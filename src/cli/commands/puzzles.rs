@@ -84,7 +84,7 @@ impl Puzzles {
         let found = response.puzzles.len() as u64;
         if found < self.count.into() {
             let why = if response.exhausted {
-                "the list has no more"
+                "the list has no more that fit these flags"
             } else {
                 "another --seed may find more"
             };

@@ -55,6 +55,7 @@ impl Solve {
     pub(super) async fn run(self) -> Result<Exit> {
         let options = self.solve.options()?;
         let (detail, algorithm) = (options.detail(), options.algorithm());
+        let filtered = options.filter.is_some();
         ensure!(
             self.format != SolveFormat::Dot
                 || matches!(detail, Detail::Ladder | Detail::AllLadders),
@@ -82,6 +83,9 @@ impl Solve {
                 })?;
             }
             SolveFormat::Dot => output::note(&self.refusal(&answer)),
+        }
+        if filtered && answer.outcome() == Outcome::NoLadder {
+            output::note("the search left out the avoided and the too rare words");
         }
         if answer.truncated {
             let shown = answers::ladders(&answer).count() as u64;

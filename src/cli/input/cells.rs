@@ -18,7 +18,7 @@ pub enum Separator {
 }
 
 impl Separator {
-    /// What most likely parts the cells of a trimmed line: a tab, or else the first of `marks`,
+    /// What most likely separates the cells of a trimmed line: a tab, or else the first of `marks`,
     /// or else a space.
     pub fn of(line: &str, marks: &[Self]) -> Option<Self> {
         let paired_quotes = line.bytes().filter(|&byte| byte == b'"').count() % 2 == 0;

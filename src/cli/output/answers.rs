@@ -30,7 +30,7 @@ impl Answers {
         Ok(Self { records: Records::new(format, COLUMNS)?, detail })
     }
 
-    /// In the text format, one line: begin, end, length and the rest, parted by tabs.
+    /// In the text format, one line: begin, end, length and the rest, separated by tabs.
     pub fn row(&mut self, (begin, end): (&str, &str), answer: &Answer) -> Result<(), OutputError> {
         let counted = matches!(self.detail, Detail::Count | Detail::AllLadders);
         let listed = self.detail == Detail::AllLadders;

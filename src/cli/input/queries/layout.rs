@@ -123,7 +123,15 @@ impl Layout {
         let exact = names[begin] == BEGINS[0] && names[end] == ENDS[0];
         // "Ladders from here to there" is a title, and "first last" is more likely a query.
         if separator == Separator::Space && !exact {
-            let usual = ["start end", "from to", "word1 word2"].contains(&names.join(" ").as_str());
+            let usual = [
+                "start end",
+                "start goal",
+                "start finish",
+                "start target",
+                "from to",
+                "word1 word2",
+            ]
+            .contains(&names.join(" ").as_str());
             usual.then_some(())?;
         }
         let (header, width) = (header.to_owned(), names.len());

@@ -24,6 +24,7 @@ fn every_shape_gives_the_same_pairs() {
         "cat dog\npig  hen",
         "cat\tdog\r\n\r\npig;hen\r",
         "# mine\n\"cat\", \"dog\"\npig,hen,\n,,",
+        "start goal\ncat dog\npig hen",
         "My puzzles\n\ncat,dog\npig,hen",
         "Puzzles of the week\n\ncat dog\npig hen",
         "My puzzles\n\nbegin end\ncat dog\npig hen",

@@ -50,7 +50,7 @@ pub struct WordFileFlags {
     /// The column or JSON key that holds the words: its name, or its number from 1
     #[arg(long, conflicts_with = "layout", env = "WORDLADDER_COLUMN")]
     pub(super) column: Option<String>,
-    /// What parts the cells of a row [default: detected]
+    /// What separates the cells of a row [default: detected]
     #[arg(long, env = "WORDLADDER_SEPARATOR")]
     pub(super) separator: Option<Separator>,
     /// Skip this many lines at the top

@@ -30,7 +30,7 @@ fn every_shape_gives_the_clean_list() {
     for (how, text) in [
         ("a.txt", "cat\r\ndog\rpig\n\u{1a}"),
         ("a.txt", "\u{feff}  cat \n\n\tdog\t\n\u{feff}pig"),
-        ("a.txt", "# mine\n// yours\n; theirs\ncat # a pet\ndog\npig"),
+        ("a.txt", "# mine\n// yours\n; theirs\ncat # a pet\ndog // and/or a wolf\npig"),
         ("a.txt", "My farm words\n\ncat\ndog\npig"),
         ("a.txt", "Copyright 2020, by me\n---\ncat\ndog\npig"),
         ("a.txt", "cat dog  pig"),
@@ -128,7 +128,7 @@ fn rarities_come_from_order_or_a_column() {
 
 #[test]
 fn a_refusal_names_the_file_the_line_and_the_remedy() {
-    let cases: [(&str, &[u8], &str, &str); 14] = [
+    let cases: [(&str, &[u8], &str, &str); 15] = [
         ("a", b"count\n1200\n7", "a, line 1:", "no words"),
         ("a", b"cat,noun\ndog,noun", "a, line 1:", "--column"),
         ("a", b"cat\ndog\npig, cow\nhen", "a, line 3:", "--layout"),
@@ -139,6 +139,7 @@ fn a_refusal_names_the_file_the_line_and_the_remedy() {
         ("a", b"[\"cat\",\n7]", "a, line 2:", "not a word"),
         ("a", br#"{"a": ["x"], "b": ["y"]}"#, "a, line 1:", "--column"),
         ("a", b"<html>\n<p>Not found</p>", "a, line 1:", "web page"),
+        ("a", b"// mine\nconst WORDS = [\n\"cat\",\n];", "a, line 2:", "source code"),
         ("a", b"PK\x03\x04", "a:", "zip"),
         ("a", b"", "a:", "no words"),
         ("a --column 9", b"cat,1\ndog,2", "a:", "no column"),

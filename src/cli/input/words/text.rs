@@ -43,9 +43,13 @@ pub fn without_comments(text: &str, out: &mut Collector) -> String {
 }
 
 fn trailing_comment(line: &str) -> Option<(&str, &str)> {
-    let (entry, comment) = line.split_at(line.find('#')?);
-    let apart = entry.ends_with([' ', '\t']) && comment.starts_with("# ");
-    (apart && !line.contains('"')).then_some((entry, comment))
+    let mut marks = line.match_indices(['#', '/']).map(|(at, _)| line.split_at(at));
+    marks
+        .find(|(entry, comment)| {
+            entry.ends_with([' ', '\t'])
+                && (comment.starts_with("# ") || comment.starts_with("// "))
+        })
+        .filter(|_| !line.contains('"'))
 }
 
 /// The trimmed lines that hold something, with their numbers.
@@ -74,6 +78,12 @@ pub fn read(text: &str, spreadsheet: bool, out: &mut Collector) -> Result<String
         return published::graphbase(text, out);
     } else if flags.column.is_none() && published::is_hunspell(text) {
         return published::hunspell(text, out);
+    }
+
+    let opens_array =
+        |(_, line): &(u64, &str)| line.contains('=') && line.ends_with(['[', '{', '(']);
+    if let Some((number, _)) = lines(text).take(MAX_TITLE_LINES).find(opens_array) {
+        return Err(Fault::NotText("source code").at(number));
     }
 
     let census = Census::of(text);
