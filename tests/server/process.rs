@@ -79,8 +79,9 @@ async fn memory_that_an_upload_has_outgrown_leaves_the_process() {
         peak.trim().trim_end_matches(" kB").parse::<usize>().unwrap() >> 10
     };
     let before = peak_mib();
-    let upload = api.upload(parts("t", &vec!["a".repeat(500); 200_000], true));
-    fails(upload.await, Code::ResourceExhausted, "OUT_OF_MEMORY");
+    let [first, words, _] = parts("t", &["abcdefghijkl"; 2000], true).try_into().unwrap();
+    let upload = tokio_stream::iter([first].into_iter().chain(std::iter::repeat_n(words, 2000)));
+    fails(api.client().register_word_list(upload).await, Code::ResourceExhausted, "OUT_OF_MEMORY");
     assert!(peak_mib() - before < 128, "from {before} MiB to {}", peak_mib());
 }
 
