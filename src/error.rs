@@ -94,7 +94,7 @@ impl From<Interrupted> for Error {
     fn from(cause: Interrupted) -> Self {
         match cause {
             // Indexing is cancelled only once nobody waits for it, so no client sees this.
-            Interrupted::Cancelled => Self::Internal,
+            Interrupted::Cancelled | Interrupted::Overran => Self::Internal,
             Interrupted::OutOfMemory(memory) => memory.into(),
         }
     }

@@ -30,9 +30,11 @@ mod memory;
 mod name;
 mod pool;
 pub mod proto;
+mod scheduler;
 mod server;
 mod service;
 mod store;
+mod turn;
 mod work;
 
 pub use server::{Config, Credentials, Error, Server, Spelling};

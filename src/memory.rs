@@ -129,7 +129,9 @@ impl Lease {
         // Evicting drops leases, which take the lock.
         drop(usage);
         self.bytes += bytes;
-        if let Some(evict) = self.budget.account.evict.get().filter(|_| excess > 0) {
+        if let Some(evict) =
+            self.budget.account.evict.get().filter(|_| excess > 0 && !self.optional)
+        {
             evict(excess);
         }
         Ok(())
@@ -173,6 +175,42 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         self.shrink(self.bytes);
+    }
+}
+
+/// A lease that is taken ahead for a forecast size, and that several threads then draw on. It
+/// grows if they draw more.
+pub struct Allowance(Mutex<(Lease, usize)>);
+
+impl Allowance {
+    pub fn new(lease: Lease) -> Self {
+        Self(Mutex::new((lease, 0)))
+    }
+
+    pub fn take(&self, bytes: usize) -> Result<(), OutOfMemory> {
+        let (lease, taken) = &mut *self.0.lock();
+        if *taken + bytes > lease.bytes() {
+            lease.grow(*taken + bytes - lease.bytes())?;
+        }
+        *taken += bytes;
+        Ok(())
+    }
+
+    pub fn give_back(&self, bytes: usize) {
+        self.0.lock().1 -= bytes;
+    }
+
+    /// Counts and allocates a vector of `len` copies of `value`.
+    pub fn filled<T: Clone>(&self, value: T, len: usize) -> Result<Vec<T>, OutOfMemory> {
+        self.take(len * size_of::<T>())?;
+        Ok(vec![value; len])
+    }
+
+    /// Returns a lease of what is still taken, and frees the rest.
+    pub fn into_lease(self) -> Lease {
+        let (mut lease, taken) = self.0.into_inner();
+        lease.shrink(lease.bytes() - taken);
+        lease
     }
 }
 

@@ -22,24 +22,32 @@ pub struct WorkMeter {
     slice: u64,
     spent: u64,
     pause_at: u64,
-    gauge: Option<MemoryGauge>,
+    pub report: Option<Arc<JobReport>>,
 }
 
-/// The bytes of scratch space that some work holds, for whoever keeps that work while it is paused.
-pub type MemoryGauge = Arc<AtomicUsize>;
+/// What some work tells whoever schedules it.
+#[derive(Default)]
+pub struct JobReport {
+    /// The bytes of scratch space that it holds while it is paused.
+    pub held_bytes: AtomicUsize,
+    /// Whether it searched a component whose distances are being built for that reason.
+    pub awaits_warming: AtomicBool,
+}
 
 impl WorkMeter {
     pub fn new(slice: u64) -> Self {
-        Self { slice, spent: 0, pause_at: slice, gauge: None }
+        Self { slice, spent: 0, pause_at: slice, report: None }
     }
 
-    pub fn with_gauge(self, gauge: MemoryGauge) -> Self {
-        Self { gauge: Some(gauge), ..self }
+    pub fn reporting_to(self, report: Arc<JobReport>) -> Self {
+        Self { report: Some(report), ..self }
     }
 
     /// Counts scratch space that the work holds from now until it ends.
     pub fn hold(&self, bytes: usize) {
-        self.gauge.iter().for_each(|gauge| _ = gauge.fetch_add(bytes, Ordering::Relaxed));
+        self.report
+            .iter()
+            .for_each(|report| _ = report.held_bytes.fetch_add(bytes, Ordering::Relaxed));
     }
 
     pub fn unlimited() -> Self {
@@ -110,6 +118,8 @@ impl CancelFlag {
 pub enum Interrupted {
     #[error("the work was stopped")]
     Cancelled,
+    #[error("the work took far more than was forecast")]
+    Overran,
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
 }

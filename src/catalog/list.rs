@@ -1,87 +1,88 @@
 //! One version of a named list, as calls hold it.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    ops::Deref,
+    sync::{Arc, atomic::AtomicBool},
 };
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 
+use super::{slot::Slot, warming::Warmer, workspace::Space};
 use crate::{
-    engine::{Scratch, distance::Distances, index::Index},
-    memory::{Budget, Lease},
+    engine::{
+        distance::{DistanceSource, Precomputed},
+        index::Index,
+    },
+    memory::Lease,
     name::ListName,
 };
 
-/// An indexed word list, with the distances that have been precomputed for it so far.
+/// A name for some [`Content`].
 pub struct List {
     pub name: ListName,
-    pub version: Arc<str>,
-    pub index: Index,
-    /// Eviction swaps in an empty one. Running work keeps the old one until it next yields.
-    distances: RwLock<Arc<Distances>>,
-    /// Scratch space that is too large for a thread to keep. It is evicted as distances are.
-    spare_scratch: Mutex<Vec<(Box<Scratch>, Lease)>>,
-    budget: Arc<Budget>,
-    /// The number of warming jobs that are queued or running.
-    pub(super) warming_jobs: AtomicUsize,
-    /// How much memory must be free before warming is tried again, or [`NEVER`].
-    pub(super) warm_again_at: AtomicUsize,
+    pub(super) content: Arc<Content>,
+    /// Whether the log has said that it stays cold, since it was last warm.
+    pub(super) was_reported_cold: AtomicBool,
 }
 
-pub(super) const NEVER: usize = usize::MAX;
-
 impl List {
-    pub(super) fn new(name: ListName, index: Index, budget: Arc<Budget>) -> Self {
-        let version = index.words().version().into();
-        let distances = Arc::new(Distances::cold(&index.graph)).into();
-        let (warming_jobs, warm_again_at) = (0.into(), NEVER.into());
-        Self {
-            name,
-            version,
-            index,
-            distances,
-            spare_scratch: Mutex::default(),
-            budget,
-            warming_jobs,
-            warm_again_at,
-        }
+    pub(super) fn new(name: &ListName, content: Arc<Content>) -> Arc<Self> {
+        Arc::new(Self { name: name.clone(), content, was_reported_cold: false.into() })
     }
+}
 
-    pub fn distances(&self) -> Arc<Distances> {
-        self.distances.read().clone()
+impl Deref for List {
+    type Target = Content;
+
+    fn deref(&self) -> &Content {
+        &self.content
     }
+}
 
-    pub fn take_scratch(&self) -> Option<Box<Scratch>> {
-        Some(self.spare_scratch.lock().pop()?.0)
-    }
+/// The index of some words, and their distances. All lists with the same version share one.
+pub struct Content {
+    pub version: Arc<str>,
+    pub index: Index,
+    /// By component, for those that are large enough to gain from distances.
+    pub(super) slots: Vec<Arc<Slot>>,
+    /// The components whose graphs differ from those of all before them.
+    pub(super) distinct: Vec<u32>,
+    /// Working memory that is too large for a thread to keep. It is evicted before any distances.
+    #[expect(clippy::vec_box, reason = "a space is large, and is moved for every job")]
+    pub(super) spare_space: Mutex<Vec<Box<Space>>>,
+    pub(super) warmer: Arc<Warmer>,
+    /// Pays for the slots.
+    pub(super) _lease: Lease,
+}
 
-    /// Keeps scratch space for the next job on this list, if the budget has room for it.
-    pub fn keep_scratch(&self, scratch: Box<Scratch>) {
-        if let Ok(lease) = self.budget.optional_lease(scratch.memory()) {
-            self.spare_scratch.lock().push((scratch, lease));
-        }
-    }
-
-    /// Drops the spare scratch space, and returns the bytes that it held.
-    pub(super) fn drop_scratch(&self) -> usize {
-        let spare = std::mem::take(&mut *self.spare_scratch.lock());
-        spare.iter().map(|(_, lease)| lease.bytes()).sum()
+impl Content {
+    /// Each slot once, with a component that has its graph.
+    pub(super) fn distinct_slots(&self) -> impl Iterator<Item = (u32, &Arc<Slot>)> {
+        self.distinct.iter().map(|&component| (component, &self.slots[component as usize]))
     }
 
     pub fn is_warming(&self) -> bool {
-        self.warming_jobs.load(Ordering::Acquire) > 0
+        self.warmer.is_warming(self.distinct_slots().map(|(_, slot)| &**slot))
     }
 
+    /// The words of the components that have a slot but no distances.
+    pub fn cold_words(&self) -> usize {
+        self.slots.iter().filter(|slot| slot.is_cold()).map(|slot| slot.nodes).sum()
+    }
+
+    /// The bytes of the index and the distances, whether or not other lists share them.
     pub fn memory(&self) -> usize {
-        self.index.memory() + self.distances().memory()
+        let distances = self.distinct_slots().filter_map(|(_, slot)| slot.load());
+        self.index.memory() + distances.map(|distances| distances.memory()).sum::<usize>()
+    }
+}
+
+impl DistanceSource for Content {
+    fn component_count(&self) -> usize {
+        self.slots.len()
     }
 
-    /// Drops the precomputed distances, stops warming, and returns the bytes that they held.
-    pub(super) fn drop_distances(&self) -> usize {
-        let cold = Arc::new(Distances::cold(&self.index.graph));
-        let old = std::mem::replace(&mut *self.distances.write(), cold);
-        old.cancel.cancel();
-        old.memory()
+    fn load(&self, component: u32) -> Option<Arc<Precomputed>> {
+        self.slots[component as usize].load()
     }
 }

@@ -1,25 +1,38 @@
 //! The lists that a server has in memory, by name. They follow the store, which is the authority.
 
 mod changes;
+mod cold_report;
 mod edit;
+mod eviction;
 mod list;
 mod name_locks;
+mod sharing;
+mod slot;
 mod startup;
 mod store_errors;
 mod store_sync;
+#[cfg(test)]
+mod tests;
 mod warming;
+mod workspace;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use dashmap::DashMap;
 pub use edit::{Edit, Edited};
 pub use list::List;
 use name_locks::NameLocks;
 use rayon::ThreadPoolBuildError;
+use sharing::Sharing;
 use store_errors::StoreErrors;
-use tokio::{sync::Semaphore, task::JoinSet, time::Instant};
+use tokio::{
+    sync::Semaphore,
+    task::JoinSet,
+    time::{Instant, sleep},
+};
 use tokio_util::sync::CancellationToken;
 use warming::Warmer;
+pub use workspace::Workspace;
 
 use crate::{
     engine::{
@@ -30,12 +43,14 @@ use crate::{
     memory::Budget,
     name::{ListName, split_version},
     pool::Pool,
+    scheduler::Scheduler,
     store::{ETag, Store, Unavailable},
     work::CancelFlag,
 };
 
 /// How many stored lists may be read and indexed at once.
 const MAX_CONCURRENT_LOADS: usize = 8;
+const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 struct Entry {
@@ -66,6 +81,7 @@ pub struct Catalog {
     store: Store,
     /// These threads are separate from the query workers, so that no registration stalls a query.
     indexers: Pool,
+    sharing: Arc<Sharing>,
     warmer: Arc<Warmer>,
     pub budget: Arc<Budget>,
     store_errors: StoreErrors,
@@ -77,15 +93,17 @@ impl Catalog {
     pub fn new(
         store: Store,
         budget: Arc<Budget>,
-        threads: usize,
+        scheduler: Arc<Scheduler>,
     ) -> Result<Arc<Self>, ThreadPoolBuildError> {
+        let (threads, warmer) = (scheduler.threads(), Warmer::new(scheduler, &budget));
         Ok(Arc::new(Self {
             entries: DashMap::new(),
             locks: NameLocks::default(),
             loads: Semaphore::new(MAX_CONCURRENT_LOADS),
             store,
             indexers: Pool::new("indexer", threads)?,
-            warmer: Warmer::new(threads, &budget)?,
+            sharing: Arc::new(Sharing::new(warmer.clone())),
+            warmer,
             budget,
             store_errors: StoreErrors::default(),
             ready: CancellationToken::new(),
@@ -133,6 +151,15 @@ impl Catalog {
         self.store_errors.count()
     }
 
+    /// Keeps the distances in step with demand and with free memory, until it is dropped.
+    pub async fn review_distances(self: Arc<Self>) {
+        loop {
+            let needed = self.budget.usage().needed;
+            sleep(REVIEW_INTERVAL).await;
+            self.warmer.review(self.budget.usage().needed > needed);
+        }
+    }
+
     /// Runs `work` on the indexers. Dropping the future sets the [`CancelFlag`].
     pub async fn on_indexers<T: Send + 'static>(
         &self,
@@ -149,7 +176,7 @@ impl Catalog {
         self.indexers.run(move || work(&budget, &cancel)).await.ok_or(Error::Internal)?
     }
 
-    /// Indexes the words, unless the name already holds exactly these.
+    /// Indexes the words, unless some list in memory has exactly these.
     async fn index(
         &self,
         name: &ListName,
@@ -159,12 +186,17 @@ impl Catalog {
         if let Ok(list) = self.loaded(&format!("{name}@{}", words.version())) {
             return Ok(list);
         }
-        let index = self.on_indexers(move |_, cancel| {
+        let sharing = self.sharing.clone();
+        let content = self.on_indexers(move |_, cancel| {
+            if let Some(content) = sharing.find(&words) {
+                return Ok(content);
+            }
             let index = Index::build(words, HashSeed::random(), &budget, cancel)?;
-            budget.check_repaid(index.memory())?;
-            Ok(index)
+            let content = sharing.add(index, &budget)?;
+            budget.check_repaid(content.index.memory())?;
+            Ok(content)
         });
-        Ok(Arc::new(List::new(name.clone(), index.await?, self.budget.clone())))
+        Ok(List::new(name, content.await?))
     }
 
     fn entry(&self, name: &ListName) -> Option<Entry> {
@@ -176,7 +208,6 @@ impl Catalog {
         let old = self.entry(name).and_then(|entry| entry.loaded());
         let new = entry.as_ref().and_then(Entry::loaded);
         if old.as_ref().map(Arc::as_ptr) != new.as_ref().map(Arc::as_ptr) {
-            old.iter().for_each(|list| self.warmer.retire(list));
             new.iter().for_each(|list| self.warmer.adopt(list));
             match &new {
                 Some(list) => {

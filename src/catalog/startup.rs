@@ -4,9 +4,13 @@
 //! registered, but later lists may have filled it since. So the largest lists load first, and a
 //! list that loads alone may overdraw the budget until it is indexed.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::{
+    cmp::Reverse,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
-use tokio::task::JoinSet;
+use tokio::{task::JoinSet, time::sleep};
 
 use super::{Catalog, store_sync::Memory};
 use crate::{error::Error, name::ListName};
@@ -14,6 +18,7 @@ use crate::{error::Error, name::ListName};
 /// A list is small if its stored size is at most the budget over this. An index takes about ten
 /// times that size, so the small lists that load at once take a minor part of the budget.
 const SMALL_LISTS_PER_BUDGET: u64 = 512;
+const WARMING_POLL: Duration = Duration::from_millis(50);
 
 impl Catalog {
     /// Whether the store has been listed, and each of its lists is loaded or is known to be
@@ -25,6 +30,23 @@ impl Catalog {
     /// Completes once [`Catalog::is_ready`] holds.
     pub async fn ready(&self) {
         self.ready.cancelled().await;
+    }
+
+    /// Completes once warming has ended for the components that the lists have now. It does not
+    /// wait for those of later versions, so a stream of edits cannot hold it back for ever.
+    pub async fn warmed(&self) {
+        let mut slots = Vec::new();
+        for list in self.lists().into_iter().filter_map(|(_, list)| list) {
+            slots.extend(list.distinct_slots().map(|(_, slot)| Arc::downgrade(slot)));
+        }
+        let is_warming = |slot: &Weak<_>| {
+            slot.upgrade().is_some_and(|it| self.warmer.is_warming([&*it].into_iter()))
+        };
+        for slot in slots {
+            while is_warming(&slot) {
+                sleep(WARMING_POLL).await;
+            }
+        }
     }
 
     /// Tries once to become ready. Failures are logged, and [`Catalog::poll_store`] tries again.

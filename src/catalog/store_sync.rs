@@ -32,11 +32,10 @@ pub(super) enum Memory {
 }
 
 impl Catalog {
-    /// Polls the store, and resumes warming when memory allows, until it is dropped.
+    /// Polls the store until it is dropped.
     pub async fn poll_store(self: Arc<Self>) {
         let (mut ticks, mut refreshes) = (interval(POLL_INTERVAL), JoinSet::new());
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let mut was_needed = 0;
         loop {
             ticks.tick().await;
             while refreshes.try_join_next().is_some() {}
@@ -47,12 +46,6 @@ impl Catalog {
                     let catalog = self.clone();
                     refreshes.spawn(async move { catalog.refresh(&name, || false).await });
                 }
-            }
-
-            // Warming waits while an upload grows, because that would only evict it again.
-            let needed = self.budget.usage().needed;
-            if std::mem::replace(&mut was_needed, needed) == needed {
-                self.warmer.resume();
             }
         }
     }

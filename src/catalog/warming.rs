@@ -1,181 +1,276 @@
-//! Precomputes distances in the background, and evicts them when lists need the memory.
+//! Decides which distances are built next, and with what memory.
+//!
+//! Builds run in *lanes*, one at a time in each. Components are divided by size, so that none waits
+//! for one far larger, and each size has one lane for wanted distances and one for the background.
 
 use std::{
-    cmp::Reverse,
-    sync::{Arc, Weak, atomic::Ordering},
+    cell::OnceCell,
+    collections::VecDeque,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, Weak, atomic::Ordering::Relaxed},
+    thread,
+    time::{Duration, Instant},
 };
 
-use parking_lot::Mutex;
-use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use foldhash::HashSet;
+use parking_lot::{Mutex, MutexGuard};
 
-use super::list::{List, NEVER};
+use super::{
+    cold_report::report_if_cold,
+    eviction::EvictionOrder,
+    list::{Content, List},
+    slot::{Phase, Slot},
+};
 use crate::{
-    engine::distance::{Distances, SMALL_TABLE_NODES, precompute},
-    memory::Budget,
+    engine::distance::{MAX_TABLE_NODES, Plan, Precomputed, SMALL_TABLE_NODES},
+    memory::{Budget, Lease},
+    scheduler::Scheduler,
+    turn::{Signals, Turn},
     work::Interrupted,
 };
 
-/// Runs the warming jobs of every list, on low-priority threads.
+/// Builds take under a second up to the first size, seconds up to the second, and minutes beyond.
+const LANE_SIZES: [usize; 2] = [SMALL_TABLE_NODES, MAX_TABLE_NODES];
+/// Demand is counted in periods of this length. It is forgotten after two whole ones.
+const DEMAND_PERIOD: Duration = Duration::from_secs(4);
+/// How long a build waits for running jobs to let go of what was evicted for it.
+const EVICTION_WAIT: Duration = Duration::from_secs(2);
+const EVICTION_POLL: Duration = Duration::from_millis(2);
+
+#[derive(Default)]
+struct Lane {
+    /// Components whose slots were queued. Others may have built them since.
+    queue: VecDeque<(Weak<Content>, u32)>,
+    has_thread: bool,
+}
+
+/// What the warmer's lock guards, besides the state of every slot.
+struct Agenda {
+    /// Every list that has had a name. Streams may hold some that no longer do.
+    lists: Vec<Weak<List>>,
+    lanes: [Lane; 2 * (LANE_SIZES.len() + 1)],
+    period_began: Instant,
+}
+
+impl Agenda {
+    fn lists(&self) -> impl Iterator<Item = Arc<List>> {
+        self.lists.iter().filter_map(Weak::upgrade)
+    }
+
+    /// Each slot once, with a component that has its graph.
+    fn slots(&self) -> Vec<(Arc<Slot>, Arc<Content>, u32)> {
+        let (mut contents, mut seen, mut slots) =
+            (HashSet::default(), HashSet::default(), Vec::new());
+        for list in self.lists().filter(|list| contents.insert(list.version.clone())) {
+            let new = list.distinct_slots().filter(|(_, slot)| seen.insert(Arc::as_ptr(slot)));
+            slots.extend(
+                new.map(|(component, slot)| (slot.clone(), list.content.clone(), component)),
+            );
+        }
+        slots
+    }
+
+    fn eviction_order(&self) -> EvictionOrder {
+        EvictionOrder::new(self.slots().into_iter().map(|(slot, ..)| slot))
+    }
+}
+
+/// Builds and evicts the distances of every list.
 pub struct Warmer {
-    /// Small components have threads of their own, because a large one can take a minute.
-    small: ThreadPool,
-    large: ThreadPool,
-    budget: Arc<Budget>,
-    /// Every list in memory, with whether it is current. Streams may hold ones that are not.
-    lists: Mutex<Vec<(Weak<List>, bool)>>,
+    scheduler: Arc<Scheduler>,
+    pub budget: Arc<Budget>,
+    agenda: Mutex<Agenda>,
 }
 
 impl Warmer {
-    pub fn new(threads: usize, budget: &Arc<Budget>) -> Result<Arc<Self>, ThreadPoolBuildError> {
-        let pool = || {
-            ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .thread_name(|_| "warmer".to_owned())
-                .start_handler(|_| lower_thread_priority())
-                .panic_handler(|_| tracing::error!("warming panicked; that component stays cold"))
-                .build()
-        };
-        let warmer = Arc::new(Self {
-            small: pool()?,
-            large: pool()?,
-            budget: budget.clone(),
-            lists: Mutex::default(),
-        });
+    pub fn new(scheduler: Arc<Scheduler>, budget: &Arc<Budget>) -> Arc<Self> {
+        let agenda =
+            Agenda { lists: Vec::new(), lanes: Default::default(), period_began: Instant::now() };
+        let warmer = Arc::new(Self { scheduler, budget: budget.clone(), agenda: agenda.into() });
         let weak = Arc::downgrade(&warmer);
-        budget.on_pressure(move |bytes| {
-            weak.upgrade().into_iter().for_each(|warmer| warmer.evict(bytes))
-        });
-        Ok(warmer)
+        budget.on_pressure(move |bytes| weak.upgrade().iter().for_each(|it| it.evict(bytes)));
+        warmer
     }
 
-    pub fn adopt(&self, list: &Arc<List>) {
-        // Uploading the words that a name held can bring back a list that was retired meanwhile.
-        if list.distances().cancel.check().is_err() {
-            list.drop_distances();
+    /// Starts to look after a list's distances.
+    pub fn adopt(self: &Arc<Self>, list: &Arc<List>) {
+        let mut agenda = self.agenda.lock();
+        agenda.lists.push(Arc::downgrade(list));
+        for (component, _) in list.distinct_slots() {
+            self.enqueue(&mut agenda, &list.content, component);
         }
-        self.lists.lock().push((Arc::downgrade(list), true));
-        self.warm(list);
+        report_if_cold(list, self.scheduler.threads());
     }
 
-    /// Stops warming a list that was replaced or deleted. It is freed with its last stream.
-    pub fn retire(&self, list: &Arc<List>) {
-        let mut lists = self.lists.lock();
-        lists.retain_mut(|(held, is_current)| {
-            *is_current &= held.as_ptr() != Arc::as_ptr(list);
-            held.strong_count() > 0
-        });
-        list.distances().cancel.cancel();
+    /// Puts a component first, now that there is demand for it.
+    pub fn promote(self: &Arc<Self>, content: &Arc<Content>, component: u32) {
+        let mut agenda = self.agenda.lock();
+        self.reconsider(&agenda, &content.slots[component as usize], &OnceCell::new());
+        self.enqueue(&mut agenda, content, component);
     }
 
-    /// Tries again on the lists that lacked memory, if there now is enough.
-    pub fn resume(&self) {
-        for (list, is_current) in &*self.lists.lock() {
-            let is_due = |list: &Arc<List>| {
-                !list.is_warming()
-                    && list.warm_again_at.load(Ordering::Relaxed) <= self.budget.available()
-            };
-            if let Some(list) = list.upgrade().filter(|list| *is_current && is_due(list)) {
-                self.warm(&list);
-            }
+    /// Catches up with changes in demand and in free memory. It is called about once a second.
+    /// While `lists_are_growing`, only what is wanted is built again, since more may be evicted.
+    pub fn review(self: &Arc<Self>, lists_are_growing: bool) {
+        let (mut agenda, now) = (self.agenda.lock(), Instant::now());
+        agenda.lists.retain(|list| list.strong_count() > 0);
+        agenda.lanes.iter_mut().for_each(|lane| lane.queue.clear());
+        let (slots, order) = (agenda.slots(), OnceCell::new());
+        if now - agenda.period_began >= DEMAND_PERIOD {
+            agenda.period_began = now;
+            slots.iter().for_each(|(slot, ..)| slot.end_period(now));
         }
+        for (slot, content, component) in &slots {
+            if !lists_are_growing || slot.is_wanted() {
+                slot.state.lock().is_just_evicted = false;
+                self.reconsider(&agenda, slot, &order);
+            }
+            self.enqueue(&mut agenda, content, *component);
+        }
+        self.report_cold_lists(&agenda);
     }
 
-    fn warm(&self, list: &Arc<List>) {
-        list.warm_again_at.store(NEVER, Ordering::Relaxed);
-        let distances = list.distances();
-        let is_small =
-            |&component: &u32| list.index.graph.component(component).len() <= SMALL_TABLE_NODES;
-        let (small, large): (Vec<_>, Vec<_>) = distances.missing().partition(is_small);
-        let job = |components| {
-            list.warming_jobs.fetch_add(1, Ordering::Relaxed);
-            WarmingJob {
-                list: Arc::downgrade(list),
-                distances: Arc::downgrade(&distances),
-                budget: self.budget.clone(),
-                components,
-            }
+    /// Whether any of these is being built or waits to be.
+    pub fn is_warming<'a>(&self, mut slots: impl Iterator<Item = &'a Slot>) -> bool {
+        // With the lock, a list that stays cold is in the log before it is said to be done.
+        let _agenda = self.agenda.lock();
+        slots.any(|slot| !matches!(slot.state.lock().phase, Phase::Settled))
+    }
+
+    /// Frees `bytes` for a list or an upload.
+    pub fn evict(&self, mut bytes: usize) {
+        let agenda = self.agenda.lock();
+        for list in agenda.lists() {
+            bytes = bytes.saturating_sub(list.drop_spare_space());
+        }
+        agenda.eviction_order().evict(bytes, None);
+    }
+
+    fn report_cold_lists(&self, agenda: &Agenda) {
+        agenda.lists().for_each(|list| report_if_cold(&list, self.scheduler.threads()));
+    }
+
+    /// Gives a running build its priority, or queues a slot for which something better now fits.
+    fn reconsider(&self, agenda: &Agenda, slot: &Slot, order: &OnceCell<EvictionOrder>) {
+        let (is_wanted, state) = (slot.is_wanted(), slot.state.lock());
+        let least_room = match (&state.phase, state.better_choices()) {
+            (Phase::Building(signals, _), _) => return signals.is_wanted.store(is_wanted, Relaxed),
+            (Phase::Queued, _) | (_, Some([])) => return,
+            (_, Some([.., smallest])) => smallest.room,
+            (_, None) => 0,
         };
-        let small = (!small.is_empty()).then(|| (&self.small, job(small)));
-        let large = large.into_iter().map(|component| (&self.large, job(vec![component])));
-        // All are counted before any can finish, or the list might look warm too soon.
-        for (pool, job) in small.into_iter().chain(large).collect::<Vec<_>>() {
-            pool.spawn_fifo(move || job.run());
+        drop(state);
+        let needed = slot.working_bytes(self.scheduler.threads()) + least_room;
+        let missing = needed.saturating_sub(self.budget.available());
+        let evictable = || order.get_or_init(|| agenda.eviction_order()).evictable_bytes(slot);
+        if missing == 0 || is_wanted && missing <= evictable() {
+            slot.state.lock().phase = Phase::Queued;
         }
     }
 
-    /// Drops distances until `bytes` are freed: those of retired lists first, then the largest.
-    fn evict(&self, mut bytes: usize) {
-        let mut lists: Vec<_> = self
-            .lists
-            .lock()
-            .iter()
-            .filter_map(|(list, is_current)| Some((list.upgrade()?, *is_current)))
-            .collect();
-        lists.sort_by_cached_key(|(list, is_current)| {
-            (*is_current, Reverse(list.distances().memory()))
-        });
-        for (list, _) in lists {
-            bytes = bytes.saturating_sub(list.drop_scratch());
-            if bytes > 0 && (list.is_warming() || list.distances().memory() > 0) {
-                let freed = list.drop_distances();
-                list.warm_again_at.store(0, Ordering::Relaxed);
-                bytes = bytes.saturating_sub(freed);
-                tracing::debug!(list = %list.name, freed, "dropped precomputed distances to make room");
-            }
-        }
-    }
-}
-
-impl Drop for Warmer {
-    fn drop(&mut self) {
-        for list in self.lists.get_mut().iter().filter_map(|(list, _)| list.upgrade()) {
-            list.distances().cancel.cancel();
-        }
-    }
-}
-
-/// Warms some components of a list. Its references are weak, so a queued job keeps nothing alive.
-struct WarmingJob {
-    list: Weak<List>,
-    distances: Weak<Distances>,
-    budget: Arc<Budget>,
-    components: Vec<u32>,
-}
-
-impl WarmingJob {
-    fn run(self) {
-        let (Some(list), Some(distances)) = (self.list.upgrade(), self.distances.upgrade()) else {
+    /// Adds a component to its lane, if its slot is queued.
+    fn enqueue(self: &Arc<Self>, agenda: &mut Agenda, content: &Arc<Content>, component: u32) {
+        let slot = &content.slots[component as usize];
+        if !matches!(slot.state.lock().phase, Phase::Queued) {
             return;
-        };
-        for &component in &self.components {
-            match precompute(list.index.graph.component(component), &self.budget, &distances.cancel)
-            {
-                Ok(Some(precomputed)) => distances.fill(component, precomputed),
-                Ok(None) => {}
-                Err(Interrupted::Cancelled) => return,
-                // Doubling keeps a component that will never fit from being tried over and over.
-                Err(Interrupted::OutOfMemory(short)) => {
-                    let enough = (2 * self.budget.available()).max(short.wanted);
-                    list.warm_again_at.fetch_min(enough, Ordering::Relaxed);
-                }
+        }
+        let size = LANE_SIZES.partition_point(|&size| size < slot.nodes);
+        let number = 2 * size + usize::from(slot.is_wanted());
+        let (lane, warmer) = (&mut agenda.lanes[number], self.clone());
+        lane.queue.push_back((Arc::downgrade(content), component));
+        // If no thread can be started, the next review tries again.
+        lane.has_thread = lane.has_thread
+            || thread::Builder::new()
+                .name("warmer".into())
+                .spawn(move || warmer.run_lane(number))
+                .is_ok();
+    }
+
+    fn run_lane(&self, number: usize) {
+        let (mut turn, mut agenda) = (Turn::on(self.scheduler.clone()), self.agenda.lock());
+        while let Some((content, component)) = agenda.lanes[number].queue.pop_front() {
+            let Some(content) = content.upgrade() else { continue };
+            let slot = &content.slots[component as usize];
+            if !matches!(slot.state.lock().phase, Phase::Queued) {
+                continue;
             }
-        }
-    }
-}
+            turn.signals = Signals::default();
+            turn.signals.is_wanted.store(slot.is_wanted(), Relaxed);
+            slot.state.lock().phase = Phase::Building(turn.signals.clone(), 0);
 
-impl Drop for WarmingJob {
-    fn drop(&mut self) {
-        if let Some(list) = self.list.upgrade() {
-            list.warming_jobs.fetch_sub(1, Ordering::Release);
+            let (slot, mut choice) = (Arc::downgrade(slot), None);
+            let build = || self.build(content, component, &mut choice, &mut turn);
+            let built = MutexGuard::unlocked(&mut agenda, || catch_unwind(AssertUnwindSafe(build)));
+            let built = built.unwrap_or_else(|_| {
+                tracing::error!("warming panicked; that component stays cold");
+                Err(Interrupted::Overran)
+            });
+            slot.upgrade().inspect(|slot| slot.finish_build(choice, built));
         }
+        agenda.lanes[number].has_thread = false;
+        self.report_cold_lists(&agenda);
     }
-}
 
-/// At this priority a thread gets about a tenth of a busy worker's core: queries hardly notice, and
-/// a list under constant load still gets warm. Only Linux applies `nice` to a single thread.
-fn lower_thread_priority() {
-    #[cfg(target_os = "linux")]
-    if let Err(error) = rustix::process::nice(10) {
-        tracing::debug!(%error, "warming runs at normal priority");
+    /// Builds the best of a component's choices that fits, and sets `choice` to its position.
+    /// It works on a copy of the graph, so that a long build keeps no replaced list in memory.
+    fn build(
+        &self,
+        content: Arc<Content>,
+        component: u32,
+        choice: &mut Option<usize>,
+        turn: &mut Turn,
+    ) -> Result<Precomputed, Interrupted> {
+        let slot = content.slots[component as usize].clone();
+        let working = slot.working_bytes(self.scheduler.threads());
+        let (_, _working) = self.reserve(&slot, [(working, working)], turn)?;
+        turn.check()?;
+        let graph = content.index.graph.component(component).copy();
+        let weak_slot = Arc::downgrade(&slot);
+        drop((content, slot));
+
+        let plan = Plan::make(graph.component(), turn)?;
+        let slot = weak_slot.upgrade().ok_or(Interrupted::Cancelled)?;
+        let better = {
+            let mut state = slot.state.lock();
+            state.choices.get_or_insert_with(|| plan.choices.clone());
+            state.better_choices().unwrap_or_default().to_vec()
+        };
+        let (at, lease) = self.reserve(&slot, better.iter().map(|it| (it.room, it.bytes)), turn)?;
+        drop(slot);
+        *choice = Some(at);
+        plan.build(better[at].technique, graph.component(), lease, turn)
+    }
+
+    /// Each of `sizes` is the room that must be there, and the bytes to take. This takes the first
+    /// that fits, evicting others if the slot is wanted, and returns its position with the lease.
+    fn reserve(
+        &self,
+        slot: &Slot,
+        sizes: impl IntoIterator<Item = (usize, usize)>,
+        turn: &mut Turn,
+    ) -> Result<(usize, Lease), Interrupted> {
+        let (agenda, free, order) = (self.agenda.lock(), self.budget.available(), OnceCell::new());
+        let order = || order.get_or_init(|| agenda.eviction_order());
+        let fits =
+            |room| room <= free || slot.is_wanted() && room - free <= order().evictable_bytes(slot);
+        let mut sizes = sizes.into_iter().enumerate();
+        let (at, (_, bytes)) =
+            sizes.find(|(_, (room, _))| fits(*room)).ok_or(Interrupted::Cancelled)?;
+        if bytes > free {
+            order().evict(bytes - free, Some(slot));
+        }
+        let mut lease = self.budget.optional_lease(bytes);
+        drop(agenda);
+        let began = Instant::now();
+        while lease.is_err() && began.elapsed() < EVICTION_WAIT {
+            turn.give_up();
+            thread::sleep(EVICTION_POLL);
+            lease = self.budget.optional_lease(bytes);
+        }
+        let lease = lease.map_err(|_| Interrupted::Cancelled)?;
+        if let Phase::Building(_, held) = &mut slot.state.lock().phase {
+            *held += bytes;
+        }
+        Ok((at, lease))
     }
 }

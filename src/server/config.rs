@@ -23,6 +23,8 @@ pub struct Config {
     pub idle_timeout: Duration,
     /// How long a shutdown waits for the calls that it had accepted.
     pub drain_timeout: Duration,
+    /// Holds readiness until the lists that are there at the start have been warmed.
+    pub ready_when_warm: bool,
     /// Serves TLS, and demands client certificates if this names an authority for them. It offers
     /// only HTTP/2 and cannot be changed later, unlike [`Credentials`](crate::Credentials).
     pub tls: Option<ServerTlsConfig>,
@@ -48,6 +50,7 @@ impl Default for Config {
             max_memory: None,
             idle_timeout: Duration::from_secs(600),
             drain_timeout: Duration::from_secs(10),
+            ready_when_warm: false,
             tls: None,
             admin_tokens: Vec::new(),
             read_tokens: Vec::new(),

@@ -11,29 +11,29 @@ use tonic_health::{
     server::{HealthReporter, HealthService},
 };
 
-use crate::{
-    catalog::Catalog,
-    service::{READINESS, SERVICE_NAME},
-};
+use crate::service::{READINESS, SERVICE_NAME};
 
 /// tonic's health service, with the names that this server reports on.
 #[derive(Clone)]
 pub struct Health(HealthReporter);
 
 impl Health {
-    pub async fn new(catalog: &Catalog) -> Self {
+    pub async fn new(is_ready: bool) -> Self {
         let reporter = HealthReporter::new();
         reporter.set_service_status(SERVICE_NAME, ServingStatus::Serving).await;
-        let ready =
-            if catalog.is_ready() { ServingStatus::Serving } else { ServingStatus::NotServing };
+        let ready = if is_ready { ServingStatus::Serving } else { ServingStatus::NotServing };
         reporter.set_service_status(READINESS, ready).await;
         Self(reporter)
     }
 
-    /// Reports readiness when it comes. When `shutdown` completes, reports that nothing is serving.
-    pub async fn report_until(&self, catalog: &Catalog, shutdown: impl Future<Output = ()>) {
+    /// Reports readiness when `ready` completes. When `shutdown` completes, reports that nothing is serving.
+    pub async fn report_until(
+        &self,
+        ready: impl Future<Output = ()>,
+        shutdown: impl Future<Output = ()>,
+    ) {
         let readiness = async {
-            catalog.ready().await;
+            ready.await;
             self.0.set_service_status(READINESS, ServingStatus::Serving).await;
             std::future::pending().await
         };

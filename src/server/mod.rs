@@ -26,6 +26,7 @@ use crate::{
     limits::LIMITS,
     memory::Budget,
     proto,
+    scheduler::Scheduler,
     service::{
         Service, WordLadderServiceServer,
         call::Calls,
@@ -64,6 +65,7 @@ pub struct Server {
     origins: Arc<Origins>,
     metrics: Option<TcpListener>,
     drain_timeout: Duration,
+    ready_when_warm: bool,
 }
 
 impl Server {
@@ -94,10 +96,10 @@ impl Server {
         );
         let in_flight = (memory / 4).max(MIN_BYTES_IN_FLIGHT);
         let calls = Calls::new(LIMITS.calls, in_flight, config.idle_timeout);
+        let scheduler = Scheduler::start(threads).map_err(failed("start threads"))?;
         let service = Arc::new(Service {
-            catalog: Catalog::new(store, Budget::purging(memory), threads)
-                .map_err(failed("start threads"))?,
-            workers: Workers::start(threads, calls.buffers.clone())
+            workers: Workers::new(scheduler.clone(), calls.buffers.clone()),
+            catalog: Catalog::new(store, Budget::purging(memory), scheduler)
                 .map_err(failed("start threads"))?,
             calls,
             metrics: Metrics::new().map_err(failed("set up metrics"))?,
@@ -120,6 +122,7 @@ impl Server {
             origins,
             metrics: None,
             drain_timeout: config.drain_timeout,
+            ready_when_warm: config.ready_when_warm,
         })
     }
 
@@ -175,6 +178,7 @@ impl Server {
             origins,
             metrics,
             drain_timeout,
+            ready_when_warm,
         } = self;
         let address = listener.local_addr().map_err(failed("listen"))?;
         if credentials.access.is_open() && !address.ip().to_canonical().is_loopback() {
@@ -182,12 +186,19 @@ impl Server {
         }
         let mut background = JoinSet::new();
         background.spawn(service.catalog.clone().poll_store());
+        background.spawn(service.catalog.clone().review_distances());
         if let Some(listener) = metrics {
             tracing::info!(address = %listener.local_addr().map_err(failed("listen"))?, "serving metrics");
             background.spawn(scrape::serve(listener, service.clone()));
         }
 
-        let health = Health::new(&service.catalog).await;
+        let ready = async {
+            service.catalog.ready().await;
+            if ready_when_warm {
+                service.catalog.warmed().await;
+            }
+        };
+        let health = Health::new(service.catalog.is_ready() && !ready_when_warm).await;
         let routes = routes(&service, health.clone())?;
         let gate = Gate { service: service.clone(), access: credentials.access.clone(), routes };
         let tls = if has_tonic_tls { Tls::Tonic } else { Tls::Own(credentials) };
@@ -199,7 +210,7 @@ impl Server {
             service.calls.draining.cancelled()
         ));
         let draining = async {
-            health.report_until(&service.catalog, shutdown).await;
+            health.report_until(ready, shutdown).await;
             tracing::info!(open_calls = service.calls.open(), "shutting down");
             service.calls.drain(drain_timeout).await;
         };

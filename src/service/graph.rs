@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use tonic::Status;
 
-use super::{Service, WORDS_PER_RESPONSE, call::Buffer, outbox::Outbox, workspace::Workspace};
+use super::{Service, WORDS_PER_RESPONSE, call::Buffer, outbox::Outbox};
 use crate::{
-    catalog::List,
+    catalog::{List, Workspace},
     engine::{Edges, Filter, Numbering},
     proto::ExportGraphResponse,
 };

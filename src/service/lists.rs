@@ -168,6 +168,7 @@ pub fn describe(list: &List) -> proto::WordList {
         // `warming` is read first, so that a list that is reported as warm has its final size.
         warming: list.is_warming(),
         index_bytes: list.memory() as u64,
+        cold_word_count: list.cold_words() as u32,
     }
 }
 

@@ -89,12 +89,17 @@ impl Service {
         let loaded = || lists.iter().filter_map(|(_, list)| list.as_ref());
         for (name, help, value) in [
             ("open_calls", "Calls under way.", self.calls.open()),
-            ("queue_depth", "Jobs that wait for a worker.", self.workers.queue_depth()),
+            ("queue_depth", "Jobs that wait for a worker.", self.workers.scheduler.depth()),
             ("lists", "Lists that answer.", loaded().count()),
             (
                 "lists_warming",
                 "Lists whose distances are being precomputed.",
                 loaded().filter(|list| list.is_warming()).count(),
+            ),
+            (
+                "cold_words",
+                "Words that are in large components with no precomputed distances, over all lists.",
+                loaded().map(|list| list.cold_words()).sum(),
             ),
             (
                 "lists_unloaded",

@@ -16,7 +16,6 @@ mod status;
 pub mod web;
 pub mod wire;
 pub mod workers;
-mod workspace;
 
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/server/wordladder.v1.rs"));

@@ -15,6 +15,7 @@ fn a_list_is_registered_shown_replaced_and_deleted() {
     let names: Vec<_> = lists.iter().map(|list| &list["name"]).collect();
     assert_eq!(names, ["english", "fixed", "mine"]);
     assert_eq!(lists[2]["rules"]["anagram"], true);
+    assert_eq!(lists[2]["cold_word_count"], 0);
     assert_eq!(ask("export fixed").ok().len(), WORDS.len());
     ask("delete mine").ok();
     ask("solve hit cog --list mine").fails_with("LIST_NOT_FOUND");

@@ -156,6 +156,28 @@ async fn the_log_says_who_called_and_who_changed_what() {
 }
 
 #[tokio::test]
+async fn the_log_says_once_why_a_list_stays_cold() {
+    let mut process = Process::start("", "--store memory --max-memory 16MiB");
+    let api = process.connect().await;
+    api.warm("english").await;
+    let square =
+        (0..90 * 90).map(|n| [n / 90, n % 90].map(|n| char::from_u32(0x4E00 + n).unwrap()));
+    api.register("square", &Vec::from_iter(square.map(String::from_iter))).await;
+    assert_eq!(api.warm("square").await.cold_word_count, 8100);
+    api.register("chain", &chain(2000)).await;
+    assert_eq!(api.warm("chain").await.cold_word_count, 2000);
+
+    let lines = process.logged("list stays cold", 2).await;
+    let about = |list| Vec::from_iter(lines.iter().filter(|line| line["list"] == list));
+    let [square] = about("square")[..] else { panic!("{lines:?}") };
+    let reason = square["reason"].as_str().unwrap();
+    assert!(
+        square["cold_words"] == 8100 && reason.contains("--max-memory") && reason.contains("iB")
+    );
+    assert!(about("chain")[0]["reason"].as_str().unwrap().contains("shape"), "{lines:?}");
+}
+
+#[tokio::test]
 async fn connections_are_not_bounded_by_a_low_soft_limit_on_files() {
     let mut process = Process::start("ulimit -Sn 64", "");
     let (api, mut idle) = (process.connect().await, Vec::new());

@@ -94,8 +94,11 @@ async fn a_store_that_cannot_be_one_is_refused_at_the_start() {
 }
 
 /// Words that are no move apart. Those of one-byte letters take several times their size to index.
-fn long_words(count: usize, letter: &str) -> Vec<String> {
-    (0..count).map(|n| format!("{n:08}").repeat(2) + &letter.repeat(984 / letter.len())).collect()
+/// Lists with different tags share nothing.
+fn long_words(count: usize, letter: &str, tag: u64) -> Vec<String> {
+    (0..count)
+        .map(|n| format!("{tag:03}{n:05}").repeat(2) + &letter.repeat(984 / letter.len()))
+        .collect()
 }
 
 #[tokio::test]
@@ -107,10 +110,14 @@ async fn every_list_that_was_accepted_loads_again_with_the_same_flags() {
     };
     // The hungry list is accepted first, but is not the largest in the store.
     let server = start_with(|config| flags(config, 4 << 20)).await;
-    server.register("hungry", &long_words(600, "x")).await;
+    server.register("hungry", &long_words(600, "x", 0)).await;
     let mut count = 1;
-    for words in [700, 100, 5].map(|count| long_words(count, "𝒙")) {
-        while server.upload(parts(&format!("t{count}"), &words, false)).await.is_ok() {
+    for size in [700, 100, 5] {
+        while server
+            .upload(parts(&format!("t{count}"), &long_words(size, "𝒙", count), false))
+            .await
+            .is_ok()
+        {
             count += 1;
         }
     }
@@ -125,13 +132,14 @@ async fn every_list_that_was_accepted_loads_again_with_the_same_flags() {
 #[tokio::test]
 async fn a_read_only_list_loads_if_it_fits_beside_the_stored_ones() {
     let folder = tempfile::tempdir().unwrap();
-    start_on(folder.path()).await.register("stored", &long_words(1500, "𝒙")).await;
+    start_on(folder.path()).await.register("stored", &long_words(1500, "𝒙", 0)).await;
     let mut config = wordladder::Config::default();
     config.store = folder.path().to_str().unwrap().to_owned();
     (config.max_memory, config.english_rules) = (Some(4 << 20), None);
     let server = wordladder::Server::new(config).await.unwrap();
-    for (name, fits) in [("a", true), ("b", true), ("c", true), ("d", true), ("e", false)] {
-        let words = long_words(600, "x").into_iter().map(|word| (word, 0));
+    for tag in 0..5 {
+        let (name, fits) = (&format!("t{tag}"), tag < 4);
+        let words = long_words(600, "x", tag).into_iter().map(|word| (word, 0));
         assert_eq!(server.load(name, Rules::default(), words).await.is_ok(), fits, "{name}");
     }
 }

@@ -1,6 +1,12 @@
 use tonic::Code;
+use tonic_health::pb::{
+    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+};
 
-use crate::harness::*;
+use crate::{
+    edits::{adding, edit},
+    harness::*,
+};
 
 /// Every word of six letters over four: one component of 4,096, whose table takes 16 MiB.
 fn hexamers() -> Vec<String> {
@@ -61,6 +67,95 @@ async fn deleting_a_list_frees_all_that_it_held() {
         server.delete("t").await.unwrap();
         eventually(async || held().await == before).await;
     }
+}
+
+#[tokio::test]
+async fn edits_and_copies_share_the_distances_of_unchanged_components() {
+    let server = start().await;
+    server.register("t", &[hexamers(), chain(40)].concat()).await;
+    server.warm("english").await;
+    server.warm("t").await;
+    let distances = server.metric("memory_distances_bytes").await;
+    let copy = EditWordListRequest { save_as: "copy".into(), ..adding("t", "copied") };
+    for request in [adding("t", "lonely"), copy] {
+        let list = edit(&server, request).await.unwrap().word_list.unwrap();
+        assert!(
+            !list.warming && list.cold_word_count == 0 && list.index_bytes > 16 << 20,
+            "{list:?}"
+        );
+    }
+    assert_eq!(server.metric("memory_distances_bytes").await, distances);
+
+    let longer = edit(&server, adding("t", &chain(41)[40])).await.unwrap().word_list.unwrap();
+    assert!([0, 41].contains(&longer.cold_word_count), "{longer:?}");
+    server.warm("t").await;
+    assert!(server.metric("memory_distances_bytes").await - distances < 1 << 20);
+}
+
+#[tokio::test]
+async fn lists_with_the_same_version_share_one_index() {
+    let folder = tempfile::tempdir().unwrap();
+    let server = start_with(|config| {
+        config.store = folder.path().to_str().unwrap().to_owned();
+        config.max_memory = Some(48 << 20);
+    })
+    .await;
+    for name in 'a'..='l' {
+        server.register(&name.to_string(), &ballast(6, 0)).await;
+    }
+    server.delete("a").await.unwrap();
+    assert_eq!(server.export("l").await.len(), 6000);
+}
+
+#[tokio::test]
+async fn a_list_that_is_searched_takes_memory_from_idle_ones() {
+    let server = start_with(|config| config.max_memory = Some(48 << 20)).await;
+    server.warm("english").await;
+    let (words, mut lists) = (hexamers(), 0);
+    let cold = loop {
+        lists += 1;
+        assert!(lists < 30, "the budget was never reached");
+        server.register(&format!("t{lists}"), &words[lists..]).await;
+        match server.warm(&format!("t{lists}")).await {
+            WordList { cold_word_count: 0, .. } => {}
+            cold => break cold,
+        }
+    };
+    assert_eq!(cold.cold_word_count as usize, 4096 - lists);
+    assert_eq!(server.metric("cold_words").await as usize, 4096 - lists);
+
+    eventually(async || {
+        let queries = vec![query("cccccc", "tttttt"); 1000];
+        let answers =
+            server.solve(&cold.name, queries, detail(Detail::Length)).await.unwrap().answers;
+        assert_eq!(answers[999].ladder_length, 7);
+        server.get(&cold.name).await.unwrap().cold_word_count == 0
+    })
+    .await;
+    assert!(
+        server.metric("memory_lists_bytes").await + server.metric("memory_distances_bytes").await
+            <= 48 << 20
+    );
+}
+
+#[tokio::test]
+async fn readiness_can_wait_for_the_first_warming() {
+    let folder = tempfile::tempdir().unwrap();
+    start_on(folder.path()).await.register("t", &hexamers()).await;
+    let server = start_with(|config| {
+        config.store = folder.path().to_str().unwrap().to_owned();
+        config.ready_when_warm = true;
+    })
+    .await;
+    let mut health = HealthClient::new(server.channel.clone());
+    let mut is_ready = async || {
+        let reply = health.check(HealthCheckRequest { service: "readiness".into() }).await;
+        reply.unwrap().get_ref().status() == ServingStatus::Serving
+    };
+    eventually(&mut is_ready).await;
+    assert_eq!((server.metric("lists_warming").await, server.metric("cold_words").await), (0, 0));
+    server.register("t", &hexamers()[1..]).await;
+    assert!(is_ready().await);
 }
 
 #[tokio::test]

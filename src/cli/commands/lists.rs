@@ -13,8 +13,17 @@ use crate::cli::{
     output::{Format, FormatFlag, Records, Value, counted, escape},
 };
 
-const COLUMNS: [&str; 8] =
-    ["name", "version", "rules", "word_count", "index_bytes", "warming", "error", "alphabet"];
+const COLUMNS: [&str; 9] = [
+    "name",
+    "version",
+    "rules",
+    "word_count",
+    "index_bytes",
+    "warming",
+    "error",
+    "alphabet",
+    "cold_word_count",
+];
 
 /// Show a server's lists
 #[derive(Args)]
@@ -31,11 +40,11 @@ pub struct Lists {
 
 impl Lists {
     pub(super) async fn run(self) -> Result<Exit> {
-        // Programs rely on the columns of CSV, so there the alphabet shares the cell of the rules.
+        // Programs rely on the columns of CSV, so it gains none. The alphabet shares the rules' cell.
         if self.format.format == Format::Csv {
             self.show::<7>().await
         } else {
-            self.show::<8>().await
+            self.show::<9>().await
         }
     }
 
@@ -60,6 +69,7 @@ impl Lists {
                 Value::Flag(list.warming),
                 error.as_deref().map_or(Value::Absent, Value::Text),
                 alphabet.map_or(Value::Absent, Value::Alphabet),
+                list.cold_word_count.into(),
             ];
             out.row(array::from_fn(|at| values[at]), |out| {
                 let state = error

@@ -10,21 +10,33 @@ use crate::engine::{Node, index::Component};
 pub struct SourceSet([u64; 4]);
 
 impl SourceSet {
-    const ALL: Self = Self([u64::MAX; 4]);
+    pub fn of(source: usize) -> Self {
+        let mut lanes = [0; 4];
+        lanes[source / 64] = 1 << (source % 64);
+        Self(lanes)
+    }
 
     #[inline]
     fn or(self, other: Self) -> Self {
-        Self([0, 1, 2, 3].map(|lane| self.0[lane] | other.0[lane]))
+        let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
+        Self([a | e, b | f, c | g, d | h])
     }
 
     #[inline]
     fn without(self, other: Self) -> Self {
-        Self([0, 1, 2, 3].map(|lane| self.0[lane] & !other.0[lane]))
+        let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
+        Self([a & !e, b & !f, c & !g, d & !h])
     }
 
     #[inline]
     fn is_empty(self) -> bool {
         self.0[0] | self.0[1] | self.0[2] | self.0[3] == 0
+    }
+
+    /// The set as bits, the first 64 sources first.
+    #[inline]
+    pub fn lanes(self) -> [u64; 4] {
+        self.0
     }
 
     #[inline]
@@ -48,7 +60,10 @@ fn union(sets: impl Iterator<Item = SourceSet>) -> SourceSet {
 pub struct MultiSourceBfs {
     /// For each node, the sources that have not reached it.
     missing: Vec<SourceSet>,
-    /// For each node, the sources that reached it at the current depth.
+    /// The nodes that still have some.
+    unfinished: Vec<Node>,
+    /// For each node, the sources that reached it at the current depth. A finished node keeps
+    /// those of an earlier depth, which its neighbors have had already.
     frontier: Vec<SourceSet>,
     next: Vec<SourceSet>,
     group_frontier: Vec<SourceSet>,
@@ -56,7 +71,7 @@ pub struct MultiSourceBfs {
 
 impl MultiSourceBfs {
     pub const WIDTH: usize = 256;
-    pub const BYTES_PER_NODE: usize = 3 * size_of::<SourceSet>();
+    pub const BYTES_PER_NODE: usize = size_of::<Node>() + 3 * size_of::<SourceSet>();
 
     /// No search enters a node that `allowed` refuses.
     pub fn start(
@@ -69,16 +84,16 @@ impl MultiSourceBfs {
             sets.clear();
             sets.resize(component.len(), SourceSet::default());
         }
-        let mut unused = SourceSet::ALL;
+        let mut all = SourceSet::default();
         for (bit, &source) in sources.iter().enumerate() {
-            self.frontier[source].0[bit / 64] |= 1 << (bit % 64);
-            unused.0[bit / 64] ^= 1 << (bit % 64);
+            self.frontier[source] = self.frontier[source].or(SourceSet::of(bit));
+            all = all.or(SourceSet::of(bit));
         }
+        self.unfinished.clear();
+        self.unfinished.reserve_exact(component.len());
+        self.unfinished.extend(component.nodes().filter(|&node| allowed(node)));
         self.missing.clear();
-        self.missing.extend(component.nodes().map(|node| {
-            let done = if allowed(node) { unused.or(self.frontier[node]) } else { SourceSet::ALL };
-            SourceSet::ALL.without(done)
-        }));
+        self.missing.extend(self.frontier.iter().map(|&own| all.without(own)));
     }
 
     /// Keeps the searches that have just reached `node` from going on through it.
@@ -99,25 +114,22 @@ impl MultiSourceBfs {
         let groups = 0..component.group_count() as u32;
         self.group_frontier.extend(groups.map(|group| gather(component.members(group))));
 
-        let (mut work, mut moved) = (component.len(), false);
-        for ((node, missing), next) in component.nodes().zip(&mut self.missing).zip(&mut self.next)
-        {
-            *next = SourceSet::default();
-            if missing.is_empty() {
-                continue;
-            }
-            let edges = component.edges(node);
+        let (mut work, mut moved) = (2 * self.unfinished.len(), false);
+        self.unfinished.retain(|&node| {
+            let (edges, missing) = (component.edges(node), &mut self.missing[node]);
             let groups = component.groups(node).iter();
             let near =
                 gather(edges).or(union(groups.map(|&group| self.group_frontier[group as usize])));
             work += 2 * edges.len();
-            *next = missing.without(missing.without(near));
-            if !next.is_empty() {
+            let arrived = missing.without(missing.without(near));
+            self.next[node] = arrived;
+            if !arrived.is_empty() {
                 *missing = missing.without(near);
                 moved = true;
-                arrive(node, *next);
+                arrive(node, arrived);
             }
-        }
+            !missing.is_empty()
+        });
         mem::swap(&mut self.frontier, &mut self.next);
         moved.then_some(work)
     }

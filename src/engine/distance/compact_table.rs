@@ -5,13 +5,26 @@
 //! also has a *center*, which is itself or a neighbor, and only the distances between centers are
 //! kept in full. Two corrections by at most one lead from those to the distance between the words.
 
-use std::sync::Arc;
+use std::iter::zip;
 
-use super::{FAR, hubs::degree, rows::fill_rows};
+use parking_lot::Mutex;
+
+use super::{
+    FAR,
+    band::Band,
+    hubs::{degree, inverse},
+    rows::{band_threads, each_arrival, search_bytes},
+};
 use crate::{
-    engine::{Node, index::Component, prefetch::prefetch},
-    memory::{Budget, Lease},
-    work::{CancelFlag, Interrupted},
+    engine::{
+        Node,
+        bfs::{Bfs, MultiSourceBfs},
+        index::Component,
+        prefetch::prefetch,
+    },
+    memory::Allowance,
+    turn::Turn,
+    work::Interrupted,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -29,36 +42,66 @@ pub struct CompactTable {
     center_of: Vec<Center>,
     center_count: usize,
     between_centers: Vec<u8>,
-    lease: Lease,
 }
 
 impl CompactTable {
-    /// The usual size of a table of this many nodes, in which a quarter of them are centers.
-    pub fn usual_bytes(nodes: usize) -> usize {
-        nodes * nodes / 16 * 5
+    /// The usual size of a table of this many nodes, in which a quarter of them are centers, with
+    /// the memory that building it takes.
+    pub fn usual_bytes(nodes: usize, turn: &Turn) -> usize {
+        nodes * nodes / 16 * 5 + Self::working_bytes(nodes, turn)
+    }
+
+    fn working_bytes(nodes: usize, turn: &Turn) -> usize {
+        nodes * Band::BYTES_PER_NODE * band_threads(nodes, turn) + search_bytes(nodes, turn)
     }
 
     pub fn build(
         component: Component,
-        budget: &Arc<Budget>,
-        cancel: &CancelFlag,
+        memory: &Allowance,
+        turn: &mut Turn,
     ) -> Result<Self, Interrupted> {
-        let mut lease = budget.optional_lease(component.len() * size_of::<Center>())?;
-        let (centers, center_of) = dominating_set(component);
-        let (row_bytes, center_count) = (component.len().div_ceil(4), centers.len());
-        let mut residues = lease.filled(0, component.len() * row_bytes)?;
-        let mut between_centers = lease.filled(FAR, center_count * center_count)?;
+        let (size, working) = (component.len(), Self::working_bytes(component.len(), turn));
+        memory.take(working + size * size_of::<Center>())?;
+        let (nodes, center_count, center_of) = dominating_set(component);
+        let row_bytes = size.div_ceil(4);
+        let residues = Mutex::new(memory.filled(0, size * row_bytes)?);
+        let mut between_centers = memory.filled(0, center_count * center_count)?;
 
-        let nodes = Vec::from_iter(component.nodes());
-        fill_rows(component, &nodes, &mut residues, cancel, |row, node, moves| {
-            row[node.index() / 4] |= (moves % 4) << (node.index() % 4 * 2);
-        })?;
-        fill_rows(component, &centers, &mut between_centers, cancel, |row, node, moves| {
-            if center_of[node].node == node {
-                row[center_of[node].number as usize] = moves;
+        // The centers come first, so the first bands of sources also fill the rows of centers.
+        let mut center_rows = between_centers.chunks_mut(MultiSourceBfs::WIDTH * center_count);
+        let bands = nodes.chunks(MultiSourceBfs::WIDTH);
+        let bands = bands.map(|sources| (sources, center_rows.next().unwrap_or_default()));
+        turn.map(bands, |(sources, center_rows), (bfs, band): &mut (_, Band), turn| {
+            band.clear(size);
+            center_rows.fill(FAR);
+            each_arrival(component, sources, bfs, turn, |node, from, moves| {
+                band.record(node, from, moves % 4);
+                if !center_rows.is_empty() && center_of[node].node == node {
+                    let column = center_of[node].number as usize;
+                    from.for_each(|source| {
+                        if let Some(cell) = center_rows.get_mut(source * center_count + column) {
+                            *cell = moves;
+                        }
+                    });
+                }
+            })?;
+            band.transpose();
+            for (source, node) in sources.iter().enumerate() {
+                let row = &mut residues.lock()[node.index() * row_bytes..][..row_bytes];
+                zip(row.chunks_mut(8), band.row(source)).for_each(|(cells, bits)| {
+                    cells.copy_from_slice(&bits.to_le_bytes()[..cells.len()])
+                });
             }
+            Ok(())
         })?;
-        Ok(Self { residues, row_bytes, center_of, center_count, between_centers, lease })
+        memory.give_back(working);
+        Ok(Self {
+            residues: residues.into_inner(),
+            row_bytes,
+            center_of,
+            center_count,
+            between_centers,
+        })
     }
 
     #[inline]
@@ -69,10 +112,6 @@ impl CompactTable {
             from_center: &self.between_centers[center * self.center_count..][..self.center_count],
             center_of: &self.center_of,
         }
-    }
-
-    pub fn memory(&self) -> usize {
-        self.lease.bytes()
     }
 }
 
@@ -148,22 +187,29 @@ impl CompactCells<'_> {
     }
 }
 
-/// Returns the centers, and each node's center. A node that has none yet makes its best-joined
-/// neighbor a center. The nodes with the least choice go first.
-fn dominating_set(component: Component) -> (Vec<Node>, Vec<Center>) {
+/// Returns the nodes, the number of centers, which come first, and each node's center. A node that
+/// has none yet makes its best-joined neighbor a center. The nodes with the least choice go first.
+fn dominating_set(component: Component) -> (Vec<Node>, usize, Vec<Center>) {
     let degrees: Vec<_> = component.nodes().map(|node| degree(component, node)).collect();
     let with_neighbors = |node| component.neighbor_lists(node).flatten().copied().chain([node]);
     let mut nodes = Vec::from_iter(component.nodes());
     nodes.sort_by_key(|&node| degrees[node]);
-    let (mut centers, mut center_of) = (Vec::new(), vec![None; component.len()]);
-    for node in nodes {
-        if center_of[node].is_none() {
+    let mut centers = vec![None; component.len()];
+    for &node in &nodes {
+        if centers[node].is_none() {
             let best = with_neighbors(node).max_by_key(|&near| degrees[near]).unwrap_or(node);
-            let center = Center { node: best, number: centers.len() as u32 };
-            centers.push(best);
-            center_of[best] = Some(center);
-            with_neighbors(best).for_each(|near| _ = center_of[near].get_or_insert(center));
+            centers[best] = Some(best);
+            with_neighbors(best).for_each(|near| _ = centers[near].get_or_insert(best));
         }
     }
-    (centers, center_of.into_iter().flatten().collect())
+    let centers = Vec::from_iter(centers.into_iter().flatten());
+
+    // Sources that are equally far from the middle finish together, which halves a band's time.
+    let mut bfs = Bfs::default();
+    bfs.start(component, &nodes[nodes.len() - 1..]);
+    bfs.run_to_end(component);
+    nodes.copy_from_slice(bfs.reached());
+    nodes.sort_by_key(|&node| centers[node] != node);
+    let (count, numbers) = (nodes.partition_point(|&node| centers[node] == node), inverse(&nodes));
+    (nodes, count, centers.into_iter().map(|node| Center { node, number: numbers[node] }).collect())
 }

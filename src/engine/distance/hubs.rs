@@ -1,19 +1,24 @@
 //! Orders a component's words as hubs, and estimates how large their labels would be.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, iter::zip};
+
+use parking_lot::Mutex;
 
 use crate::{
     engine::{Node, bfs::Bfs, index::Component},
-    work::{CancelFlag, Interrupted},
+    turn::Turn,
+    work::Interrupted,
 };
 
 /// Shortest-path trees sampled to order the hubs. Four times as many make labels 2% smaller.
 const TREES: usize = 64;
 /// Words whose labels are worked out in full, to estimate all the others.
 const SAMPLES: usize = 24;
+/// A fraction of a millisecond's work.
+const NODES_PER_CHECK: usize = 1024;
 
-/// The most memory that this module takes for each node.
-pub const BYTES_PER_NODE: usize = 48;
+/// The most memory that one thread takes here for each node: a search, and eight 32-bit numbers.
+pub const BYTES_PER_NODE: usize = 40;
 
 /// The same nodes on every run, so that a list always gets the same technique.
 pub fn sample(component: Component, seed: u64) -> impl Iterator<Item = Node> {
@@ -25,46 +30,57 @@ pub fn degree(component: Component, node: Node) -> usize {
     component.neighbor_lists(node).map(<[_]>::len).sum()
 }
 
-/// Every node, best hub first. The best lie on the most of a sample of shortest paths.
-pub fn rank(component: Component, cancel: &CancelFlag) -> Result<Vec<Node>, Interrupted> {
+/// The nodes of a component in order of merit as hubs.
+pub struct Hubs {
+    /// Every node, the best first.
+    pub by_rank: Vec<Node>,
+    /// Each node's position there.
+    pub ranks: Vec<u32>,
+}
+
+/// The best hubs lie on the most of a sample of shortest paths.
+pub fn rank(component: Component, turn: &mut Turn) -> Result<Hubs, Interrupted> {
     let mut hubs: Vec<Node> = component.nodes().collect();
-    hubs.sort_by_key(|&node| Reverse(degree(component, node)));
-    let (degree_ranks, mut bfs, mut paths) =
-        (inverse(&hubs), Bfs::default(), vec![0_u64; component.len()]);
-    for root in sample(component, 1).take(TREES) {
-        cancel.check()?;
+    hubs.sort_by_cached_key(|&node| Reverse(degree(component, node)));
+    let (degree_ranks, paths) = (inverse(&hubs), Mutex::new(vec![0_u64; component.len()]));
+    let roots = Vec::from_iter(sample(component, 1).take(TREES));
+    turn.map(roots.into_iter(), |root, bfs, turn| {
         // Of equal paths, those through well-joined words are taken, so that a few hubs stand out.
-        let parents = min_over_parents(component, root, &mut bfs, |_, parent| degree_ranks[parent]);
+        let offer = |_: &[u32], parent| degree_ranks[parent];
+        let parents = min_over_parents(component, root, bfs, offer, turn)?;
         let mut subtree_sizes = vec![1_u32; component.len()];
         for &node in bfs.reached()[1..].iter().rev() {
-            paths[node] += u64::from(subtree_sizes[node]);
             subtree_sizes[hubs[parents[node] as usize]] += subtree_sizes[node];
         }
-    }
+        subtree_sizes[root] = 0;
+        zip(&mut *paths.lock(), subtree_sizes).for_each(|(sum, size)| *sum += u64::from(size));
+        Ok(())
+    })?;
+    let paths = paths.into_inner();
     hubs.sort_by_key(|&node| Reverse(paths[node]));
-    Ok(hubs)
+    Ok(Hubs { ranks: inverse(&hubs), by_rank: hubs })
 }
 
-/// The ranks of the hubs in the labels of some sampled words, and the number of those words. A hub
-/// is in a label if it outranks every other word on the shortest paths between the two.
-pub fn sample_labels(
+/// Estimates the mean length of a tail beside a head of each of these widths. A hub is in a word's
+/// label if it outranks every other word on the shortest paths between the two.
+pub fn mean_tails<const N: usize>(
     component: Component,
-    hubs: &[Node],
-    cancel: &CancelFlag,
-) -> Result<(Vec<u32>, usize), Interrupted> {
-    let (ranks, mut bfs, mut found) = (inverse(hubs), Bfs::default(), Vec::new());
-    for word in sample(component, 2).take(SAMPLES) {
-        cancel.check()?;
-        let best =
-            min_over_parents(component, word, &mut bfs, |best, node| best[node].min(ranks[node]));
-        found.extend(
-            ranks.iter().zip(&best).filter(|(rank, best)| rank < best).map(|(&rank, _)| rank),
-        );
-    }
-    Ok((found, SAMPLES))
+    Hubs { ranks, .. }: &Hubs,
+    widths: [usize; N],
+    turn: &mut Turn,
+) -> Result<[usize; N], Interrupted> {
+    let words = Vec::from_iter(sample(component, 2).take(SAMPLES));
+    let tails = turn.map(words.into_iter(), |word, bfs, turn| {
+        let offer = |best: &[u32], node: Node| best[node].min(ranks[node]);
+        let best = min_over_parents(component, word, bfs, offer, turn)?;
+        let label = zip(ranks, &best).filter(|(rank, best)| rank < best);
+        Ok(widths.map(|width| label.clone().filter(|&(&rank, _)| rank as usize >= width).count()))
+    })?;
+    Ok(std::array::from_fn(|at| tails.iter().map(|tails| tails[at]).sum::<usize>() / SAMPLES))
 }
 
-fn inverse(order: &[Node]) -> Vec<u32> {
+/// Each node's position in `order`.
+pub fn inverse(order: &[Node]) -> Vec<u32> {
     let mut ranks = vec![0; order.len()];
     (0..).zip(order).for_each(|(rank, &node)| ranks[node] = rank);
     ranks
@@ -76,12 +92,19 @@ fn min_over_parents(
     root: Node,
     bfs: &mut Bfs,
     offer: impl Fn(&[u32], Node) -> u32,
-) -> Vec<u32> {
+    turn: &mut Turn,
+) -> Result<Vec<u32>, Interrupted> {
     bfs.start(component, &[root]);
-    bfs.run_to_end(component);
+    while !bfs.level().is_empty() {
+        turn.check()?;
+        bfs.expand(component);
+    }
     let mut least = vec![u32::MAX; component.len()];
     let mut group_is_done = vec![false; component.group_count()];
-    for &node in bfs.reached() {
+    for (at, &node) in bfs.reached().iter().enumerate() {
+        if at % NODES_PER_CHECK == 0 {
+            turn.check()?;
+        }
         let depth = bfs.depth_of(node).unwrap_or(0);
         let mut pass_on = |from: &[Node], to: &[Node]| {
             let from = from.iter().filter(|&&near| bfs.is_at(near, depth));
@@ -97,5 +120,5 @@ fn min_over_parents(
             }
         }
     }
-    least
+    Ok(least)
 }

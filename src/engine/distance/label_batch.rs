@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use super::{FAR, Labels};
+use super::{FAR, Labels, labels::entries};
 use crate::engine::Node;
 
 /// The labels of up to [`LabelBatch::WIDTH`] sources, transposed: each hub has a row with its
@@ -24,12 +24,12 @@ impl<'a> LabelBatch<'a> {
         let mut row_of = vec![0; labels.len()];
         for (source, node) in sources.enumerate() {
             zip(&mut rows, labels.head(node)).for_each(|(row, &moves)| row[source] = moves);
-            for entry in labels.tail(node) {
-                if row_of[entry.hub()] == 0 {
-                    row_of[entry.hub()] = rows.len() as u32;
+            for entry in entries(labels.tail(node)) {
+                if row_of[entry.hub] == 0 {
+                    row_of[entry.hub] = rows.len() as u32;
                     rows.push([FAR; LabelBatch::WIDTH]);
                 }
-                rows[row_of[entry.hub()] as usize][source] = entry.moves();
+                rows[row_of[entry.hub] as usize][source] = entry.moves;
             }
         }
         Self { labels, rows, row_of }
@@ -44,9 +44,9 @@ impl<'a> LabelBatch<'a> {
             }
         };
         zip(&self.rows, self.labels.head(node)).for_each(|(row, &moves)| through(row, moves));
-        for entry in self.labels.tail(node) {
-            if let row @ 1.. = self.row_of[entry.hub()] {
-                through(&self.rows[row as usize], entry.moves());
+        for entry in entries(self.labels.tail(node)) {
+            if let row @ 1.. = self.row_of[entry.hub] {
+                through(&self.rows[row as usize], entry.moves);
             }
         }
         least

@@ -2,8 +2,6 @@
 
 use std::iter::zip;
 
-use rayon::prelude::*;
-
 use super::FAR;
 use crate::{
     engine::{
@@ -11,46 +9,51 @@ use crate::{
         bfs::{MultiSourceBfs, SourceSet},
         index::Component,
     },
-    work::{CancelFlag, Interrupted},
+    turn::Turn,
+    work::Interrupted,
 };
 
-/// Reports each distance under [`FAR`] from a source, given by its position, to a node.
+/// Reports each node with the sources that are some moves from it, from 0 moves to under [`FAR`].
 /// There are at most [`MultiSourceBfs::WIDTH`] sources.
-pub fn each_distance(
+pub fn each_arrival(
     component: Component,
     sources: &[Node],
     bfs: &mut MultiSourceBfs,
-    cancel: &CancelFlag,
-    mut take: impl FnMut(usize, Node, u8),
+    turn: &mut Turn,
+    mut take: impl FnMut(Node, SourceSet, u8),
 ) -> Result<(), Interrupted> {
     bfs.start(component, sources, |_| true);
-    sources.iter().enumerate().for_each(|(source, &node)| take(source, node, 0));
+    sources.iter().enumerate().for_each(|(source, &node)| take(node, SourceSet::of(source), 0));
     for moves in 1..FAR {
-        cancel.check()?;
-        let arrive = |node, from: SourceSet| from.for_each(|source| take(source, node, moves));
-        if bfs.advance(component, arrive).is_none() {
+        turn.check()?;
+        if bfs.advance(component, |node, from| take(node, from, moves)).is_none() {
             break;
         }
     }
     Ok(())
 }
 
-/// Splits `table` into a row for each source, and has `record` put each of its distances there.
-pub fn fill_rows(
+/// Reports each distance under [`FAR`] from a source, given by its position, to a node.
+pub fn each_distance(
     component: Component,
     sources: &[Node],
-    table: &mut [u8],
-    cancel: &CancelFlag,
-    record: impl Fn(&mut [u8], Node, u8) + Sync,
+    bfs: &mut MultiSourceBfs,
+    turn: &mut Turn,
+    mut take: impl FnMut(usize, Node, u8),
 ) -> Result<(), Interrupted> {
-    let row_len = table.len() / sources.len();
-    let bands = table.par_chunks_mut(MultiSourceBfs::WIDTH * row_len);
-    let bands = bands.zip(sources.par_chunks(MultiSourceBfs::WIDTH));
-    bands.try_for_each_init(MultiSourceBfs::default, |bfs, (rows, sources)| {
-        each_distance(component, sources, bfs, cancel, |row, node, moves| {
-            record(&mut rows[row * row_len..][..row_len], node, moves)
-        })
+    each_arrival(component, sources, bfs, turn, |node, from, moves| {
+        from.for_each(|source| take(source, node, moves))
     })
+}
+
+/// How many threads search from all the nodes of a component, a band of sources at a time.
+pub fn band_threads(nodes: usize, turn: &Turn) -> usize {
+    turn.threads_for(nodes.div_ceil(MultiSourceBfs::WIDTH))
+}
+
+/// The memory that those searches take.
+pub fn search_bytes(nodes: usize, turn: &Turn) -> usize {
+    nodes * MultiSourceBfs::BYTES_PER_NODE * band_threads(nodes, turn)
 }
 
 /// Whether each step from a node is one of its edges, with a position that fits in a byte.

@@ -1,29 +1,31 @@
 //! The distance between every two words of a component, and the first step from one to the other.
 
-use std::sync::Arc;
+use std::iter::zip;
 
-use rayon::prelude::*;
-
-use super::{
-    FAR,
-    rows::{fill_rows, find_steps, steps_fit_a_byte},
-};
+use super::FAR;
+use super::rows::{each_distance, find_steps, search_bytes, steps_fit_a_byte};
 use crate::{
-    engine::{Node, index::Component},
-    memory::{Budget, Lease},
-    work::{CancelFlag, Interrupted},
+    engine::{Node, bfs::MultiSourceBfs, index::Component},
+    memory::Allowance,
+    turn::Turn,
+    work::Interrupted,
 };
+
+/// The rows of steps that a thread fills between two checks of its turn.
+const ROWS_PER_PIECE: usize = 64;
 
 /// All-pairs distance and successor matrices, each a byte for a pair.
 pub struct StepTable {
     size: usize,
     distances: Vec<u8>,
     steps: Vec<u8>,
-    lease: Lease,
 }
 
 impl StepTable {
-    pub const BYTES_PER_PAIR: usize = 2;
+    /// The size of a table of this many nodes, with the memory that building it takes.
+    pub fn bytes(nodes: usize, turn: &Turn) -> usize {
+        2 * nodes * nodes + search_bytes(nodes, turn)
+    }
 
     pub fn suits(component: Component) -> bool {
         component.nodes().all(|node| steps_fit_a_byte(component, node))
@@ -31,20 +33,29 @@ impl StepTable {
 
     pub fn build(
         component: Component,
-        budget: &Arc<Budget>,
-        cancel: &CancelFlag,
+        memory: &Allowance,
+        turn: &mut Turn,
     ) -> Result<Self, Interrupted> {
         let (size, nodes) = (component.len(), Vec::from_iter(component.nodes()));
-        let mut lease = budget.optional_lease(0)?;
-        let mut distances = lease.filled(FAR, size * size)?;
-        let mut steps = lease.filled(0, size * size)?;
-        fill_rows(component, &nodes, &mut distances, cancel, |row, node, moves| row[node] = moves)?;
-        let row = |node: Node| &distances[node.index() * size..][..size];
-        steps.par_chunks_mut(size).zip(nodes).try_for_each(|(steps, node)| {
-            find_steps(component, node, row, steps);
-            cancel.check()
+        memory.take(Self::bytes(size, turn))?;
+        let (mut distances, mut steps) = (vec![0; size * size], vec![0; size * size]);
+        let bands = distances.chunks_mut(MultiSourceBfs::WIDTH * size);
+        turn.map(zip(bands, nodes.chunks(MultiSourceBfs::WIDTH)), |(rows, sources), bfs, turn| {
+            rows.fill(FAR);
+            each_distance(component, sources, bfs, turn, |row, node, moves| {
+                rows[row * size + node.index()] = moves
+            })
         })?;
-        Ok(Self { size, distances, steps, lease })
+        let row = |node: Node| &distances[node.index() * size..][..size];
+        let pieces = zip(steps.chunks_mut(ROWS_PER_PIECE * size), nodes.chunks(ROWS_PER_PIECE));
+        turn.map(pieces, |(steps, nodes), (), _| {
+            for (steps, &node) in zip(steps.chunks_mut(size), nodes) {
+                find_steps(component, node, row, steps);
+            }
+            Ok(())
+        })?;
+        memory.give_back(search_bytes(size, turn));
+        Ok(Self { size, distances, steps })
     }
 
     /// Which of `node`'s edges is the first that leads nearer to `end`.
@@ -57,9 +68,5 @@ impl StepTable {
     #[inline]
     pub fn row(&self, end: Node) -> &[u8] {
         &self.distances[end.index() * self.size..][..self.size]
-    }
-
-    pub fn memory(&self) -> usize {
-        self.lease.bytes()
     }
 }

@@ -6,6 +6,7 @@ use crate::memory::{Lease, OutOfMemory};
 pub const PADDING: usize = 16;
 
 /// An immutable list of rows, each a slice of items.
+#[derive(Clone)]
 pub struct Csr<T> {
     starts: Vec<u32>,
     items: Vec<T>,
@@ -55,12 +56,20 @@ impl<T: Copy + Default + Ord> Csr<T> {
         Ok(Self { starts: writer.cursors, items: writer.items.unwrap_or_default() })
     }
 
-    pub fn from_rows(rows: &[impl AsRef<[T]>], lease: &mut Lease) -> Result<Self, OutOfMemory> {
-        Self::build(rows.len(), lease, |writer| {
-            for (row, items) in rows.iter().enumerate() {
-                items.as_ref().iter().for_each(|&item| writer.push(row, item));
-            }
-        })
+    /// The caller counts its memory.
+    pub fn from_rows<'r>(rows: impl ExactSizeIterator<Item = &'r [T]> + Clone) -> Self
+    where
+        T: 'r,
+    {
+        let mut starts = Vec::with_capacity(rows.len() + 1);
+        let mut items = Vec::with_capacity(rows.clone().map(<[T]>::len).sum::<usize>() + PADDING);
+        starts.push(0);
+        for row in rows {
+            items.extend_from_slice(row);
+            starts.push(items.len() as u32);
+        }
+        items.extend([T::default(); PADDING]);
+        Self { starts, items }
     }
 
     pub fn sort_each(&mut self) {

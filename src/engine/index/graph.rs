@@ -2,6 +2,8 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
+use sha2::{Digest, Sha256};
+
 use super::csr::{Csr, CsrView, PADDING};
 use crate::{
     engine::{Node, WordId},
@@ -22,6 +24,7 @@ pub struct Place {
 }
 
 /// The cliques of one component that are too large to keep as edges.
+#[derive(Clone)]
 struct Groups {
     of_node: Csr<u32>,
     members: Csr<Node>,
@@ -89,6 +92,51 @@ impl<'a> Component<'a> {
         [self.edges(node)]
             .into_iter()
             .chain(self.groups(node).iter().map(move |&group| self.members(group)))
+    }
+
+    /// The lists of nodes that make up the graph: each node's edges, then each group's members.
+    fn adjacency(self) -> impl Iterator<Item = &'a [Node]> {
+        let groups = (0..self.group_count() as u32).map(move |group| self.members(group));
+        self.nodes().map(move |node| self.edges(node)).chain(groups)
+    }
+
+    /// The SHA-256 of the graph alone. Components that have the same one have the same distances
+    /// and steps, whatever their words.
+    pub fn digest(self) -> [u8; 32] {
+        let (mut hasher, mut bytes) = (Sha256::new(), Vec::from((self.len() as u32).to_le_bytes()));
+        for nodes in self.adjacency() {
+            bytes.extend((nodes.len() as u32).to_le_bytes());
+            bytes.extend(nodes.iter().flat_map(|node| node.0.to_le_bytes()));
+            if bytes.len() > 1 << 14 {
+                hasher.update(&bytes);
+                bytes.clear();
+            }
+        }
+        hasher.chain_update(bytes).finalize().into()
+    }
+
+    /// About the size of a [`Component::copy`].
+    pub fn copy_bytes(self) -> usize {
+        let in_groups = self.adjacency().skip(self.len()).map(size_of_val).sum::<usize>();
+        12 * self.len() + self.adjacency().map(size_of_val).sum::<usize>() + in_groups
+    }
+
+    pub fn copy(self) -> OwnedComponent {
+        let edges = Csr::from_rows(self.nodes().map(|node| self.edges(node)));
+        OwnedComponent { words: self.words.to_vec(), edges, groups: self.groups.cloned() }
+    }
+}
+
+/// A component that does not depend on its list's graph.
+pub struct OwnedComponent {
+    words: Vec<WordId>,
+    edges: Csr<Node>,
+    groups: Option<Groups>,
+}
+
+impl OwnedComponent {
+    pub fn component(&self) -> Component<'_> {
+        Component { words: &self.words, edges: self.edges.view(0), groups: self.groups.as_ref() }
     }
 }
 

@@ -10,7 +10,6 @@ mod word_table;
 
 use std::sync::Arc;
 
-pub use csr::Csr;
 pub use graph::{Component, Graph};
 pub use lexicon::Lexicon;
 pub use moves::{LetterSource, MoveFinder};

@@ -6,11 +6,11 @@
 
 use std::{iter::zip, slice};
 
-use super::{Searcher, SharedWord};
+use super::Searcher;
 use crate::{
     engine::{
         Node, WordId,
-        distance::{FAR, LabelScratch, Labels, Oracle, StepTable},
+        distance::{FAR, LabelScratch, LabelSteps, Labels, Oracle, StepTable},
         index::Component,
         prefetch::prefetch,
     },
@@ -68,6 +68,8 @@ struct Walk<'a> {
 #[derive(Clone, Copy)]
 struct Labelled<'a> {
     labels: &'a Labels,
+    /// `None` if ladders were not asked for.
+    steps: Option<&'a LabelSteps>,
     component: Component<'a>,
     begin: Node,
     end: Node,
@@ -75,12 +77,13 @@ struct Labelled<'a> {
 }
 
 impl BlockLookup {
-    /// Looks up at most [`BLOCK`] queries as if there were no filter.
+    /// Looks up at most [`BLOCK`] queries as if there were no filter. With `may_stop`, it leaves some
+    /// out once half of the slice is spent.
     pub fn look_up(
         &mut self,
         searcher: Searcher,
         pairs: &[[Option<WordId>; 2]],
-        with_ladders: bool,
+        (with_ladders, may_stop): (bool, bool),
         meter: &mut WorkMeter,
     ) {
         let graph = &searcher.index.graph;
@@ -90,9 +93,13 @@ impl BlockLookup {
         for (query, pair) in pairs.iter().enumerate() {
             let [Some(begin), Some(end)] = *pair else { continue };
             let (begin, end) = (graph.place(begin), graph.place(end));
-            match searcher.distances.of(end.component).map(|precomputed| &precomputed.oracle) {
-                _ if begin.component != end.component => self.disconnected[query] = true,
-                Some(Oracle::StepTable(table)) => {
+            if begin.component != end.component {
+                self.disconnected[query] = true;
+                continue;
+            }
+            let Some(precomputed) = searcher.distances.of(end.component) else { continue };
+            match &precomputed.oracle {
+                Oracle::StepTable(table) => {
                     cells[query] = &table.row(end.node)[begin.node];
                     prefetch(slice::from_ref(cells[query]));
                     if with_ladders {
@@ -106,22 +113,26 @@ impl BlockLookup {
                         });
                     }
                 }
-                Some(Oracle::CompactTable(table)) if !with_ladders => {
+                Oracle::CompactTable(table) if !with_ladders => {
                     compact.reserve(pairs.len() - query);
                     compact.push((table.row(end.node).cells(begin.node), query))
                 }
-                Some(Oracle::Labels(labels)) if !with_ladders || labels.has_steps() => {
+                Oracle::Labels(labels, steps) if !with_ladders || steps.is_some() => {
+                    labels.prefetch_address(begin.node);
+                    labels.prefetch_address(end.node);
                     let component = graph.component(end.component);
                     labelled.push(Labelled {
                         labels,
+                        steps: steps.as_ref().filter(|_| with_ladders),
                         component,
                         begin: begin.node,
                         end: end.node,
                         query,
                     })
                 }
-                _ => {}
+                _ => continue,
             }
+            searcher.distances.count_demand(end.component, precomputed.search_work as u64);
         }
         read(&cells[..pairs.len()], &mut self.moves);
         compact.iter().for_each(|&(cells, query)| self.moves[query] = cells.moves());
@@ -136,52 +147,48 @@ impl BlockLookup {
         self.walk(walks);
         meter.charge(16 * compact.len() + 12 * usize::from(words));
         for queries in labelled.chunks(LABELS_AT_ONCE) {
-            meter.charge(self.read_labels(queries, with_ladders));
-            if meter.is_half_spent() && searcher.shared == SharedWord::Neither {
+            meter.charge(self.read_labels(queries));
+            if may_stop && meter.is_half_spent() {
                 break;
             }
         }
     }
 
     /// Returns the work done.
-    fn read_labels(&mut self, queries: &[Labelled], with_ladders: bool) -> usize {
+    fn read_labels(&mut self, queries: &[Labelled]) -> usize {
         for Labelled { labels, begin, end, .. } in queries {
             labels.prefetch(*begin);
             labels.prefetch(*end);
         }
-        let mut walks = Vec::with_capacity(if with_ladders { queries.len() } else { 0 });
+        let mut walks = Vec::new();
         for (labelled, scratch) in zip(queries, &mut self.labels) {
-            let Labelled { labels, component, begin, end, query } = *labelled;
+            let Labelled { labels, steps, component, begin, end, query } = *labelled;
             let to_end = labels.towards(end, scratch);
             let moves = to_end.moves(begin);
             self.moves[query] = moves;
-            if with_ladders && moves < FAR {
+            if let Some(steps) = steps.filter(|_| moves < FAR) {
                 self.first_words[query] = self.words.len() as u16;
                 self.words.resize(self.words.len() + usize::from(moves) + 1, component.word(end));
-                to_end.prefetch_step(component, begin);
-                walks.push((labelled, to_end, (begin, begin), moves));
+                walks.push((labelled, steps.walk(begin, moves, &to_end), to_end));
             }
         }
-        // The walks take turns, so that each one's next label arrives while the others work.
+        // The walks take turns, so that each one's next record arrives while the others work.
         let mut reads = 2 * queries.len();
+        walks.iter().for_each(|(_, walk, _)| walk.prefetch());
         while !walks.is_empty() {
             reads += walks.len();
-            walks.retain_mut(
-                |(Labelled { component, query, .. }, to_end, last_two, moves_left)| {
-                    let at = self.first_words[*query] + u16::from(self.moves[*query] - *moves_left);
-                    self.words[usize::from(at)] = component.word(last_two.1);
-                    if *moves_left <= 1 {
-                        return false;
-                    }
-                    let Some(next) = to_end.step(*component, *last_two, *moves_left) else {
-                        self.moves[*query] = FAR;
-                        return false;
-                    };
-                    (*last_two, *moves_left) = ((last_two.1, next), *moves_left - 1);
-                    to_end.prefetch_step(*component, next);
-                    true
-                },
-            );
+            walks.retain_mut(|(Labelled { component, query, .. }, walk, to_end)| {
+                let at = self.first_words[*query] + u16::from(self.moves[*query] - walk.moves);
+                self.words[usize::from(at)] = component.word(walk.node);
+                if walk.moves <= 1 {
+                    return false;
+                } else if !walk.advance(to_end) {
+                    self.moves[*query] = FAR;
+                    return false;
+                }
+                walk.prefetch();
+                true
+            });
         }
         reads * Labels::COST
     }

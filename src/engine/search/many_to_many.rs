@@ -1,6 +1,6 @@
 //! The distances between every word of one set and every word of another, in one component.
 
-use super::{route::DistancesToEnd, trees::SEARCHES_PER_TREE};
+use super::{route::DistancesToEnd, tree::SEARCHES_PER_TREE};
 use crate::{
     engine::{
         Node,
@@ -15,15 +15,20 @@ use crate::{
 const MAX_MULTI_SOURCE_NODES: usize = 1 << 18;
 
 /// The work of a whole search for each word of a real list's component.
-const WORK_PER_NODE: usize = 16;
+pub const WORK_PER_NODE: usize = 16;
 /// A batch of sources passes over the component once for each move, which is about this many times.
 const SEARCHES_PER_BATCH: usize = 32;
+
+/// How many whole searches it costs to search from this many sources together.
+pub fn searches_together(sources: usize) -> usize {
+    sources.min(SEARCHES_PER_BATCH) * sources.div_ceil(MultiSourceBfs::WIDTH)
+}
 
 /// A row or a column of a matrix.
 #[derive(Clone, Copy)]
 pub struct Line {
     pub node: Node,
-    /// A row's and a column's add up to the position of their cell.
+    /// The index of a cell in the output is its row's offset plus its column's offset.
     pub offset: usize,
 }
 
@@ -55,7 +60,7 @@ impl<'a> ManyToMany<'a> {
 
     pub async fn read(self, oracle: &Oracle, meter: &mut WorkMeter) {
         let length = |moves: u8| if moves < FAR { u32::from(moves) + 1 } else { UNKNOWN };
-        if let Oracle::Labels(labels) = oracle {
+        if let Oracle::Labels(labels, _) = oracle {
             for sources in self.sources.chunks(LabelBatch::WIDTH) {
                 let batch = LabelBatch::new(labels, sources.iter().map(|source| source.node));
                 meter.charge(8 * Labels::COST * sources.len() + labels.len() / 8);
@@ -88,9 +93,7 @@ impl<'a> ManyToMany<'a> {
         meter: &mut WorkMeter,
     ) {
         let whole_search = WORK_PER_NODE * self.component.len();
-        let together = whole_search
-            * self.sources.len().min(SEARCHES_PER_BATCH)
-            * self.sources.len().div_ceil(MultiSourceBfs::WIDTH);
+        let together = whole_search * searches_together(self.sources.len());
         let pair = guided_work.unwrap_or(whole_search / SEARCHES_PER_TREE);
         if self.sources.len() * self.targets.len() * pair < together {
             for source in self.sources {

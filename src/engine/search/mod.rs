@@ -8,18 +8,20 @@ mod block;
 mod dag;
 mod depth_first;
 mod dijkstra;
+mod end_row;
 mod guided;
 mod many_to_many;
 mod route;
 mod text_bfs;
-mod trees;
+mod tree;
 
 pub use block::{BLOCK, BlockResult};
 pub use dag::{DagPaths, LadderDag};
 pub use dijkstra::RatedGraph;
-pub use many_to_many::{Line, ManyToMany, UNKNOWN};
+pub use end_row::EndRow;
+pub use many_to_many::{Line, ManyToMany, UNKNOWN, WORK_PER_NODE, searches_together};
 pub use route::Route;
-pub use trees::{SEARCHES_PER_TREE, SharedWord};
+pub use tree::SEARCHES_PER_TREE;
 
 use self::{
     block::BlockLookup,
@@ -27,12 +29,12 @@ use self::{
     guided::{Guided, GuidedSearch},
     route::DistancesToEnd,
     text_bfs::TextBfs,
-    trees::Trees,
+    tree::Tree,
 };
 use super::{
     Node, Word, WordId,
     bfs::BidirectionalBfs,
-    distance::{Distances, LabelScratch, MAX_KNOWN, Oracle, Precomputed},
+    distance::{Distances, FAR, LabelScratch, MAX_KNOWN, Oracle, Precomputed},
     filter::QueryFilter,
     index::{Index, LetterSource, MoveFinder},
 };
@@ -58,6 +60,16 @@ pub enum Need {
     Ladders,
 }
 
+/// What a query has in common with others, that is worth a search of the whole component.
+#[derive(Clone, Copy)]
+pub enum Shared<'a> {
+    Nothing,
+    /// The next queries have the same begin.
+    Begin,
+    /// The search from its end has been made.
+    End(&'a EndRow),
+}
+
 /// The working memory of a search, which its [`Route`] then borrows.
 #[derive(Default)]
 pub struct SearchScratch {
@@ -66,7 +78,7 @@ pub struct SearchScratch {
     pub moves: MoveFinder,
     pub block: BlockLookup,
     labels: LabelScratch,
-    pub trees: Trees,
+    pub tree: Tree,
     pub starts: Vec<Node>,
     path: Vec<Node>,
     /// The last unlisted begin and its neighbors, since a matrix asks about one begin many times.
@@ -76,7 +88,7 @@ pub struct SearchScratch {
 impl SearchScratch {
     /// Drops what was kept from queries on another list or under another filter.
     pub fn forget(&mut self) {
-        self.trees.forget();
+        self.tree.forget();
         self.unlisted.0.clear();
     }
 
@@ -117,9 +129,9 @@ impl SearchScratch {
 #[derive(Clone, Copy)]
 pub struct Searcher<'a> {
     pub index: &'a Index,
-    pub distances: &'a Distances,
+    pub distances: Distances<'a>,
     pub algorithm: Algorithm,
-    pub shared: SharedWord,
+    pub shared: Shared<'a>,
 }
 
 impl<'a> Searcher<'a> {
@@ -132,9 +144,28 @@ impl<'a> Searcher<'a> {
         scratch: &'a mut SearchScratch,
         meter: &mut WorkMeter,
     ) -> Option<Route<'a>> {
+        let (component, spent) = (self.index.graph.place(end).component, meter.spent());
+        let route = self.find_route((begin, end), filter, need, scratch, meter).await;
+        if self.algorithm == Algorithm::Fastest {
+            let known = self.distances.of(component).filter(|_| route.is_some());
+            let work = known.map_or(meter.spent() - spent, |known| known.search_work as u64);
+            self.distances.count_demand(component, work);
+        }
+        route
+    }
+
+    #[inline]
+    async fn find_route(
+        self,
+        (begin, end): (Word<'_>, WordId),
+        filter: QueryFilter<'_>,
+        need: Need,
+        scratch: &'a mut SearchScratch,
+        meter: &mut WorkMeter,
+    ) -> Option<Route<'a>> {
         let (index, end_word, end) = (self.index, end, self.index.graph.place(end));
         scratch.find_starts(index, begin, end.component, filter, meter).await;
-        let SearchScratch { bfs, moves: finder, labels, trees, starts, path, .. } = scratch;
+        let SearchScratch { bfs, moves: finder, labels, tree, starts, path, .. } = scratch;
         let (words, component) = (index.words(), index.graph.component(end.component));
         let allowed = |node| filter.allows(words, component.word(node));
         let route = |distances, starts, moves| {
@@ -151,8 +182,22 @@ impl<'a> Searcher<'a> {
             return None;
         }
 
+        // A search can be shared unless the filter makes an exception for this query's other word.
+        let is_ordinary = |id| filter.without_exceptions().allows(words, id);
+        if let Shared::End(row) = self.shared
+            && begin.id().is_none_or(is_ordinary)
+        {
+            let moves = starts.iter().map(|&node| row.moves[node]).min()?;
+            if moves < FAR {
+                starts.retain(|&node| row.moves[node] == moves);
+                return route(DistancesToEnd::Row(&row.moves), starts, moves.into());
+            } else if row.is_complete {
+                return None;
+            }
+        }
+
         let mut found = None;
-        if let Some(Precomputed { oracle, search_work }) =
+        if let Some(Precomputed { oracle, search_work, .. }) =
             self.precomputed(end.component, need, filter)
         {
             let unfiltered = DistancesToEnd::new(oracle, end.node, labels);
@@ -185,26 +230,16 @@ impl<'a> Searcher<'a> {
             }
         }
 
-        // A search can be shared unless the filter makes an exception for this query's other word.
-        let is_ordinary = |id| filter.without_exceptions().allows(words, id);
         let moves = match (found, self.algorithm, self.shared) {
             (Some(moves), ..) => moves,
-            (_, _, SharedWord::Begins) if is_ordinary(end_word) => {
-                let tree = trees.get((end.component, component), starts, allowed, meter).await;
+            (_, _, Shared::Begin) if is_ordinary(end_word) => {
+                let tree = tree.get((end.component, component), starts, allowed, meter).await;
                 let moves = tree.depth_of(end.node)?;
                 if need != Need::Length {
                     bfs.from_end.start(component, &[end.node]);
                     meter.charge(bfs.from_end.trace_back(component, tree, moves));
                 }
                 moves
-            }
-            (_, _, SharedWord::Ends(ends))
-                if ends <= Trees::capacity(component) && begin.id().is_none_or(is_ordinary) =>
-            {
-                let tree = trees.get((end.component, component), &[end.node], allowed, meter).await;
-                let moves = starts.iter().filter_map(|&node| tree.depth_of(node)).min()?;
-                starts.retain(|&node| tree.is_at(node, moves));
-                return route(DistancesToEnd::Bfs(tree), starts, moves);
             }
             (_, Algorithm::Fastest | Algorithm::Bidirectional, _) => {
                 let allowed = (!filter.is_empty()).then_some(allowed);
@@ -241,14 +276,9 @@ impl<'a> Searcher<'a> {
         filter: QueryFilter,
     ) -> Option<&'a Precomputed> {
         let precomputed = self.distances.of(component)?;
-        let is_quicker = match &precomputed.oracle {
-            Oracle::Labels(labels) => {
-                labels.beats_search
-                    || need != Need::Ladders && labels.has_steps()
-                    || need == Need::Length && filter.is_empty()
-            }
-            _ => true,
-        };
+        let is_quicker = precomputed.beats_search
+            || need != Need::Ladders && matches!(precomputed.oracle, Oracle::Labels(_, Some(_)))
+            || need == Need::Length && filter.is_empty();
         (self.algorithm == Algorithm::Fastest && is_quicker).then_some(precomputed)
     }
 }

@@ -4,7 +4,7 @@ use crate::{
     engine::{
         Node, WordId,
         bfs::Bfs,
-        distance::{CompactRow, FAR, LabelScratch, Labels, LabelsToEnd, Oracle},
+        distance::{CompactRow, FAR, LabelScratch, LabelSteps, Labels, LabelsToEnd, Oracle},
         index::Component,
     },
     work::WorkMeter,
@@ -14,7 +14,7 @@ use crate::{
 pub enum DistancesToEnd<'a> {
     Row(&'a [u8]),
     CompactRow(CompactRow<'a>),
-    Labels(LabelsToEnd<'a>),
+    Labels(LabelsToEnd<'a>, Option<&'a LabelSteps>),
     Bfs(&'a Bfs),
 }
 
@@ -24,7 +24,9 @@ impl<'a> DistancesToEnd<'a> {
         match oracle {
             Oracle::StepTable(table) => Self::Row(table.row(end)),
             Oracle::CompactTable(table) => Self::CompactRow(table.row(end)),
-            Oracle::Labels(labels) => Self::Labels(labels.towards(end, scratch)),
+            Oracle::Labels(labels, steps) => {
+                Self::Labels(labels.towards(end, scratch), steps.as_ref())
+            }
         }
     }
 
@@ -34,7 +36,7 @@ impl<'a> DistancesToEnd<'a> {
         match self {
             Self::Row(row) => row[node],
             Self::CompactRow(row) => row.moves(node),
-            Self::Labels(labels) => labels.moves(node),
+            Self::Labels(labels, _) => labels.moves(node),
             Self::Bfs(bfs) => {
                 bfs.depth_of(node).and_then(|moves| moves.try_into().ok()).unwrap_or(FAR)
             }
@@ -44,7 +46,7 @@ impl<'a> DistancesToEnd<'a> {
     #[inline]
     pub fn is_within(&self, node: Node, moves: u8) -> bool {
         match self {
-            Self::Labels(labels) => labels.is_within(node, moves),
+            Self::Labels(labels, _) => labels.is_within(node, moves),
             _ => self.moves(node) <= moves,
         }
     }
@@ -56,7 +58,7 @@ impl<'a> DistancesToEnd<'a> {
         match self {
             Self::Row(row) => u32::from(row[node]) == moves,
             Self::CompactRow(row) => u32::from(row.residue(node)) == moves % 4,
-            Self::Labels(labels) => labels.is_within(node, moves as u8),
+            Self::Labels(labels, _) => labels.is_within(node, moves as u8),
             Self::Bfs(bfs) => bfs.is_at(node, moves),
         }
     }
@@ -64,7 +66,7 @@ impl<'a> DistancesToEnd<'a> {
     /// The work of reading one node, for [`WorkMeter`].
     #[inline]
     pub fn cost(&self) -> usize {
-        if matches!(self, Self::Labels(_)) { Labels::COST } else { 2 }
+        if matches!(self, Self::Labels(..)) { Labels::COST } else { 2 }
     }
 
     /// Prepares for a walk of this many moves, and returns the work done.
@@ -83,26 +85,24 @@ impl<'a> DistancesToEnd<'a> {
         meter: &mut WorkMeter,
         mut visit: impl FnMut(Node) -> bool,
     ) -> bool {
-        let mut previous = node;
+        let mut by_steps = None;
         for moves in (1..=moves).rev() {
             if !visit(node) {
                 return false;
             }
-            let known = match self {
-                Self::Labels(labels) => {
-                    labels.prefetch_step(component, node);
-                    labels.step(component, (previous, node), moves as u8)
-                }
-                _ => None,
-            };
+            let mut known = None;
+            if let Self::Labels(to_end, Some(steps)) = self {
+                let mut walk = by_steps.unwrap_or_else(|| steps.walk(node, moves as u8, to_end));
+                by_steps = walk.advance(to_end).then_some(walk);
+                known = by_steps.as_ref().map(|walk| walk.node);
+            }
             let reads = if known.is_some() { 2 } else { component.edges(node).len() / 2 + 4 };
             meter.charge(reads * self.cost());
             let first_nearer =
                 |nodes: &[Node]| nodes.iter().copied().find(|&near| self.is_at(near, moves - 1));
-            let next = known
+            node = known
                 .or_else(|| component.neighbor_lists(node).filter_map(first_nearer).min())
                 .expect("a node has a neighbor that is nearer to the end");
-            (previous, node) = (node, next);
         }
         visit(node)
     }

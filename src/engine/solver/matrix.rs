@@ -2,12 +2,17 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::{Answer, Detail, Question, Solver, Unsolved, Word, query::searchable};
+use super::{
+    Answer, Detail, Question, Solver, Unsolved, Word, end_rows::EndRows, query::searchable,
+};
 use crate::{
     engine::{
         Algorithm, WordId,
+        distance::FAR,
         index::Index,
-        search::{Line, ManyToMany, SEARCHES_PER_TREE, SharedWord, UNKNOWN},
+        search::{
+            Line, ManyToMany, SEARCHES_PER_TREE, Shared, UNKNOWN, WORK_PER_NODE, searches_together,
+        },
         word::{RawWords, WordError},
     },
     work::WorkMeter,
@@ -19,10 +24,10 @@ const BAND_CELLS: usize = 1 << 18;
 const LADDER_CELLS: usize = 2048;
 
 /// About how many times quicker precomputed distances make a pair under a light filter.
-const GUIDED_SPEEDUP: usize = 8;
+pub(super) const GUIDED_SPEEDUP: usize = 8;
 
 /// A word of a matrix, normalized and looked up once.
-enum MatrixWord {
+pub(super) enum MatrixWord {
     Listed(WordId),
     Unlisted(Box<str>),
     Invalid(WordError),
@@ -41,9 +46,11 @@ impl MatrixWord {
 
 /// The queries of the first begin with each end, then of the second begin, and so on.
 pub struct Matrix {
-    begins: Vec<MatrixWord>,
-    ends: Vec<MatrixWord>,
-    columns: LinesByComponent,
+    pub(super) begins: Vec<MatrixWord>,
+    pub(super) ends: Vec<MatrixWord>,
+    pub(super) columns: LinesByComponent,
+    /// Empty unless the caller has found memory for what [`Solver::plan_end_rows`] gave.
+    pub end_rows: EndRows,
 }
 
 impl Matrix {
@@ -64,7 +71,8 @@ impl Matrix {
             Word::find_all(index, raw, meter, keep).await;
         }
         meter.spend(32 * ends.len()).await;
-        Self { columns: LinesByComponent::new(index, &ends, 1), begins, ends }
+        let columns = LinesByComponent::new(index, &ends, 1);
+        Self { begins, ends, columns, end_rows: EndRows::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -83,12 +91,11 @@ impl Matrix {
         }
     }
 
-    /// What the queries of `range` have in common that is worth a whole search.
-    pub(super) fn shared(&self, range: &Range<usize>) -> SharedWord {
-        match self.ends.len() {
-            SEARCHES_PER_TREE.. => SharedWord::Begins,
-            ends if range.len() >= ends * SEARCHES_PER_TREE => SharedWord::Ends(ends),
-            _ => SharedWord::Neither,
+    pub(super) fn shared(&self, query: usize) -> Shared<'_> {
+        match self.end_rows.get(query % self.ends.len()) {
+            Some(row) => Shared::End(row),
+            None if self.ends.len() >= SEARCHES_PER_TREE => Shared::Begin,
+            None => Shared::Nothing,
         }
     }
 
@@ -104,14 +111,14 @@ fn pair<'a>(begin: &'a MatrixWord, end: &'a MatrixWord) -> Result<[Word<'a>; 2],
 }
 
 /// The listed words of one side of a matrix, sorted by component and then by node.
-struct LinesByComponent {
+pub(super) struct LinesByComponent {
     components: Vec<u32>,
     lines: Vec<Line>,
 }
 
 impl LinesByComponent {
     /// `stride` is how far apart the cells of one word and the next are.
-    fn new(index: &Index, words: &[MatrixWord], stride: usize) -> Self {
+    pub fn new(index: &Index, words: &[MatrixWord], stride: usize) -> Self {
         let mut placed = Vec::with_capacity(words.len());
         for (at, word) in words.iter().enumerate() {
             if let MatrixWord::Listed(id) = word {
@@ -124,7 +131,12 @@ impl LinesByComponent {
         Self { components, lines }
     }
 
-    fn of(&self, component: u32) -> &[Line] {
+    /// The components that have any lines, from the largest down.
+    pub fn components(&self) -> impl Iterator<Item = u32> {
+        self.components.chunk_by(PartialEq::eq).map(|same| same[0])
+    }
+
+    pub fn of(&self, component: u32) -> &[Line] {
         let before = |limit| self.components.partition_point(|&other| other < limit);
         &self.lines[before(component)..before(component + 1)]
     }
@@ -148,7 +160,8 @@ impl Solver<'_> {
                 let flow = match length {
                     UNKNOWN => {
                         self.meter.spend(32).await;
-                        let answer = self.answer(pair(begin, end), Detail::Length).await;
+                        let shared = matrix.shared(range.start + answered);
+                        let answer = self.answer(pair(begin, end), Detail::Length, shared).await;
                         write(answer.unwrap_or_else(Answer::Unsolved))
                     }
                     0 => {
@@ -182,26 +195,58 @@ impl Solver<'_> {
             rows.components.first().map_or(0, |&number| index.graph.component(number).len());
         self.meter.hold(size_of_val(&*cells) + ManyToMany::memory(largest));
         self.meter.spend(32 * begins.len()).await;
-        for &number in rows.components.chunk_by(PartialEq::eq).map(|same| &same[0]) {
-            let component = index.graph.component(number);
+        for number in rows.components() {
             let sides = [rows.of(number), matrix.columns.of(number)];
-            if sides[1].is_empty() {
-                continue;
-            }
-            let pairs = ManyToMany::new(component, sides, &mut cells);
-            match self.searcher.distances.of(number) {
-                Some(precomputed) if self.filter.is_empty() => {
-                    pairs.read(&precomputed.oracle, &mut self.meter).await
-                }
-                precomputed => {
-                    let guided_work = precomputed.map(|it| it.search_work / GUIDED_SPEEDUP);
-                    let filter = self.filter.except([None; 2]);
-                    let allowed = |node| filter.allows(index.words(), component.word(node));
-                    let bfs = &mut self.scratch.search.bfs.from_begin;
-                    pairs.search(allowed, guided_work, bfs, &mut self.meter).await
-                }
+            if !sides[1].is_empty() {
+                self.component_cells(matrix, number, sides, &mut cells).await;
             }
         }
         cells
+    }
+
+    /// Fills in the cells where some rows and columns of one component cross.
+    async fn component_cells(
+        &mut self,
+        matrix: &Matrix,
+        number: u32,
+        sides @ [rows, columns]: [&[Line]; 2],
+        cells: &mut [u32],
+    ) {
+        if matrix.end_rows.get(columns[0].offset).is_some() {
+            for column in columns {
+                let to_end =
+                    matrix.end_rows.get(column.offset).expect("a component has all or none");
+                let beyond = if to_end.is_complete { 0 } else { UNKNOWN };
+                for row in rows {
+                    let moves = to_end.moves[row.node];
+                    cells[row.offset + column.offset] =
+                        if moves < FAR { u32::from(moves) + 1 } else { beyond };
+                }
+                self.meter.spend(2 * rows.len()).await;
+            }
+            return;
+        }
+        let (index, distances) = (self.searcher.index, self.searcher.distances);
+        let component = index.graph.component(number);
+        let (together, alone) =
+            (searches_together(rows.len().min(columns.len())), rows.len() * columns.len());
+        let searches = alone.min(together * SEARCHES_PER_TREE);
+        let (precomputed, pairs) = (distances.of(number), ManyToMany::new(component, sides, cells));
+        distances.count_demand(
+            number,
+            (searches * WORK_PER_NODE * component.len() / SEARCHES_PER_TREE) as u64,
+        );
+        match precomputed {
+            Some(precomputed) if self.filter.is_empty() => {
+                pairs.read(&precomputed.oracle, &mut self.meter).await
+            }
+            _ => {
+                let guided_work = precomputed.map(|it| it.search_work / GUIDED_SPEEDUP);
+                let filter = self.filter.except([None; 2]);
+                let allowed = |node| filter.allows(index.words(), component.word(node));
+                let bfs = &mut self.scratch.search.bfs.from_begin;
+                pairs.search(allowed, guided_work, bfs, &mut self.meter).await
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@
 
 mod answer;
 mod commonest;
+mod end_rows;
 mod graph;
 mod matrix;
 mod pairs;
@@ -20,7 +21,7 @@ use super::{
     distance::Distances,
     index::Index,
     query,
-    search::{Algorithm, LadderDag, SearchScratch, Searcher, SharedWord},
+    search::{Algorithm, LadderDag, SearchScratch, Searcher, Shared},
 };
 use crate::work::WorkMeter;
 
@@ -40,7 +41,7 @@ impl Scratch {
 
     /// About the most bytes that it holds, or will while it serves the same lists.
     pub fn memory(&self) -> usize {
-        let searches = self.search.trees.memory() + self.search.dijkstra.memory();
+        let searches = self.search.tree.memory() + self.search.dijkstra.memory();
         self.nodes * Self::BYTES_PER_NODE + self.dag.memory() + searches
     }
 }
@@ -58,17 +59,13 @@ pub struct Solver<'a> {
 impl<'a> Solver<'a> {
     pub fn new(
         index: &'a Index,
-        distances: &'a Distances,
+        distances: Distances<'a>,
         filter: &'a Filter,
         scratch: &'a mut Scratch,
         meter: WorkMeter,
     ) -> Self {
-        let searcher = Searcher {
-            index,
-            distances,
-            algorithm: Algorithm::Fastest,
-            shared: SharedWord::Neither,
-        };
+        let searcher =
+            Searcher { index, distances, algorithm: Algorithm::Fastest, shared: Shared::Nothing };
         scratch.search.forget();
         let largest = index.graph.components().next().map_or(0, |largest| largest.len());
         scratch.nodes = scratch.nodes.max(largest);

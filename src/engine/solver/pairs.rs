@@ -9,7 +9,7 @@ use super::{
 use crate::engine::{
     WordId,
     index::Index,
-    search::{Algorithm, BLOCK, BlockResult, Need, SharedWord},
+    search::{Algorithm, BLOCK, BlockResult, Need, Searcher, Shared},
     word::RawWords,
 };
 
@@ -68,12 +68,12 @@ impl Solver<'_> {
     ) -> usize {
         let (index, Question { detail, algorithm }) = (self.searcher.index, question);
         let shares_work = queries.batch_size(question).is_some();
-        (self.searcher.algorithm, self.searcher.shared) = (algorithm, SharedWord::Neither);
+        self.searcher.algorithm = algorithm;
         if let Queries::Matrix(matrix) = queries
             && shares_work
             && !range.is_empty()
         {
-            self.searcher.shared = matrix.shared(&range);
+            Box::pin(self.search_from_ends(matrix, detail)).await;
             if detail == Detail::Length {
                 return Box::pin(self.matrix_lengths(matrix, range, write)).await;
             }
@@ -88,7 +88,7 @@ impl Solver<'_> {
             queries.find_ids(index, first, pairs);
             if by_block {
                 let block = &mut self.scratch.search.block;
-                block.look_up(self.searcher, pairs, with_ladders, &mut self.meter);
+                block.look_up(self.searcher, pairs, (with_ladders, !shares_work), &mut self.meter);
                 if shares_work {
                     self.meter.spend(0).await;
                 }
@@ -104,7 +104,12 @@ impl Solver<'_> {
                     self.meter.spend(0).await;
                     let words =
                         self.resolve(queries, first + done, pairs[done], &mut buffers).await;
-                    flow = write(self.answer(words, detail).await.unwrap_or_else(Answer::Unsolved));
+                    let shared = match queries {
+                        Queries::Matrix(matrix) if shares_work => matrix.shared(first + done),
+                        _ => Shared::Nothing,
+                    };
+                    let answer = self.answer(words, detail, shared).await;
+                    flow = write(answer.unwrap_or_else(Answer::Unsolved));
                     written = 1;
                 }
                 done += written;
@@ -192,6 +197,7 @@ impl Solver<'_> {
         &'s mut self,
         words: Result<[Word<'s>; 2], Unsolved>,
         detail: Detail,
+        shared: Shared<'s>,
     ) -> Result<Answer<'s>, Unsolved> {
         let [begin, end] = words?;
         let end = searchable(self.searcher.index, begin, end)?;
@@ -206,6 +212,7 @@ impl Solver<'_> {
             _ => Need::Ladders,
         };
         let filter = filter.except([begin.id(), Some(end)]);
+        let searcher = Searcher { shared, ..*searcher };
         let route = searcher.route((begin, end), filter, need, search, meter).await;
         let route = route.ok_or(Unsolved::NoLadder)?;
 

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::*;
 use crate::{
     engine::{
-        distance::Technique,
+        distance::Forced,
         index::HashSeed,
         testing::{self, Fixture, Reference, Sample, TextFilter, ladder_texts},
         word::Rules,
@@ -94,11 +94,9 @@ fn solve_in_pieces(
     answers
 }
 
-fn matrix(index: &Index, sides: [&[String]; 2]) -> Queries {
+fn matrix(index: &Index, sides: [&[String]; 2]) -> Box<Matrix> {
     let sides = sides.map(|side| side.iter().collect());
-    Queries::Matrix(
-        finish(Matrix::resolve(index, sides.each_ref(), &mut WorkMeter::new(50))).into(),
-    )
+    finish(Matrix::resolve(index, sides.each_ref(), &mut WorkMeter::new(50))).into()
 }
 
 fn reference_ladders(
@@ -154,9 +152,10 @@ fn every_technique_gives_the_reference_ladders() {
 
 #[test]
 fn a_matrix_of_any_shape_gives_what_searching_its_pairs_gives() {
+    let mut from_ends = 0;
     for seed in 0..60 {
         let mut sample = Sample::new(seed);
-        let shape = [[2, 90], [90, 2], [40, 40], [3, 5], [300, 280]][seed as usize % 11 % 5];
+        let shape = [[2, 90], [300, 2], [40, 40], [3, 5], [300, 280]][seed as usize % 11 % 5];
         let mut word = |at: usize| match at % 16 {
             7 => [String::new(), sample.any_word(), sample.any_word()][at % 3].clone(),
             _ => sample.listed(),
@@ -164,8 +163,7 @@ fn a_matrix_of_any_shape_gives_what_searching_its_pairs_gives() {
         let [begins, ends] = shape.map(|count| Vec::from_iter((6..6 + count).map(&mut word)));
         let (filter, index) = (sample.filter(), &sample.index);
         let pairs = begins.iter().flat_map(|a| ends.iter().map(move |b| [a.clone(), b.clone()]));
-        let (pairs, matrix) = (Vec::from_iter(pairs), matrix(index, [&begins, &ends]));
-        let mut fixtures = Fixture::all(index);
+        let (pairs, mut fixtures) = (Vec::from_iter(pairs), Fixture::all(index));
         for &detail in &DETAILS[..if pairs.len() > 2000 { 1 } else { 3 }] {
             let searched = Question { detail, algorithm: Algorithm::Bidirectional };
             let expected = solve(&mut fixtures[0], &pairs, &filter, searched, 1 << 20);
@@ -173,11 +171,24 @@ fn a_matrix_of_any_shape_gives_what_searching_its_pairs_gives() {
             // Pieces may start and end in the middle of a row.
             let piece = if seed % 2 == 0 { pairs.len() } else { pairs.len() * 2 / 3 + 1 };
             for fixture in &mut fixtures {
-                let got = solve_in_pieces(fixture, &matrix, piece, &filter, question, 500);
+                let (mut matrix, mut solver) =
+                    (matrix(index, [&begins, &ends]), fixture.solver(&filter));
+                let max_bytes = if seed % 3 == 0 { 0 } else { usize::MAX };
+                matrix.end_rows = finish(solver.plan_end_rows(&matrix, question, max_bytes));
+                from_ends += usize::from(matrix.end_rows.memory() > 0);
+                let got = solve_in_pieces(
+                    fixture,
+                    &Queries::Matrix(matrix),
+                    piece,
+                    &filter,
+                    question,
+                    500,
+                );
                 assert!(got == expected, "seed {seed}: {detail:?}, {:?}", fixture.technique);
             }
         }
     }
+    assert!(from_ends > 15, "thin samples: {from_ends} matrices were searched from their ends");
 }
 
 #[test]
@@ -219,7 +230,10 @@ fn the_commonest_ladder_visits_a_large_group_once() {
     for ends in [[&group[0], &end], [&end, &group[0]], [&group[0], &group[19_999]]] {
         let words = ends.map(|word| Word::Listed(index.lexicon.find(word.as_bytes()).unwrap()));
         let mut solver = fixture.solver(&Default::default());
-        let answer = Owned::new(&index, finish(solver.answer(Ok(words), question)).unwrap());
+        let answer = Owned::new(
+            &index,
+            finish(solver.answer(Ok(words), question, Shared::Nothing)).unwrap(),
+        );
         assert_eq!(answer.length, if ends.contains(&&end) { 4 } else { 2 });
         assert!(solver.meter.spent() < 200 * 20_000, "{}", solver.meter.spent());
     }
@@ -255,8 +269,8 @@ fn labels_of_every_width_agree_with_a_search() {
     assert!(index.graph.component(0).len() > 1200);
     let mut pick = || random.choice(&words).unwrap().clone();
     let pairs: Vec<_> = (0..300).map(|_| [pick(), pick()]).collect();
-    for width in Technique::HEAD_WIDTHS {
-        let mut labelled = Fixture::new(&index, Some(Technique::Labels { width }));
+    for labels in Forced::labels_of_every_width() {
+        let mut labelled = Fixture::new(&index, Some(labels));
         let filters = [Default::default(), (pairs[..40].as_flattened().to_vec(), None)];
         for (detail, filter) in
             DETAILS.into_iter().flat_map(|detail| filters.each_ref().map(|it| (detail, it)))
@@ -266,7 +280,7 @@ fn labels_of_every_width_agree_with_a_search() {
                     let question = Question { detail, algorithm };
                     solve(&mut labelled, &pairs, filter, question, 100_000)
                 });
-            assert!(fastest == searched, "width {width}, {detail:?}");
+            assert!(fastest == searched, "{labels:?}, {detail:?}");
         }
     }
 }
@@ -302,12 +316,24 @@ fn distances_past_a_byte_stay_exact() {
         .collect();
     for mut fixture in Fixture::all(&index) {
         let question = Question { detail: Detail::Length, algorithm: Algorithm::Fastest };
-        let rows = matrix(&index, [&chain[..4], &chain]);
+        let rows = Queries::Matrix(matrix(&index, [&chain[..4], &chain]));
         let lengths =
             solve_in_pieces(&mut fixture, &rows, 2800, &Default::default(), question, 500);
         for (at, answer) in (0_u32..).zip(lengths) {
             assert_eq!(answer.length, (at / 700).abs_diff(at % 700) + 1);
         }
+        let mut tall = matrix(&index, [&chain, &chain[..1]]);
+        tall.end_rows =
+            finish(fixture.solver(&Default::default()).plan_end_rows(&tall, question, usize::MAX));
+        let lengths = solve_in_pieces(
+            &mut fixture,
+            &Queries::Matrix(tall),
+            700,
+            &Default::default(),
+            question,
+            500,
+        );
+        assert!(lengths.iter().map(|answer| answer.length).eq(1..=700));
         for algorithm in [Algorithm::Fastest, Algorithm::Bidirectional, Algorithm::Pattern] {
             let [lengths, firsts] = [Detail::Length, Detail::FirstLadder].map(|detail| {
                 solve(

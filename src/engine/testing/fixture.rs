@@ -1,10 +1,12 @@
 //! Builds solvers for tests, as the service does.
 
+use std::sync::{Arc, OnceLock};
+
 use super::texts;
 use crate::{
     engine::{
         Filter, Ladder, Scratch, Solver,
-        distance::{Distances, Technique},
+        distance::{Forced, Pins, Precomputed},
         index::Index,
     },
     work::{WorkMeter, finish},
@@ -17,8 +19,9 @@ pub type TextFilter = (Vec<String>, Option<u32>);
 pub struct Fixture<'a> {
     pub index: &'a Index,
     /// `None` for a cold list.
-    pub technique: Option<Technique>,
-    distances: Distances,
+    pub technique: Option<Forced>,
+    distances: Vec<OnceLock<Arc<Precomputed>>>,
+    pins: Pins,
     filter: Filter,
     scratch: Scratch,
 }
@@ -30,16 +33,16 @@ impl<'a> Fixture<'a> {
 
     /// The cold list first, then each technique forced on every component.
     pub fn all(index: &'a Index) -> Vec<Self> {
-        let warm = Technique::ALL.into_iter().map(Some);
+        let warm = Forced::ALL.into_iter().map(Some);
         [None].into_iter().chain(warm).map(|technique| Self::new(index, technique)).collect()
     }
 
-    pub fn new(index: &'a Index, technique: Option<Technique>) -> Self {
-        let distances = match technique {
-            Some(technique) => Distances::forced(&index.graph, technique),
-            None => Distances::cold(&index.graph),
-        };
-        Self { index, technique, distances, filter: Filter::default(), scratch: Scratch::default() }
+    pub fn new(index: &'a Index, technique: Option<Forced>) -> Self {
+        let build = |it: Forced| index.graph.components().map(move |component| it.build(component));
+        let distances =
+            technique.into_iter().flat_map(build).map(|it| Arc::new(it).into()).collect();
+        let (pins, filter, scratch) = Default::default();
+        Self { index, technique, distances, pins, filter, scratch }
     }
 
     /// A solver whose slice is so short that every search is paused and resumed.
@@ -50,7 +53,13 @@ impl<'a> Fixture<'a> {
     pub fn solver_with(&mut self, filter: &TextFilter, mut meter: WorkMeter) -> Solver<'_> {
         let avoid = filter.0.iter().collect();
         self.filter = finish(Filter::resolve(self.index, &avoid, filter.1, &mut meter));
-        Solver::new(self.index, &self.distances, &self.filter, &mut self.scratch, meter)
+        Solver::new(
+            self.index,
+            self.pins.view(&self.distances),
+            &self.filter,
+            &mut self.scratch,
+            meter,
+        )
     }
 }
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::{ResolvedRequest, letters, sendable, spell};
 use crate::{
+    catalog::Workspace,
     error::Error,
     proto,
-    service::{Service, wire::Filtered, workspace::Workspace},
+    service::{Service, wire::Filtered},
     work::WorkMeter,
 };
 

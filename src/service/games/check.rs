@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{ResolvedRequest, find, find_end, sendable, spell, spell_ladder};
 use crate::{
+    catalog::Workspace,
     engine::{Verdict, Word},
     error::Error,
     limits::LIMITS,
@@ -11,7 +12,6 @@ use crate::{
     service::{
         Service,
         wire::{Filtered, ladder_len},
-        workspace::Workspace,
     },
     work::WorkMeter,
 };

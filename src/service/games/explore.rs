@@ -6,6 +6,7 @@ use tonic::{Response, Status};
 
 use super::{ResolvedRequest, find, spell};
 use crate::{
+    catalog::Workspace,
     engine::WordId,
     error::Error,
     proto,
@@ -14,7 +15,6 @@ use crate::{
         call::{Buffer, Call},
         outbox::Responses,
         wire::Filtered,
-        workspace::Workspace,
     },
     work::WorkMeter,
 };

@@ -4,6 +4,7 @@ use std::{ops::ControlFlow, sync::Arc};
 
 use super::{ResolvedRequest, find, spell_ladder};
 use crate::{
+    catalog::Workspace,
     engine::{FillBounds, Ladder, Template, Word},
     error::{Error, excerpt},
     limits::{LIMITS, at_most},
@@ -12,7 +13,6 @@ use crate::{
         Service,
         solve::max_ladders,
         wire::{Filtered, bytes_len, ladder_len},
-        workspace::Workspace,
     },
     work::WorkMeter,
 };

@@ -6,11 +6,12 @@ use prost::Message;
 
 use super::{ResolvedRequest, find_end, letters, sendable, spell};
 use crate::{
+    catalog::Workspace,
     engine::{PuzzleSpec, WordId},
     error::Error,
     limits::{LIMITS, at_most},
     proto,
-    service::{Service, wire::Filtered, workspace::Workspace},
+    service::{Service, wire::Filtered},
     work::WorkMeter,
 };
 

@@ -63,7 +63,7 @@ pub struct Pipeline<'a> {
 
 impl<'a> Pipeline<'a> {
     pub fn new(service: &'a Service, call: &'a Call, format: AnswerFormat) -> Self {
-        let window = 2 * service.workers.count() + 2;
+        let window = 2 * service.workers.scheduler.threads() + 2;
         Self {
             service,
             call,

@@ -7,9 +7,10 @@ use std::{
 
 use super::options::question;
 use crate::{
-    catalog::List,
-    engine::{Answer, Detail, Filter, Matrix, Queries, Question},
+    catalog::{List, Workspace},
+    engine::{Answer, Detail, Filter, Matrix, Queries, Question, word::RawWords},
     error::Error,
+    memory::Lease,
     proto::Outcome,
     service::{
         Service,
@@ -17,7 +18,6 @@ use crate::{
         wire::{
             AnswerFormat, AnswerWriter, Batch, Decode, MessageWriter, PackedWriter, RawQueries,
         },
-        workspace::Workspace,
     },
     work::WorkMeter,
 };
@@ -34,8 +34,10 @@ pub struct Request {
     pub question: Question,
     /// The bytes that it holds.
     pub memory: usize,
-    filter: Filter,
+    filter: Arc<Filter>,
     format: AnswerFormat,
+    /// Pays for a matrix's searches from its ends.
+    _end_rows: Option<Lease>,
 }
 
 /// The encoded answers to consecutive queries.
@@ -56,21 +58,17 @@ impl Request {
         format: AnswerFormat,
     ) -> Result<Self, Error> {
         let (memory, question) = (batch.memory(), question(&batch.options, format)?);
-        let filter = service.resolve_filter(&list, batch.filter).await?;
-        let queries = match batch.queries {
-            RawQueries::Pairs(words) => Queries::Pairs(words),
+        let filter = Arc::new(service.resolve_filter(&list, batch.filter).await?);
+        let (queries, end_rows) = match batch.queries {
+            RawQueries::Pairs(words) => (Queries::Pairs(words), None),
             RawQueries::Matrix(sides) => {
-                let shared = Arc::new((list.clone(), sides));
-                let resolve = move |mut meter| {
-                    let shared = shared.clone();
-                    async move {
-                        Matrix::resolve(&shared.0.index, shared.1.each_ref(), &mut meter).await
-                    }
-                };
-                Queries::Matrix(Box::new(Box::pin(service.workers.run(resolve)).await?))
+                let resolving = resolve_matrix(service, &list, sides, &filter, question);
+                let (matrix, lease) = Box::pin(resolving).await?;
+                (Queries::Matrix(matrix), lease)
             }
         };
-        Ok(Self { list, queries, question, memory: memory + filter.memory(), filter, format })
+        let memory = memory + filter.memory();
+        Ok(Self { list, queries, question, memory, filter, format, _end_rows: end_rows })
     }
 
     /// Answers queries from the start of `range`: at least one, and perhaps not all.
@@ -119,4 +117,34 @@ impl Request {
             failure,
         }
     }
+}
+
+/// Finds a matrix's words. It is searched from its ends only with bytes in flight that are to spare.
+async fn resolve_matrix(
+    service: &Service,
+    list: &Arc<List>,
+    sides: Box<[RawWords; 2]>,
+    filter: &Arc<Filter>,
+    question: Question,
+) -> Result<(Box<Matrix>, Option<Lease>), Error> {
+    let (buffers, shared) =
+        (&service.calls.buffers, Arc::new((list.clone(), sides, filter.clone())));
+    let max_bytes = buffers.available().saturating_sub(buffers.limit() / 2);
+    let resolve = move |mut meter| {
+        let shared = shared.clone();
+        async move {
+            let (list, sides, filter) = &*shared;
+            let matrix = Matrix::resolve(&list.index, sides.each_ref(), &mut meter).await;
+            let mut workspace = Workspace::new(list);
+            let end_rows =
+                workspace.solver(filter, meter).plan_end_rows(&matrix, question, max_bytes).await;
+            (Box::new(matrix), end_rows)
+        }
+    };
+    let (mut matrix, end_rows) = service.workers.run(resolve).await?;
+    let lease = buffers.lease(end_rows.memory()).ok();
+    if lease.is_some() {
+        matrix.end_rows = end_rows;
+    }
+    Ok((matrix, lease))
 }

@@ -57,6 +57,9 @@ pub struct Serve {
     /// At shutdown, give accepted work this long to finish [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = duration, env = "WORDLADDER_DRAIN_TIMEOUT")]
     drain_timeout: Option<Duration>,
+    /// Report readiness only once the first warming has ended
+    #[arg(long, env = "WORDLADDER_READY_WHEN_WARM", value_parser = BoolishValueParser::new())]
+    ready_when_warm: bool,
     /// Serve Prometheus metrics here
     #[arg(long, value_name = "ADDR", env = "WORDLADDER_METRICS_LISTEN")]
     metrics_listen: Option<String>,
@@ -124,6 +127,7 @@ impl Serve {
         let mut config = Config::default();
         config.access_log = self.access_log;
         config.allowed_origins.clone_from(&self.access.allow_origin);
+        config.ready_when_warm = self.ready_when_warm;
         config.workers = self.workers;
         config.store.clone_from(&self.store);
         config.max_memory = self.max_memory.map(|size| size.as_u64());

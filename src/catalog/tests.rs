@@ -1,0 +1,155 @@
+//! Lists against the plain reference, while they are edited, copied, deleted and evicted.
+
+use std::{collections::BTreeMap, ops::ControlFlow};
+
+use fastrand::Rng;
+
+use super::*;
+use crate::{
+    engine::{
+        Algorithm, Answer, Detail, Filter, Queries, Question,
+        testing::{self, Reference, every_word, ladder_texts},
+        word::Rules,
+    },
+    work::{WorkMeter, finish},
+};
+
+/// Each length has a component of its own, unless a letter may be added or dropped.
+fn vocabulary() -> Vec<String> {
+    [every_word("abcdefg", 2), every_word("abcd", 3), every_word("abc", 4)].concat()
+}
+
+fn first_ladders(list: &List, pairs: &[[String; 2]]) -> Vec<Option<Vec<String>>> {
+    let queries = Queries::Pairs(pairs.as_flattened().iter().collect());
+    let question = Question { detail: Detail::FirstLadder, algorithm: Algorithm::Fastest };
+    let (mut workspace, filter, mut ladders) =
+        (Workspace::new(list), Filter::default(), Vec::new());
+    let mut solver = workspace.solver(&filter, WorkMeter::unlimited());
+    finish(solver.solve(&queries, 0..pairs.len(), question, |answer| {
+        ladders.push(match answer {
+            Answer::Ladder(ladder) => Some(ladder_texts(&list.index, ladder)),
+            _ => None,
+        });
+        ControlFlow::Continue(())
+    }));
+    ladders
+}
+
+/// A catalog, and beside it what each of its lists should hold.
+struct Trial {
+    catalog: Arc<Catalog>,
+    references: BTreeMap<String, Arc<Reference>>,
+    /// A version that may have been replaced or deleted since, as a stream holds one.
+    held: Option<(Arc<List>, Arc<Reference>)>,
+    random: Rng,
+}
+
+impl Trial {
+    fn name(&mut self) -> String {
+        self.random.choice(self.references.keys()).unwrap().clone()
+    }
+
+    /// Edits a list in place, or into a copy. Some edits change nothing, or undo an earlier one.
+    async fn edit(&mut self, save_as: Option<String>) {
+        let (name, vocabulary) = (self.name(), vocabulary());
+        let [remove, add] = [(); 2].map(|()| {
+            let count = self.random.usize(..3);
+            self.random.choose_multiple(vocabulary.iter().cloned(), count)
+        });
+        let old = &self.references[&name];
+        let words = old.rarities.keys().filter(|word| !remove.contains(word)).chain(&add);
+        let new =
+            Reference::new(&Vec::from_iter(words.map(|word| (&**word, 0))), old.rules.clone());
+
+        let edit = Arc::new(Edit { remove, max_rarity: None, add, rarities: Vec::new() });
+        let edited = match &save_as {
+            Some(copy) => {
+                self.catalog.edit_copy(&name, edit, ListName::parse(copy).unwrap(), true).await
+            }
+            None => self.catalog.edit(&name, edit, Instant::now() + Duration::from_secs(600)).await,
+        };
+        edited.unwrap();
+        self.references.insert(save_as.unwrap_or(name), new.into());
+    }
+
+    async fn change_something(&mut self) {
+        let name = self.name();
+        match self.random.u8(..10) {
+            0..3 => self.edit(None).await,
+            3..6 => {
+                let copy = format!("copy{}", self.random.u8(..3));
+                self.edit(Some(copy)).await;
+            }
+            6 if self.references.len() > 1 => {
+                self.references.remove(&name);
+                self.catalog.delete(name).await.unwrap();
+            }
+            7 => {
+                self.held =
+                    Some((self.catalog.get(&name).await.unwrap(), self.references[&name].clone()))
+            }
+            _ => self.catalog.warmer.evict(self.random.usize(..40_000)),
+        }
+        // Otherwise the lists are asked while they are cold, or being warmed.
+        if self.random.bool() {
+            self.catalog.warmer.review(false);
+            self.catalog.warmed().await;
+        }
+    }
+
+    /// Compares every list with its reference. Returns how many were wholly warm, and how many not.
+    async fn check(&mut self, seed: u64) -> [usize; 2] {
+        let (mut lists, mut counts) = (Vec::from_iter(self.held.clone()), [0; 2]);
+        for (name, reference) in &self.references {
+            lists.push((self.catalog.get(name).await.unwrap(), reference.clone()));
+        }
+        for (list, reference) in lists {
+            let mut word = || self.random.choice(reference.rarities.keys()).unwrap().clone();
+            let pairs = Vec::from_iter((0..12).map(|_| [word(), word()]));
+            let first = |[begin, end]: &[String; 2]| {
+                reference.ladders(begin, end, &Default::default()).into_iter().next()
+            };
+            counts[usize::from(list.cold_words() > 0)] += 1;
+            assert_eq!(
+                first_ladders(&list, &pairs),
+                Vec::from_iter(pairs.iter().map(first)),
+                "seed {seed}"
+            );
+        }
+        counts
+    }
+}
+
+#[tokio::test]
+async fn answers_never_depend_on_what_is_warm() {
+    let (scheduler, mut warm, mut cold) = (Scheduler::start(2).unwrap(), 0, 0);
+    for seed in 0..8 {
+        let budget = testing::budget();
+        let catalog =
+            Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone())
+                .unwrap();
+        let (mut random, mut words) = (Rng::with_seed(seed), vocabulary());
+        words.retain(|_| random.u8(..10) < 6);
+        let words = Vec::from_iter(words.iter().map(|word| (&**word, 0)));
+        let rules = Rules { add_or_drop_letter: seed % 4 == 3, ..Rules::default() };
+        let word_set = testing::word_set(words.clone(), rules.clone());
+        catalog.register(ListName::parse("first").unwrap(), word_set, false).await.unwrap();
+
+        let references = [("first".to_owned(), Reference::new(&words, rules).into())].into();
+        let mut trial = Trial { catalog, references, held: None, random };
+        for _ in 0..30 {
+            trial.change_something().await;
+            let counts = trial.check(seed).await;
+            (warm, cold) = (warm + counts[0], cold + counts[1]);
+        }
+        drop(trial);
+        let is_freed = async {
+            while budget.available() < budget.limit() {
+                sleep(Duration::from_millis(5)).await;
+            }
+        };
+        tokio::time::timeout(Duration::from_secs(120), is_freed).await.expect("memory leaked");
+    }
+    scheduler.close();
+    assert!(warm > 100 && cold > 20, "thin samples: {warm} warm lists and {cold} cold");
+}

@@ -1,0 +1,141 @@
+//! Lets blocking work share the workers' time, by running only while a worker stands aside for it.
+//!
+//! Building distances is ordinary code on threads of its own. Each of those threads queues a job
+//! that does nothing but wait for it, so the scheduler decides when it runs, and no more threads
+//! are busy than there are workers. Its priority can thus rise in the middle of a build.
+
+use std::{
+    panic::resume_unwind,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc,
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+
+use crate::{
+    scheduler::{Owner, Progress, Scheduler},
+    work::{CancelFlag, Interrupted},
+};
+
+/// How long a thread keeps its turn while other jobs wait.
+const SLICE: Duration = Duration::from_millis(1);
+/// A thread is started only if it would get this many pieces, since it needs working memory.
+const PIECES_PER_THREAD: usize = 4;
+
+/// What others may tell some work while it runs. Clones share their content.
+#[derive(Clone, Default)]
+pub struct Signals {
+    pub cancel: CancelFlag,
+    /// Whether it runs as [`Owner::WantedWarming`], and not in the background.
+    pub is_wanted: Arc<AtomicBool>,
+}
+
+/// One thread's right to run. The thread calls [`Turn::check`] at least every millisecond or so.
+pub struct Turn {
+    /// With no scheduler, the thread never waits.
+    scheduler: Option<Arc<Scheduler>>,
+    threads: usize,
+    pub signals: Signals,
+    /// When the turn is up, and a channel whose closing frees the worker that stands aside.
+    held: Option<(Instant, mpsc::Sender<()>)>,
+}
+
+impl Turn {
+    pub fn on(scheduler: Arc<Scheduler>) -> Self {
+        let threads = scheduler.threads();
+        Self { scheduler: Some(scheduler), threads, signals: Signals::default(), held: None }
+    }
+
+    /// A turn for work that has this many threads to itself.
+    #[cfg(test)]
+    pub fn unscheduled(threads: usize) -> Self {
+        Self { scheduler: None, threads, signals: Signals::default(), held: None }
+    }
+
+    /// Fails if the work is cancelled. If its time is up and other jobs wait, lets them go first.
+    pub fn check(&mut self) -> Result<(), Interrupted> {
+        self.signals.cancel.check()?;
+        let Some(scheduler) = &self.scheduler else { return Ok(()) };
+        match &mut self.held {
+            Some((end, _)) if Instant::now() < *end => return Ok(()),
+            Some((end, _)) if scheduler.depth() == 0 => {
+                *end = Instant::now() + SLICE;
+                return Ok(());
+            }
+            _ => {}
+        }
+        let is_wanted = self.signals.is_wanted.load(Relaxed);
+        let owner = if is_wanted { Owner::WantedWarming } else { Owner::BackgroundWarming };
+        let (grant, granted) = mpsc::channel();
+        let stand_aside = move || {
+            let (held, returned) = mpsc::channel();
+            _ = grant.send(held);
+            _ = returned.recv();
+            Progress::default()
+        };
+        // The next turn is asked for first, so that the worker finds it if it is due again.
+        scheduler.push(owner, Box::new(stand_aside));
+        self.give_up();
+        let held = granted.recv().map_err(|_| Interrupted::Cancelled)?;
+        self.held = Some((Instant::now() + SLICE, held));
+        Ok(())
+    }
+
+    /// Frees the worker until the next [`Turn::check`]. A thread does this before it blocks.
+    pub fn give_up(&mut self) {
+        self.held = None;
+    }
+
+    /// How many threads [`Turn::map`] uses for this many pieces.
+    pub fn threads_for(&self, pieces: usize) -> usize {
+        (pieces / PIECES_PER_THREAD).clamp(1, self.threads)
+    }
+
+    /// Does `work` on each piece, on several threads, and returns the results in order. Each thread
+    /// has one `S` of working memory.
+    pub fn map<P: Send, S: Default, T: Send>(
+        &mut self,
+        pieces: impl ExactSizeIterator<Item = P> + Send,
+        work: impl Fn(P, &mut S, &mut Self) -> Result<T, Interrupted> + Sync,
+    ) -> Result<Vec<T>, Interrupted> {
+        let helpers = self.threads_for(pieces.len()) - 1;
+        let pieces = Mutex::new(Some(pieces.enumerate()));
+        let next_piece = || pieces.lock().as_mut()?.next();
+        let take_pieces = |turn: &mut Self| {
+            let (mut space, mut results) = (S::default(), Vec::new());
+            while let Some((at, piece)) = next_piece() {
+                let result = turn.check().and_then(|()| work(piece, &mut space, turn));
+                results.push((at, result.inspect_err(|_| *pieces.lock() = None)?));
+            }
+            Ok::<_, Interrupted>(results)
+        };
+        let mut results = thread::scope(|scope| {
+            // If a thread cannot be started, the others take its pieces.
+            let helpers = Vec::from_iter((0..helpers).filter_map(|_| {
+                let (scheduler, signals) = (self.scheduler.clone(), self.signals.clone());
+                let mut turn = Self { scheduler, threads: 1, signals, held: None };
+                let thread = thread::Builder::new().name("warmer".into());
+                thread.spawn_scoped(scope, move || take_pieces(&mut turn)).ok()
+            }));
+            if helpers.is_empty() {
+                return take_pieces(self);
+            }
+            // The helpers may need this turn, so it is given up even if the work panics.
+            let (scheduler, signals) = (self.scheduler.clone(), self.signals.clone());
+            let mut results =
+                take_pieces(&mut Self { scheduler, threads: 1, signals, held: self.held.take() })?;
+            for helper in helpers {
+                results.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic))?);
+            }
+            Ok(results)
+        })?;
+        self.check()?;
+        results.sort_unstable_by_key(|(at, _)| *at);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+}
