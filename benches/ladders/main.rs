@@ -2,6 +2,7 @@
 
 mod bulk;
 mod ceiling;
+mod edits;
 mod games;
 mod servers;
 mod wire;
@@ -109,6 +110,7 @@ async fn run(file: Option<&str>) -> Result<()> {
     drop(one_worker);
     bench.filters().await?;
     bench.packed().await?;
+    bench.under_edits().await?;
 
     println!("\n{:<36}{:>12}{:>10}{:>12}", "One call at a time", "p50 µs", "p99 µs", "x ceiling");
     bench.latencies(&ladders, &cold[1]).await?;
@@ -205,6 +207,7 @@ impl Bench {
             tokio::spawn(async move { streamer.stream(&requests, Duration::from_secs(60)).await });
         let busy = time_calls([(ours, "Solve", &solves)]).await;
         stream.abort();
+        let rebuilding = self.during_rebuilds(&solves).await?;
 
         let floor = idle[0][CALLS / 2];
         let names = [
@@ -213,8 +216,11 @@ impl Bench {
             "CheckLadder",
             "CheckLadder in JSON",
             "Solve, beside a cold bulk stream",
+            "The same, during a rebuild",
         ];
-        for (name, times) in names.into_iter().zip(idle.into_iter().chain(busy?)) {
+        for (name, times) in
+            names.into_iter().zip(idle.into_iter().chain(busy?).chain([rebuilding]))
+        {
             let (p50, p99) = (times[CALLS / 2], times[CALLS * 99 / 100]);
             println!("{name:<36}{p50:>12.0}{p99:>10.0}{:>12.2}", p50 / floor);
         }
