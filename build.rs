@@ -6,19 +6,13 @@ use prost::Message;
 
 const CONTRACT: &str = "wordladder/v1/wordladder.proto";
 
-/// Messages that the server reads and writes itself, so that no word needs a `String`.
+/// Messages of unary RPCs that the server reads and writes itself, so that no word needs a `String`.
 const OWN_TYPES: &[(&str, &str)] = &[
-    ("RegisterWordListRequest", "UploadPart"),
     ("SolveRequest", "Batch"),
-    ("SolveStreamRequest", "Batch"),
-    ("ExploreRequest", "Filtered<crate::proto::ExploreRequest>"),
+    ("SolveResponse", "Answers"),
     ("CheckLadderRequest", "Filtered<crate::proto::CheckLadderRequest>"),
     ("FillLadderRequest", "Filtered<crate::proto::FillLadderRequest>"),
     ("GeneratePuzzlesRequest", "Filtered<crate::proto::GeneratePuzzlesRequest>"),
-    ("SolvePackedRequest", "PackedBatch"),
-    ("SolvePackedResponse", "Answers"),
-    ("SolveResponse", "Answers"),
-    ("SolveStreamResponse", "Answers"),
 ];
 
 /// prost derives `Eq` and `Hash` for no message that holds a map, however deep. Callers rely on both.
@@ -35,7 +29,7 @@ const HOLD_A_MAP: &[&str] = &[
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let contract = protox::compile([CONTRACT], ["proto"])?;
+    let mut contract = protox::compile([CONTRACT], ["proto"])?;
     fs::write(out.join("descriptor.bin"), contract.encode_to_vec())?;
 
     let mut client = tonic_prost_build::configure()
@@ -47,6 +41,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     client.compile_fds(contract.clone())?;
 
+    // The generated server has only the unary RPCs. `service::rpc` says why.
+    for service in contract.file.iter_mut().flat_map(|file| &mut file.service) {
+        service.method.retain(|rpc| !rpc.client_streaming() && !rpc.server_streaming());
+    }
     let server_out = out.join("server");
     fs::create_dir_all(&server_out)?;
     let mut server = tonic_prost_build::configure()

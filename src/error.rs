@@ -29,7 +29,7 @@ pub enum Error {
     /// The body of a Connect request does not parse.
     #[error("{0}")]
     BadBody(String),
-    /// A Connect request asks for a stream, or for a compression that the server lacks.
+    /// A request asks for a compression that the server lacks, or for a stream through Connect.
     #[error("{0}")]
     Unsupported(String),
     #[error("there is no list named \"{0}\"; check the name, or register it")]

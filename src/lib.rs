@@ -1,4 +1,5 @@
-//! A gRPC server that solves word ladders in bulk, and its generated client.
+//! A gRPC server that solves word ladders in bulk, and its generated client. [`Dictionary`] solves
+//! them with no server.
 //!
 //! ```
 //! use wordladder::proto::{Query, SolveRequest, word_ladder_service_client::WordLadderServiceClient};
@@ -23,6 +24,7 @@
 
 mod audit;
 mod catalog;
+mod dictionary;
 mod engine;
 mod error;
 mod limits;
@@ -37,6 +39,7 @@ mod store;
 mod turn;
 mod work;
 
+pub use dictionary::Dictionary;
 pub use server::{Config, Credentials, Error, Server, Spelling};
 
 /// The checks that the targets in `fuzz/` run.

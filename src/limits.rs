@@ -33,8 +33,8 @@ pub struct Limits {
     pub streams_per_connection: u32,
     /// The number of calls open at once, over all connections.
     pub calls: usize,
-    /// What a call may buffer before it draws on the budget that all calls share.
-    pub free_call_bytes: usize,
+    /// The size up to which a buffer does not count against the in-flight budget.
+    pub uncounted_bytes: usize,
 }
 
 pub const LIMITS: Limits = Limits {
@@ -55,7 +55,7 @@ pub const LIMITS: Limits = Limits {
     connections: 16_384,
     streams_per_connection: 256,
     calls: 4096,
-    free_call_bytes: 64 * KIB,
+    uncounted_bytes: 64 * KIB,
 };
 
 /// The error for a value that is over one of the [`LIMITS`].

@@ -1,4 +1,5 @@
-//! The memory budget. Whatever grows with a client's input takes a [`Lease`] before it allocates.
+//! Limits on memory. A server has two: the list budget and the in-flight budget, which the table in
+//! `docs/architecture.md` describes. Memory counts against one for as long as its [`Lease`] lives.
 
 use std::sync::{
     Arc, OnceLock,
@@ -23,10 +24,10 @@ pub struct OutOfMemory {
 /// The bytes that are reserved in a [`Budget`].
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
-    /// Bytes held by lists and uploads.
-    pub needed: usize,
-    /// Bytes held by precomputed distances, which are evicted to make room for needed bytes.
-    pub optional: usize,
+    /// Bytes that cannot be taken back: those of lists and uploads, and all that are in flight.
+    pub required: usize,
+    /// Bytes of distances and spare scratch space, which are evicted to make room for required ones.
+    pub evictable: usize,
 }
 
 /// A purging budget lets the allocator keep at most this much freed memory.
@@ -35,12 +36,12 @@ const UNPURGED_BYTES: usize = 16 << 20;
 /// A limit on memory, with a count of how much of it is reserved.
 pub struct Budget {
     limit: usize,
-    /// How far needed bytes may pass the limit.
-    overdraft: usize,
+    /// Bytes that others held when [`Budget::as_if_empty`] made this, by which it may pass the limit.
+    excused: usize,
     account: Arc<Account>,
 }
 
-/// What a budget shares with those that [`Budget::with_overdraft`] makes from it.
+/// What a budget shares with those that [`Budget::as_if_empty`] makes from it.
 #[derive(Default)]
 struct Account {
     usage: Mutex<Usage>,
@@ -51,30 +52,30 @@ struct Account {
 
 impl Budget {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, overdraft: 0, account: Arc::default() })
+        Arc::new(Self { limit, excused: 0, account: Arc::default() })
     }
 
     /// Makes a budget that returns freed memory to the system at once. mimalloc would keep it for
     /// a second, which suits buffers, but lets one upload grow to several times the budget.
     pub fn purging(limit: usize) -> Arc<Self> {
         let account = Account { unpurged: Some(0.into()), ..Account::default() }.into();
-        Arc::new(Self { limit, overdraft: 0, account })
+        Arc::new(Self { limit, excused: 0, account })
     }
 
-    /// Returns the same budget, for one task that may use as much as if nothing else were reserved.
-    /// The task ends with [`Budget::check_repaid`].
-    pub fn with_overdraft(&self) -> Arc<Self> {
-        let overdraft = self.usage().needed.min(self.limit);
-        Arc::new(Self { limit: self.limit, overdraft, account: self.account.clone() })
+    /// Returns the same budget for loading one list at the start, which may pass the limit by what
+    /// the other lists hold. The load ends with [`Budget::check_within_limit`].
+    pub fn as_if_empty(&self) -> Arc<Self> {
+        let excused = self.usage().required.min(self.limit);
+        Arc::new(Self { limit: self.limit, excused, account: self.account.clone() })
     }
 
-    /// Fails if more is needed than the limit allows, naming `wanted` bytes as the cause.
-    pub fn check_repaid(&self, wanted: usize) -> Result<(), OutOfMemory> {
+    /// Fails if more bytes are required than the limit allows, naming `wanted` bytes as the cause.
+    pub fn check_within_limit(&self, wanted: usize) -> Result<(), OutOfMemory> {
         let limit = self.limit;
-        if self.usage().needed > limit { Err(OutOfMemory { wanted, limit }) } else { Ok(()) }
+        if self.usage().required > limit { Err(OutOfMemory { wanted, limit }) } else { Ok(()) }
     }
 
-    /// Sets the function that frees a given number of optional bytes. Only the first call counts.
+    /// Sets the function that frees a given number of evictable bytes. Only the first call counts.
     pub fn on_pressure(&self, evict: impl Fn(usize) + Send + Sync + 'static) {
         self.account.evict.get_or_init(|| Box::new(evict));
     }
@@ -89,15 +90,15 @@ impl Budget {
 
     pub fn available(&self) -> usize {
         let usage = self.usage();
-        self.limit.saturating_sub(usage.needed + usage.optional)
+        self.limit.saturating_sub(usage.required + usage.evictable)
     }
 
     pub fn lease(self: &Arc<Self>, bytes: usize) -> Result<Lease, OutOfMemory> {
-        Lease { budget: self.clone(), bytes: 0, optional: false }.with_bytes(bytes)
+        Lease { budget: self.clone(), bytes: 0, evictable: false }.with_bytes(bytes)
     }
 
-    pub fn optional_lease(self: &Arc<Self>, bytes: usize) -> Result<Lease, OutOfMemory> {
-        Lease { budget: self.clone(), bytes: 0, optional: true }.with_bytes(bytes)
+    pub fn evictable_lease(self: &Arc<Self>, bytes: usize) -> Result<Lease, OutOfMemory> {
+        Lease { budget: self.clone(), bytes: 0, evictable: true }.with_bytes(bytes)
     }
 }
 
@@ -105,7 +106,7 @@ impl Budget {
 pub struct Lease {
     budget: Arc<Budget>,
     bytes: usize,
-    optional: bool,
+    evictable: bool,
 }
 
 impl Lease {
@@ -120,17 +121,17 @@ impl Lease {
     pub fn grow(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
         let limit = self.budget.limit;
         let mut usage = self.budget.account.usage.lock();
-        let unevictable = usage.needed + if self.optional { usage.optional } else { 0 };
-        if bytes > limit.saturating_add(self.budget.overdraft).saturating_sub(unevictable) {
+        let in_the_way = usage.required + if self.evictable { usage.evictable } else { 0 };
+        if bytes > limit.saturating_add(self.budget.excused).saturating_sub(in_the_way) {
             return Err(OutOfMemory { wanted: bytes, limit });
         }
         *self.counter(&mut usage) += bytes;
-        let excess = (usage.needed + usage.optional).saturating_sub(limit);
+        let excess = (usage.required + usage.evictable).saturating_sub(limit);
         // Evicting drops leases, which take the lock.
         drop(usage);
         self.bytes += bytes;
         if let Some(evict) =
-            self.budget.account.evict.get().filter(|_| excess > 0 && !self.optional)
+            self.budget.account.evict.get().filter(|_| excess > 0 && !self.evictable)
         {
             evict(excess);
         }
@@ -168,7 +169,7 @@ impl Lease {
     }
 
     fn counter<'a>(&self, usage: &'a mut Usage) -> &'a mut usize {
-        if self.optional { &mut usage.optional } else { &mut usage.needed }
+        if self.evictable { &mut usage.evictable } else { &mut usage.required }
     }
 }
 
@@ -219,19 +220,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn optional_memory_gives_way_to_needed_memory() {
+    fn evictable_memory_gives_way_to_required_memory() {
         let budget = Budget::new(100);
-        let optional = Arc::new(Mutex::new(Some(budget.optional_lease(60).unwrap())));
-        let evictable = optional.clone();
-        budget.on_pressure(move |_| drop(evictable.lock().take()));
+        let evictable = Arc::new(Mutex::new(Some(budget.evictable_lease(60).unwrap())));
+        let shared = evictable.clone();
+        budget.on_pressure(move |_| drop(shared.lock().take()));
 
-        let mut needed = budget.lease(40).unwrap();
-        assert!(budget.optional_lease(1).is_err());
-        assert_eq!(needed.grow(61), Err(OutOfMemory { wanted: 61, limit: 100 }));
-        assert!(optional.lock().is_some(), "a refusal evicts nothing");
-        needed.grow(10).unwrap();
+        let mut required = budget.lease(40).unwrap();
+        assert!(budget.evictable_lease(1).is_err());
+        assert_eq!(required.grow(61), Err(OutOfMemory { wanted: 61, limit: 100 }));
+        assert!(evictable.lock().is_some(), "a refusal evicts nothing");
+        required.grow(10).unwrap();
         assert_eq!(budget.available(), 50);
-        drop(needed);
+        drop(required);
         assert_eq!(budget.available(), 100);
     }
 }

@@ -5,9 +5,9 @@ use tokio::sync::oneshot;
 
 /// A thread pool with a queue of its own. Tokio has one queue for all blocking work, in which a
 /// crowd of uploads would make a healthy disk look slow.
-pub struct Pool(ThreadPool);
+pub struct BlockingPool(ThreadPool);
 
-impl Pool {
+impl BlockingPool {
     pub fn new(name: &'static str, threads: usize) -> Result<Self, ThreadPoolBuildError> {
         let builder = ThreadPoolBuilder::new().num_threads(threads);
         // Without a handler, rayon would abort the process. The panic hook logs the cause.

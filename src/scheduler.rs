@@ -21,8 +21,9 @@ const MAX_CHARGE: Duration = Duration::from_millis(4);
 /// Background warming gets a call's share divided by this.
 const BACKGROUND_DIVISOR: u32 = 8;
 
-/// Identifies a call by the tokio task that handles it.
-pub type CallId = Option<tokio::task::Id>;
+/// Tells one call from every other.
+#[derive(Clone, Copy, PartialEq)]
+pub struct CallId(pub u64);
 
 /// Whose share of the workers a job runs on.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +48,7 @@ pub type Job = Box<dyn FnMut() -> Progress + Send>;
 
 /// One owner's jobs. They start in order, so that no more of them hold scratch space at one time
 /// than there are threads.
-struct Queue {
+struct OwnerQueue {
     owner: Owner,
     jobs: VecDeque<Job>,
     /// The virtual time of the next slice. Each slice adds the time that it took, over its share.
@@ -58,17 +59,22 @@ struct Queue {
 /// Start-time fair queueing: the next slice goes to the owner that is due first.
 #[derive(Default)]
 struct FairQueue {
-    queues: Vec<Queue>,
+    queues: Vec<OwnerQueue>,
     /// The virtual clock, which is when the latest slice was due.
     now: Duration,
     is_closed: bool,
 }
 
 impl FairQueue {
-    fn queue_of(&mut self, owner: Owner) -> &mut Queue {
+    fn queue_of(&mut self, owner: Owner) -> &mut OwnerQueue {
         let at = self.queues.iter().position(|queue| queue.owner == owner).unwrap_or_else(|| {
             let due = self.now + ENTRY_DELAY;
-            self.queues.push(Queue { owner, jobs: VecDeque::new(), due, awaits_warming: false });
+            self.queues.push(OwnerQueue {
+                owner,
+                jobs: VecDeque::new(),
+                due,
+                awaits_warming: false,
+            });
             self.queues.len() - 1
         });
         &mut self.queues[at]
@@ -83,7 +89,7 @@ impl FairQueue {
         Some((queue.owner, queue.jobs.pop_front()?))
     }
 
-    fn charge(&mut self, owner: Owner, took: Duration, awaits_warming: bool) -> &mut Queue {
+    fn charge(&mut self, owner: Owner, took: Duration, awaits_warming: bool) -> &mut OwnerQueue {
         let charge = match owner {
             Owner::Call(_) if awaits_warming => 2 * took,
             Owner::Call(_) => took,
@@ -190,9 +196,9 @@ mod tests {
         slices.into_iter().map(|count| (count + 50) / 100).collect()
     }
 
-    #[tokio::test]
-    async fn wanted_warming_runs_on_the_shares_of_the_calls_that_await_it() {
-        let calls = [(); 5].map(|()| Owner::Call(Some(tokio::spawn(async {}).id())));
+    #[test]
+    fn wanted_warming_runs_on_the_shares_of_the_calls_that_await_it() {
+        let calls = [0, 1, 2, 3, 4].map(|id| Owner::Call(CallId(id)));
         let beside = |warming| [&calls[..], &[warming]].concat();
         assert_eq!(shares(&calls, 0), [20; 5]);
         assert_eq!(shares(&beside(Owner::WantedWarming), 4), [10, 10, 10, 10, 20, 40]);

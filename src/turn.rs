@@ -52,7 +52,6 @@ impl Turn {
     }
 
     /// A turn for work that has this many threads to itself.
-    #[cfg(test)]
     pub fn unscheduled(threads: usize) -> Self {
         Self { scheduler: None, threads, signals: Signals::default(), held: None }
     }

@@ -2,7 +2,7 @@
 //!
 //! A search is a future that waits for nothing: it is pending only when it has used up a slice of
 //! work. Whoever polls it may then run something else, or drop it to cancel it. Indexing and
-//! precomputation have threads of their own, and watch a [`CancelFlag`] instead.
+//! warming have threads of their own, and watch a [`CancelFlag`] instead.
 
 use std::{
     future::poll_fn,
@@ -29,7 +29,7 @@ pub struct WorkMeter {
 #[derive(Default)]
 pub struct JobReport {
     /// The bytes of scratch space that it holds while it is paused.
-    pub held_bytes: AtomicUsize,
+    pub scratch_bytes: AtomicUsize,
     /// Whether it searched a component whose distances are being built for that reason.
     pub awaits_warming: AtomicBool,
 }
@@ -43,11 +43,11 @@ impl WorkMeter {
         Self { report: Some(report), ..self }
     }
 
-    /// Counts scratch space that the work holds from now until it ends.
+    /// Counts scratch space against the in-flight budget, for whenever the work is paused.
     pub fn hold(&self, bytes: usize) {
         self.report
             .iter()
-            .for_each(|report| _ = report.held_bytes.fetch_add(bytes, Ordering::Relaxed));
+            .for_each(|report| _ = report.scratch_bytes.fetch_add(bytes, Ordering::Relaxed));
     }
 
     pub fn unlimited() -> Self {
@@ -58,7 +58,8 @@ impl WorkMeter {
         self.spent
     }
 
-    /// Work that comes in small steps stops once this holds, so as not to pause with scratch space.
+    /// Whether half of the slice is used. Work stops between queries then, because a pause inside
+    /// one would keep its scratch space allocated.
     pub fn is_half_spent(&self) -> bool {
         self.spent > self.slice / 2
     }
@@ -68,8 +69,13 @@ impl WorkMeter {
         self.spent += work as u64;
     }
 
+    /// Counts work, and pauses if that uses up the slice.
     pub async fn spend(&mut self, work: usize) {
         self.charge(work);
+        self.pause_if_due().await;
+    }
+
+    pub async fn pause_if_due(&mut self) {
         if self.spent > self.pause_at {
             self.pause_at = self.spent + self.slice;
             let mut paused = false;

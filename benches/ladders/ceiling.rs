@@ -81,7 +81,7 @@ impl NamedService for Ceiling {
     const NAME: &str = "wordladder.v1.WordLadderService";
 }
 
-impl tower_service::Service<http::Request<Body>> for Ceiling {
+impl tower::Service<http::Request<Body>> for Ceiling {
     type Response = http::Response<Body>;
     type Error = Infallible;
     type Future = BoxFuture<Self::Response, Infallible>;

@@ -22,7 +22,7 @@ impl Catalog {
             tracing::warn!(list = %name, "a read-only list hides the stored list of this name");
         }
         // These lists come after the stored ones, which may have filled the budget since.
-        let list = self.index(&name, words, self.budget.with_overdraft()).await?;
+        let list = self.index(&name, words, self.budget.as_if_empty()).await?;
         self.set(&name, Entry::ready(&list, None));
         Ok(list)
     }
@@ -43,7 +43,7 @@ impl Catalog {
         replace: bool,
     ) -> Result<Arc<List>, Error> {
         if !replace {
-            self.refresh(&name, || false).await?;
+            self.refresh(&name).await?;
             if let Some(same) = self.already_holds(&name, &words.version())? {
                 return Ok(same);
             }
@@ -55,7 +55,7 @@ impl Catalog {
             return Ok(list);
         }
         // Another upload won the race.
-        self.refresh(&name, || false).await?;
+        self.refresh(&name).await?;
         let contested = || Error::Overloaded(format!("changes to list \"{name}\" at one time"));
         self.already_holds(&name, &list.version)?.ok_or_else(contested)
     }

@@ -82,7 +82,7 @@ impl Catalog {
     ) -> Result<Edited, Error> {
         self.check_writable(&save_as)?;
         // The copy must have every change that was acknowledged, on whichever replica.
-        self.refresh(&ListName::parse(split_version(reference).0)?, || false).await?;
+        self.refresh(&ListName::parse(split_version(reference).0)?).await?;
         let (words, added, removed) = self.edited_words(self.loaded(reference)?, edit).await?;
         Ok(Edited { list: self.register(save_as, words, replace).await?, added, removed })
     }

@@ -30,7 +30,7 @@ impl EvictionOrder {
         Self(victims)
     }
 
-    /// Those that give way to `claimant`. With none, the claimant is a list, and all of them do.
+    /// The victims that give way to `claimant`. `None` stands for a list, to which they all give way.
     fn giving_way(&self, claimant: Option<&Slot>) -> impl Iterator<Item = &Victim> {
         let (limit, mut demand) = (claimant.map(Slot::recent_demand), 0);
         let is_claimant =

@@ -7,7 +7,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::{slot::Slot, warming::Warmer, workspace::Space};
+use super::{slot::Slot, warming::DistanceWarmer, workspace::Space};
 use crate::{
     engine::{
         distance::{DistanceSource, Precomputed},
@@ -43,20 +43,20 @@ impl Deref for List {
 pub struct Content {
     pub version: Arc<str>,
     pub index: Index,
-    /// By component, for those that are large enough to gain from distances.
+    /// The slot of each component that is large enough to gain from distances, by its number.
     pub(super) slots: Vec<Arc<Slot>>,
     /// The components whose graphs differ from those of all before them.
     pub(super) distinct: Vec<u32>,
-    /// Working memory that is too large for a thread to keep. It is evicted before any distances.
+    /// Scratch space that is too large for a thread to keep. It is evicted before any distances.
     #[expect(clippy::vec_box, reason = "a space is large, and is moved for every job")]
     pub(super) spare_space: Mutex<Vec<Box<Space>>>,
-    pub(super) warmer: Arc<Warmer>,
+    pub(super) warmer: Arc<DistanceWarmer>,
     /// Pays for the slots.
     pub(super) _lease: Lease,
 }
 
 impl Content {
-    /// Each slot once, with a component that has its graph.
+    /// Gives each slot once, with the number of one component that uses it.
     pub(super) fn distinct_slots(&self) -> impl Iterator<Item = (u32, &Arc<Slot>)> {
         self.distinct.iter().map(|&component| (component, &self.slots[component as usize]))
     }

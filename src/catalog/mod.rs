@@ -31,7 +31,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 use tokio_util::sync::CancellationToken;
-use warming::Warmer;
+use warming::DistanceWarmer;
 pub use workspace::Workspace;
 
 use crate::{
@@ -42,7 +42,7 @@ use crate::{
     error::{Error, excerpt},
     memory::Budget,
     name::{ListName, split_version},
-    pool::Pool,
+    pool::BlockingPool,
     scheduler::Scheduler,
     store::{ETag, Store, Unavailable},
     work::CancelFlag,
@@ -80,9 +80,9 @@ pub struct Catalog {
     loads: Semaphore,
     store: Store,
     /// These threads are separate from the query workers, so that no registration stalls a query.
-    indexers: Pool,
+    indexers: BlockingPool,
     sharing: Arc<Sharing>,
-    warmer: Arc<Warmer>,
+    warmer: Arc<DistanceWarmer>,
     pub budget: Arc<Budget>,
     store_errors: StoreErrors,
     /// This is cancelled when the catalog becomes ready.
@@ -95,13 +95,13 @@ impl Catalog {
         budget: Arc<Budget>,
         scheduler: Arc<Scheduler>,
     ) -> Result<Arc<Self>, ThreadPoolBuildError> {
-        let (threads, warmer) = (scheduler.threads(), Warmer::new(scheduler, &budget));
+        let (threads, warmer) = (scheduler.threads(), DistanceWarmer::new(scheduler, &budget));
         Ok(Arc::new(Self {
             entries: DashMap::new(),
             locks: NameLocks::default(),
             loads: Semaphore::new(MAX_CONCURRENT_LOADS),
             store,
-            indexers: Pool::new("indexer", threads)?,
+            indexers: BlockingPool::new("indexer", threads)?,
             sharing: Arc::new(Sharing::new(warmer.clone())),
             warmer,
             budget,
@@ -118,7 +118,9 @@ impl Catalog {
         let name = ListName::parse(split_version(reference).0)?;
         // This is a task, so that a stream whose client stops reading cannot hold the name's lock.
         let (catalog, wanted, mut task) = (self.clone(), reference.to_owned(), JoinSet::new());
-        task.spawn(async move { catalog.refresh(&name, || catalog.loaded(&wanted).is_ok()).await });
+        task.spawn(async move {
+            catalog.refresh_unless(&name, || catalog.loaded(&wanted).is_ok()).await
+        });
         task.join_next().await.ok_or(Error::Internal)???;
         self.loaded(reference)
     }
@@ -154,9 +156,9 @@ impl Catalog {
     /// Keeps the distances in step with demand and with free memory, until it is dropped.
     pub async fn review_distances(self: Arc<Self>) {
         loop {
-            let needed = self.budget.usage().needed;
+            let needed = self.budget.usage().required;
             sleep(REVIEW_INTERVAL).await;
-            self.warmer.review(self.budget.usage().needed > needed);
+            self.warmer.review(self.budget.usage().required > needed);
         }
     }
 
@@ -193,7 +195,7 @@ impl Catalog {
             }
             let index = Index::build(words, HashSeed::random(), &budget, cancel)?;
             let content = sharing.add(index, &budget)?;
-            budget.check_repaid(content.index.memory())?;
+            budget.check_within_limit(content.index.memory())?;
             Ok(content)
         });
         Ok(List::new(name, content.await?))

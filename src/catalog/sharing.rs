@@ -11,13 +11,13 @@ use std::{
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::{list::Content, slot::Slot, warming::Warmer};
+use super::{list::Content, slot::Slot, warming::DistanceWarmer};
 use crate::{
     engine::{distance::worthwhile, index::Index, word::WordSet},
     memory::{Budget, OutOfMemory},
 };
 
-/// A slot with its places in the tables and the queues.
+/// The size of a slot, with its entries in the maps here and in the warmer's queues.
 const BYTES_PER_SLOT: usize = 2 * size_of::<Slot>() + 256;
 
 /// Shared values by digest.
@@ -45,11 +45,11 @@ impl<T> WeakMap<T> {
 pub struct Sharing {
     contents: WeakMap<Content>,
     slots: WeakMap<Slot>,
-    warmer: Arc<Warmer>,
+    warmer: Arc<DistanceWarmer>,
 }
 
 impl Sharing {
-    pub fn new(warmer: Arc<Warmer>) -> Self {
+    pub fn new(warmer: Arc<DistanceWarmer>) -> Self {
         Self { contents: WeakMap(Mutex::default()), slots: WeakMap(Mutex::default()), warmer }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Indexing takes working memory on top of a list's final size. A large list had that when it was
 //! registered, but later lists may have filled it since. So the largest lists load first, and a
-//! list that loads alone may overdraw the budget until it is indexed.
+//! list that loads alone may use the whole budget again until it is indexed.
 
 use std::{
     cmp::Reverse,
@@ -64,7 +64,7 @@ impl Catalog {
         let mut loads = JoinSet::new();
         for (name, _) in small {
             let (catalog, name) = (self.clone(), name.clone());
-            loads.spawn(async move { catalog.refresh(&name, || false).await });
+            loads.spawn(async move { catalog.refresh(&name).await });
         }
         is_complete &= loads.join_all().await.iter().all(Result::is_ok);
         for (name, _) in small {
@@ -79,6 +79,6 @@ impl Catalog {
 
     async fn load_alone(&self, name: &ListName) -> Result<(), Error> {
         let _guard = self.locks.lock(name).await;
-        self.load(name, Memory::MayOverdraw).await
+        self.load(name, Memory::AsIfEmpty).await
     }
 }

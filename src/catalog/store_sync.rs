@@ -28,7 +28,8 @@ const OUT_OF_MEMORY_BACKOFF: Duration = Duration::from_secs(60);
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Memory {
     WithinBudget,
-    MayOverdraw,
+    /// See [`Budget::as_if_empty`].
+    AsIfEmpty,
 }
 
 impl Catalog {
@@ -44,7 +45,7 @@ impl Catalog {
             } else if let Ok(changed) = self.changed_lists().await {
                 for name in changed.into_keys().filter(|name| !self.locks.is_locked(name)) {
                     let catalog = self.clone();
-                    refreshes.spawn(async move { catalog.refresh(&name, || false).await });
+                    refreshes.spawn(async move { catalog.refresh(&name).await });
                 }
             }
         }
@@ -66,17 +67,21 @@ impl Catalog {
         Ok(changed)
     }
 
-    /// Brings one name up to date, unless `is_enough` holds once its lock is taken. Callers that
-    /// wait together share one store request.
-    pub(super) async fn refresh(
+    /// Brings one name up to date. Callers that wait together share one store request.
+    pub(super) async fn refresh(self: &Arc<Self>, name: &ListName) -> Result<(), Error> {
+        self.refresh_unless(name, || false).await
+    }
+
+    /// The same, unless `is_fresh` holds once the name's lock is taken.
+    pub(super) async fn refresh_unless(
         self: &Arc<Self>,
         name: &ListName,
-        is_enough: impl Fn() -> bool,
+        is_fresh: impl Fn() -> bool,
     ) -> Result<(), Error> {
         let asked = Instant::now();
         let mut guard = self.locks.lock(name).await;
         match &*guard.last_refresh {
-            _ if is_enough() => return Ok(()),
+            _ if is_fresh() => return Ok(()),
             Some((as_of, outcome)) if *as_of > asked => return outcome.clone(),
             _ => {}
         }
@@ -107,7 +112,7 @@ impl Catalog {
         let is_still_full = |(at, needed): (Instant, _)| {
             memory == Memory::WithinBudget
                 && at.elapsed() < OUT_OF_MEMORY_BACKOFF
-                && self.budget.usage().needed >= needed
+                && self.budget.usage().required >= needed
         };
         let needs_no_retry = |entry: &Entry| entry.out_of_memory.is_none_or(is_still_full);
         if held.is_some_and(|entry| entry.etag.as_ref() == Some(&etag) && needs_no_retry(&entry)) {
@@ -117,7 +122,7 @@ impl Catalog {
         let _load = self.loads.acquire().await;
         let budget = match memory {
             Memory::WithinBudget => self.budget.clone(),
-            Memory::MayOverdraw => self.budget.with_overdraft(),
+            Memory::AsIfEmpty => self.budget.as_if_empty(),
         };
         let list = match self.read_and_index(name, size, &mut etag, budget).await {
             Err(error @ Error::StoreUnavailable(_)) => return Err(error),
@@ -134,7 +139,7 @@ impl Catalog {
             tracing::error!(list = %name, %error, "cannot load a stored list");
         }
         let did_not_fit = matches!(list, Some(Err(Error::OutOfMemory(_))));
-        let out_of_memory = did_not_fit.then(|| (Instant::now(), self.budget.usage().needed));
+        let out_of_memory = did_not_fit.then(|| (Instant::now(), self.budget.usage().required));
         self.set(name, list.map(|list| Entry { list, etag: Some(etag), out_of_memory }));
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::*;
 use crate::{
     engine::{
         Algorithm, Answer, Detail, Filter, Queries, Question,
-        testing::{self, Reference, every_word, ladder_texts},
+        testing::{self, Reference, every_word},
         word::Rules,
     },
     work::{WorkMeter, finish},
@@ -27,7 +27,7 @@ fn first_ladders(list: &List, pairs: &[[String; 2]]) -> Vec<Option<Vec<String>>>
     let mut solver = workspace.solver(&filter, WorkMeter::unlimited());
     finish(solver.solve(&queries, 0..pairs.len(), question, |answer| {
         ladders.push(match answer {
-            Answer::Ladder(ladder) => Some(ladder_texts(&list.index, ladder)),
+            Answer::Ladder(ladder) => Some(ladder.spell(list.index.words())),
             _ => None,
         });
         ControlFlow::Continue(())
@@ -152,4 +152,26 @@ async fn answers_never_depend_on_what_is_warm() {
     }
     scheduler.close();
     assert!(warm > 100 && cold > 20, "thin samples: {warm} warm lists and {cold} cold");
+}
+
+#[tokio::test]
+async fn large_scratch_space_stays_counted_with_its_list_until_it_is_evicted() {
+    let (scheduler, budget) = (Scheduler::start(1).unwrap(), testing::budget());
+    let catalog =
+        Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone()).unwrap();
+    // With no workers nothing is warmed, so scratch space is all that can be evicted.
+    scheduler.close();
+    let words = every_word("abcdefghijklmnopqrst", 4);
+    let word_set = testing::word_set(words.iter().map(|word| (&**word, 0)), Rules::default());
+    let list = catalog.add_read_only(ListName::parse("t").unwrap(), word_set).await.unwrap();
+    catalog.warmed().await;
+    let ask = || {
+        let ladders = first_ladders(&list, &[["aaaa".into(), "aatt".into()]]);
+        assert_eq!(ladders[0].as_deref().unwrap(), ["aaaa", "aaat", "aatt"]);
+        budget.usage().evictable
+    };
+    let kept = ask();
+    assert!(kept > 4 << 20 && ask() == kept && list.spare_space.lock().len() == 1);
+    catalog.warmer.evict(1);
+    assert_eq!((budget.usage().evictable, ask()), (0, kept));
 }

@@ -57,7 +57,7 @@ impl Agenda {
         self.lists.iter().filter_map(Weak::upgrade)
     }
 
-    /// Each slot once, with a component that has its graph.
+    /// Gives each slot of any list once, with one list and one component that use it.
     fn slots(&self) -> Vec<(Arc<Slot>, Arc<Content>, u32)> {
         let (mut contents, mut seen, mut slots) =
             (HashSet::default(), HashSet::default(), Vec::new());
@@ -76,13 +76,13 @@ impl Agenda {
 }
 
 /// Builds and evicts the distances of every list.
-pub struct Warmer {
+pub struct DistanceWarmer {
     scheduler: Arc<Scheduler>,
     pub budget: Arc<Budget>,
     agenda: Mutex<Agenda>,
 }
 
-impl Warmer {
+impl DistanceWarmer {
     pub fn new(scheduler: Arc<Scheduler>, budget: &Arc<Budget>) -> Arc<Self> {
         let agenda =
             Agenda { lists: Vec::new(), lanes: Default::default(), period_began: Instant::now() };
@@ -259,13 +259,13 @@ impl Warmer {
         if bytes > free {
             order().evict(bytes - free, Some(slot));
         }
-        let mut lease = self.budget.optional_lease(bytes);
+        let mut lease = self.budget.evictable_lease(bytes);
         drop(agenda);
         let began = Instant::now();
         while lease.is_err() && began.elapsed() < EVICTION_WAIT {
             turn.give_up();
             thread::sleep(EVICTION_POLL);
-            lease = self.budget.optional_lease(bytes);
+            lease = self.budget.evictable_lease(bytes);
         }
         let lease = lease.map_err(|_| Interrupted::Cancelled)?;
         if let Phase::Building(_, held) = &mut slot.state.lock().phase {

@@ -1,4 +1,4 @@
-//! Lends a solver its working memory and a list's distances, and reports the demand for those.
+//! Lends a solver its scratch space and a list's distances, and reports the demand for those.
 
 use std::{
     cell::Cell,
@@ -12,7 +12,7 @@ use crate::{
     work::{JobReport, WorkMeter},
 };
 
-/// A thread keeps no more working memory than this, which serves components of 100,000 words. More
+/// A thread keeps no more scratch space than this, which serves components of 100,000 words. More
 /// stays with the list that needed it, where it is counted, and is freed with it.
 const MAX_IDLE_BYTES: usize = 4 << 20;
 
@@ -20,7 +20,7 @@ thread_local! {
     static IDLE_SPACE: Cell<Option<Box<Space>>> = const { Cell::new(None) };
 }
 
-/// Working memory that one job after another reuses.
+/// Scratch space that one job after another reuses.
 #[derive(Default)]
 pub struct Space {
     scratch: Scratch,
@@ -76,7 +76,7 @@ impl Drop for Workspace<'_> {
 impl Content {
     /// Keeps space for the next job on this list, if the budget has room for it.
     fn keep_space(&self, mut space: Box<Space>, bytes: usize) {
-        let lease = space.lease.take().map_or_else(|| self.warmer.budget.optional_lease(0), Ok);
+        let lease = space.lease.take().map_or_else(|| self.warmer.budget.evictable_lease(0), Ok);
         if let Ok(mut lease) = lease
             && lease.grow(bytes.saturating_sub(lease.bytes())).is_ok()
         {

@@ -118,3 +118,19 @@ impl<'a> QueryFilter<'a> {
             || self.named.contains(&Some(id))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_kinds_of_set_hold_just_what_was_put_in() {
+        let (mut sets, ids) =
+            ([1000, 1 << 20].map(|words| IdSet::new(words, 3)), [0, 64, 999].map(WordId));
+        assert!(matches!(sets, [IdSet::Bits(_), IdSet::Hashed(_)]));
+        for set in &mut sets {
+            ids.into_iter().for_each(|id| set.insert(id));
+            assert!(WordId::up_to(1000).filter(|&id| set.contains(id)).eq(ids));
+        }
+    }
+}

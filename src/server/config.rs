@@ -63,13 +63,13 @@ impl Default for Config {
 }
 
 impl Config {
-    pub(super) fn worker_count(&self) -> usize {
+    pub(crate) fn worker_count(&self) -> usize {
         self.workers
             .or_else(|| std::thread::available_parallelism().ok())
             .map_or(1, NonZeroUsize::get)
     }
 
-    pub(super) fn memory_limit(&self) -> usize {
+    pub(crate) fn memory_limit(&self) -> usize {
         // A system that does not report its memory is assumed to have 2 GiB.
         let bytes = self.max_memory.unwrap_or_else(|| machine_memory().unwrap_or(2 << 30) / 2);
         bytes.min(usize::MAX as u64 / 4) as usize

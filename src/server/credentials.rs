@@ -11,16 +11,16 @@ use rustls::{
 use tokio_rustls::TlsAcceptor;
 
 use super::{Error, failed};
-use crate::service::gate::{Access, Role};
+use crate::service::gate::{Role, Tokens};
 
 /// Tokens and TLS settings for [`Server::with_credentials`](crate::Server::with_credentials).
 ///
 /// Clones share their content, so keep one to make changes while the server runs. A change applies
 /// to later calls and connections, and a method that fails changes nothing. The default has no TLS
-/// and no tokens, and so lets anyone do anything.
+/// and no tokens.
 #[derive(Clone, Default)]
 pub struct Credentials {
-    pub(super) access: Arc<Access>,
+    pub(super) tokens: Arc<Tokens>,
     tls: Arc<RwLock<Option<TlsAcceptor>>>,
 }
 
@@ -42,7 +42,7 @@ impl Credentials {
         if tokens.iter().any(|(_, token)| token.trim().is_empty()) {
             return Err(Error("a token is blank, and would let anyone in".to_owned()));
         }
-        self.access.replace(role, tokens);
+        self.tokens.replace(role, tokens);
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use tonic_health::{
     server::{HealthReporter, HealthService},
 };
 
-use crate::service::{READINESS, SERVICE_NAME};
+use crate::service::{READINESS, rpc::SERVICE_NAME};
 
 /// tonic's health service, with the names that this server reports on.
 #[derive(Clone)]

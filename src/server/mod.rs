@@ -18,8 +18,9 @@ use futures_util::StreamExt;
 use health::Health;
 pub use spelling::Spelling;
 use tokio::{net::TcpListener, task::JoinSet, time::timeout};
-use tonic::{codec::CompressionEncoding, service::Routes};
+use tonic::service::Routes;
 use tonic_health::pb::health_server::HealthServer;
+use tower::service_fn;
 
 use crate::{
     catalog::Catalog,
@@ -28,31 +29,35 @@ use crate::{
     proto,
     scheduler::Scheduler,
     service::{
-        Service, WordLadderServiceServer,
-        call::Calls,
-        descriptor,
-        gate::{Gate, Role},
+        Service,
+        call::{Calls, QueryWorkers},
+        gate::{Access, Gate, Role, Tokens},
+        method::CONTRACT,
         metrics::Metrics,
+        rpc::{self, lists},
         web::{Origins, Web},
-        workers::Workers,
     },
     store::Store,
 };
-
-/// A word, a tab and its SCOWL size on each line.
-const ENGLISH: &str = include_str!("../../data/english.tsv");
 
 /// After the drain, how long clients have to take their last statuses and hang up.
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 const MIN_BYTES_IN_FLIGHT: usize = 256 << 20;
 
-/// Why a server could not start, load a list or go on serving.
+/// Why a list could not be loaded, or a server could not start or go on serving.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
 
-fn failed<E: Display>(to: impl Display) -> impl FnOnce(E) -> Error {
+pub fn failed<E: Display>(to: impl Display) -> impl FnOnce(E) -> Error {
     move |cause| Error(format!("cannot {to}: {cause}"))
+}
+
+/// The built-in list, with each word's SCOWL size as its rarity.
+pub fn english_words() -> impl Iterator<Item = (&'static str, u32)> {
+    let lines =
+        include_str!("../../data/english.tsv").lines().filter_map(|line| line.split_once('\t'));
+    lines.filter_map(|(word, size)| Some((word, size.parse().ok()?)))
 }
 
 /// A word ladder server that has its lists and is ready to listen.
@@ -61,6 +66,8 @@ pub struct Server {
     transport: tonic::transport::Server,
     /// Whether `transport` does TLS itself, because `Config::tls` was set.
     has_tonic_tls: bool,
+    /// The tokens of the [`Config`].
+    configured: Arc<Tokens>,
     credentials: Credentials,
     origins: Arc<Origins>,
     metrics: Option<TcpListener>,
@@ -98,18 +105,15 @@ impl Server {
         let calls = Calls::new(LIMITS.calls, in_flight, config.idle_timeout);
         let scheduler = Scheduler::start(threads).map_err(failed("start threads"))?;
         let service = Arc::new(Service {
-            workers: Workers::new(scheduler.clone(), calls.buffers.clone()),
+            workers: QueryWorkers { scheduler: scheduler.clone() },
             catalog: Catalog::new(store, Budget::purging(memory), scheduler)
                 .map_err(failed("start threads"))?,
             calls,
             metrics: Metrics::new().map_err(failed("set up metrics"))?,
             access_log: config.access_log,
         });
-        let english = ENGLISH.lines().filter_map(|line| line.split_once('\t'));
-        let english = english.filter_map(|(word, size)| Some((word, size.parse().ok()?)));
         if let Some(rules) = config.english_rules {
-            service
-                .load("english", (rules, config.english_alphabet), english)
+            lists::load(&service, "english", (rules, config.english_alphabet), english_words())
                 .await
                 .map_err(failed("load the built-in list"))?;
         }
@@ -118,7 +122,8 @@ impl Server {
             service,
             transport,
             has_tonic_tls: config.tls.is_some(),
-            credentials,
+            configured: credentials.tokens,
+            credentials: Credentials::default(),
             origins,
             metrics: None,
             drain_timeout: config.drain_timeout,
@@ -144,8 +149,7 @@ impl Server {
         alphabet: proto::Alphabet,
         words: impl IntoIterator<Item = (String, u32)> + Send + 'static,
     ) -> Result<proto::RegisterWordListResponse, Error> {
-        self.service
-            .load(name, (rules, alphabet), words)
+        lists::load(&self.service, name, (rules, alphabet), words)
             .await
             .map_err(failed(format!("load the list {name:?}")))
     }
@@ -156,8 +160,9 @@ impl Server {
         Self { metrics: Some(listener), ..self }
     }
 
-    /// Uses credentials that can change while the server runs, in place of the tokens in its
-    /// [`Config`]. If [`Config::tls`] was set, it is used instead of their TLS settings.
+    /// Uses credentials that can change while the server runs. Their admin tokens replace those of
+    /// the [`Config`], and their read tokens likewise; while they have none of a kind, the
+    /// [`Config`]'s are required. If [`Config::tls`] was set, it is used instead of their TLS settings.
     #[must_use]
     pub fn with_credentials(self, credentials: Credentials) -> Self {
         Self { credentials, ..self }
@@ -174,6 +179,7 @@ impl Server {
             service,
             transport,
             has_tonic_tls,
+            configured,
             credentials,
             origins,
             metrics,
@@ -181,7 +187,8 @@ impl Server {
             ready_when_warm,
         } = self;
         let address = listener.local_addr().map_err(failed("listen"))?;
-        if credentials.access.is_open() && !address.ip().to_canonical().is_loopback() {
+        let access = Access { replaceable: credentials.tokens.clone(), configured };
+        if access.is_open() && !address.ip().to_canonical().is_loopback() {
             tracing::warn!(%address, "listening beyond loopback with no token: whoever can connect can change the lists");
         }
         let mut background = JoinSet::new();
@@ -200,12 +207,13 @@ impl Server {
         };
         let health = Health::new(service.catalog.is_ready() && !ready_when_warm).await;
         let routes = routes(&service, health.clone())?;
-        let gate = Gate { service: service.clone(), access: credentials.access.clone(), routes };
+        let gate = Gate { service: service.clone(), access: Arc::new(access), routes };
+        let web = Web { gate, origins };
         let tls = if has_tonic_tls { Tls::Tonic } else { Tls::Own(credentials) };
         let connections = accept::connections(listener, accept::max_connections(), tls);
         // When the drain starts, tonic drops the listener and sends GOAWAY on every connection.
         let mut serving = pin!(transport.serve_with_incoming_shutdown(
-            Web { gate, origins },
+            service_fn(move |request| web.call(request)),
             connections.map(Ok::<_, Infallible>),
             service.calls.draining.cancelled()
         ));
@@ -223,19 +231,13 @@ impl Server {
 }
 
 fn routes(service: &Arc<Service>, health: Health) -> Result<Routes, Error> {
-    // The gate decompresses. tonic is told the encodings only to list them when it refuses another.
-    let ladders = WordLadderServiceServer::new(service.clone())
-        .accept_compressed(CompressionEncoding::Gzip)
-        .accept_compressed(CompressionEncoding::Deflate)
-        .accept_compressed(CompressionEncoding::Zstd)
-        .max_decoding_message_size(LIMITS.message_bytes);
     let reflection = || {
         tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(descriptor::ENCODED)
+            .register_encoded_file_descriptor_set(CONTRACT)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
-    let routes = Routes::new(ladders)
+    let routes = rpc::routes(service)
         .add_service(HealthServer::new(health))
         .add_service(reflection().build_v1().map_err(failed("set up reflection"))?)
         .add_service(reflection().build_v1alpha().map_err(failed("set up reflection"))?);

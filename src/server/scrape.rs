@@ -5,6 +5,7 @@ use std::{future::ready, pin::pin, sync::Arc};
 use http::{Request, Response, StatusCode, header::CONTENT_TYPE};
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
+use prometheus::{IntCounter, IntGauge, Registry, TextEncoder};
 use tokio::{net::TcpListener, time::timeout};
 use tokio_stream::StreamExt;
 
@@ -34,10 +35,57 @@ pub async fn serve(listener: TcpListener, service: Arc<Service>) {
 }
 
 fn respond<B>(request: &Request<B>, service: &Service) -> http::Result<Response<String>> {
-    let (status, text) = match (request.uri().path() == "/metrics").then(|| service.report()) {
+    let (status, text) = match (request.uri().path() == "/metrics").then(|| report(service)) {
         Some(Ok(report)) => (StatusCode::OK, report),
         Some(Err(error)) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
         None => (StatusCode::NOT_FOUND, "metrics are at /metrics\n".to_owned()),
     };
     Response::builder().status(status).header(CONTENT_TYPE, prometheus::TEXT_FORMAT).body(text)
+}
+
+/// Renders every metric in Prometheus's text format.
+fn report(service: &Service) -> prometheus::Result<String> {
+    let (lists, budget, now) = (service.catalog.lists(), &service.catalog.budget, Registry::new());
+    let loaded = || lists.iter().filter_map(|(_, list)| list.as_ref());
+    for (name, help, value) in [
+        ("open_calls", "Calls under way.", service.calls.open()),
+        ("queue_depth", "Jobs that wait for a worker.", service.workers.scheduler.depth()),
+        ("lists", "Lists that answer.", loaded().count()),
+        (
+            "lists_warming",
+            "Lists whose distances are being precomputed.",
+            loaded().filter(|list| list.is_warming()).count(),
+        ),
+        (
+            "cold_words",
+            "Words that are in large components with no precomputed distances, over all lists.",
+            loaded().map(|list| list.cold_words()).sum(),
+        ),
+        (
+            "lists_unloaded",
+            "Stored lists that are damaged or do not fit.",
+            lists.len() - loaded().count(),
+        ),
+        ("memory_limit_bytes", "The budget for lists, uploads and distances.", budget.limit()),
+        ("memory_lists_bytes", "Memory that lists and uploads hold.", budget.usage().required),
+        (
+            "memory_distances_bytes",
+            "Memory that precomputed distances, their builds and spare scratch space hold.",
+            budget.usage().evictable,
+        ),
+        (
+            "memory_in_flight_bytes",
+            "Memory that large buffers and paused jobs hold.",
+            service.calls.in_flight.usage().required,
+        ),
+    ] {
+        let gauge = IntGauge::new(format!("wordladder_{name}"), help)?;
+        gauge.set(value.try_into().unwrap_or(i64::MAX));
+        now.register(Box::new(gauge))?;
+    }
+    let store_errors =
+        IntCounter::new("wordladder_store_errors_total", "Requests to the store that failed.")?;
+    store_errors.inc_by(service.catalog.store_errors());
+    now.register(Box::new(store_errors))?;
+    TextEncoder::new().encode_to_string(&[service.metrics.registry.gather(), now.gather()].concat())
 }

@@ -4,12 +4,12 @@ use super::{Error, failed};
 use crate::{
     engine::word::{Rules, normalize},
     proto,
-    service::rules,
+    service::wire::rules,
 };
 
 /// How a list with given rules and a given alphabet spells its words.
 #[derive(Clone, Debug, Default)]
-pub struct Spelling(Rules);
+pub struct Spelling(pub(crate) Rules);
 
 impl Spelling {
     /// Fails on an alphabet that a server would refuse.

@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use prost_reflect::MethodDescriptor;
+use prost_reflect::{DescriptorPool, MethodDescriptor};
 
-use crate::service::descriptor::DESCRIPTORS;
+/// The contract as an encoded `FileDescriptorSet`, which `build.rs` writes.
+pub const CONTRACT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
 
 /// The RPCs that a read token may call. Every other RPC needs an admin token.
 const READ_ONLY: &[&str] = &[
@@ -24,7 +25,8 @@ const READ_ONLY: &[&str] = &[
 
 /// Each RPC's HTTP path and descriptor.
 static RPCS: LazyLock<Vec<(String, MethodDescriptor)>> = LazyLock::new(|| {
-    let rpcs = DESCRIPTORS.services().flat_map(|service| service.methods().collect::<Vec<_>>());
+    let contract = DescriptorPool::decode(CONTRACT).expect("build.rs compiled the contract");
+    let rpcs = contract.services().flat_map(|service| service.methods().collect::<Vec<_>>());
     rpcs.map(|rpc| (format!("/{}/{}", rpc.parent_service().full_name(), rpc.name()), rpc)).collect()
 });
 
@@ -59,6 +61,10 @@ impl Method {
     pub fn name(self) -> &'static str {
         let label = if self == Self::Health { "health" } else { "other" };
         self.descriptor().map_or(label, MethodDescriptor::name)
+    }
+
+    pub fn is_streaming(self) -> bool {
+        self.descriptor().is_some_and(|rpc| rpc.is_client_streaming() || rpc.is_server_streaming())
     }
 
     pub fn needs_admin(self) -> bool {

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use prometheus::{
-    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts, Registry,
-    TextEncoder, exponential_buckets,
+    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, Opts, Registry,
+    exponential_buckets,
 };
 use tonic::Code;
 
-use super::{Service, method::Method};
+use super::method::Method;
 use crate::proto::Outcome;
 
 /// How many answers had each [`Outcome`], by its number.
@@ -17,7 +17,7 @@ pub type Outcomes = [u64; 6];
 
 /// The counters and histograms that calls update. Gauges are read at each scrape.
 pub struct Metrics {
-    registry: Registry,
+    pub registry: Registry,
     calls: IntCounterVec,
     /// Each method's successes and durations, looked up once so that counting takes no lock.
     methods: HashMap<Method, (IntCounter, Histogram)>,
@@ -80,54 +80,4 @@ pub fn code_name(code: Code) -> String {
         .char_indices()
         .flat_map(|(at, c)| (at > 0 && c.is_uppercase()).then_some('_').into_iter().chain([c]));
     parts.collect::<String>().to_uppercase()
-}
-
-impl Service {
-    /// Renders every metric in Prometheus's text format.
-    pub fn report(&self) -> prometheus::Result<String> {
-        let (lists, budget, now) = (self.catalog.lists(), &self.catalog.budget, Registry::new());
-        let loaded = || lists.iter().filter_map(|(_, list)| list.as_ref());
-        for (name, help, value) in [
-            ("open_calls", "Calls under way.", self.calls.open()),
-            ("queue_depth", "Jobs that wait for a worker.", self.workers.scheduler.depth()),
-            ("lists", "Lists that answer.", loaded().count()),
-            (
-                "lists_warming",
-                "Lists whose distances are being precomputed.",
-                loaded().filter(|list| list.is_warming()).count(),
-            ),
-            (
-                "cold_words",
-                "Words that are in large components with no precomputed distances, over all lists.",
-                loaded().map(|list| list.cold_words()).sum(),
-            ),
-            (
-                "lists_unloaded",
-                "Stored lists that are damaged or do not fit.",
-                lists.len() - loaded().count(),
-            ),
-            ("memory_limit_bytes", "The budget for lists, uploads and distances.", budget.limit()),
-            ("memory_lists_bytes", "Memory that lists and uploads hold.", budget.usage().needed),
-            (
-                "memory_distances_bytes",
-                "Memory that precomputed distances hold.",
-                budget.usage().optional,
-            ),
-            (
-                "memory_in_flight_bytes",
-                "Memory set aside for large requests and responses.",
-                self.calls.buffers.usage().needed,
-            ),
-        ] {
-            let gauge = IntGauge::new(format!("wordladder_{name}"), help)?;
-            gauge.set(value.try_into().unwrap_or(i64::MAX));
-            now.register(Box::new(gauge))?;
-        }
-        let store_errors =
-            IntCounter::new("wordladder_store_errors_total", "Requests to the store that failed.")?;
-        store_errors.inc_by(self.catalog.store_errors());
-        now.register(Box::new(store_errors))?;
-        TextEncoder::new()
-            .encode_to_string(&[self.metrics.registry.gather(), now.gather()].concat())
-    }
 }

@@ -19,9 +19,9 @@ use bucket::Bucket;
 use folder::Folder;
 pub use format::{Damage, EncodedList};
 pub use queue::Unavailable;
-use queue::{MAX_REQUESTS, Queue};
+use queue::{MAX_REQUESTS, RequestQueue};
 
-use crate::{name::ListName, pool::Pool};
+use crate::{name::ListName, pool::BlockingPool};
 
 const EXTENSION: &str = ".wordlist";
 /// How long a request that transfers no list may take, retries included.
@@ -64,7 +64,7 @@ pub struct Store {
     /// The place as the log shows it. A folder's path is absolute here.
     pub location: String,
     backend: Backend,
-    queue: Queue,
+    queue: RequestQueue,
 }
 
 enum Backend {
@@ -73,7 +73,7 @@ enum Backend {
 }
 
 /// A folder, with the threads that make its blocking calls.
-struct FolderThreads(Arc<Folder>, Pool);
+struct FolderThreads(Arc<Folder>, BlockingPool);
 
 impl FolderThreads {
     async fn run<T: Send + 'static>(
@@ -93,13 +93,14 @@ impl Store {
             None if location == "memory" => (Backend::Bucket(Bucket::in_memory()), location.into()),
             None => {
                 let path = std::path::absolute(location)?;
-                let (folder, threads) = (Folder::open(&path)?, Pool::new("store", MAX_REQUESTS)?);
+                let (folder, threads) =
+                    (Folder::open(&path)?, BlockingPool::new("store", MAX_REQUESTS)?);
                 (Backend::Folder(FolderThreads(folder.into(), threads)), path.display().to_string())
             }
             Some(("s3", path)) => (Backend::Bucket(Bucket::on_s3(path)?), location.into()),
             Some(_) => return Err("use a folder, s3://BUCKET/PREFIX or memory".into()),
         };
-        Ok(Self { location, backend, queue: Queue::new() })
+        Ok(Self { location, backend, queue: RequestQueue::new() })
     }
 
     /// Finds every list, and passes over whatever else the store holds.

@@ -17,13 +17,13 @@ pub const MAX_REQUESTS: usize = 2 * SLOTS + 1;
 pub struct Unavailable(String);
 
 /// The slots that requests wait for. Lookups have their own, so that no transfer delays them.
-pub struct Queue {
+pub struct RequestQueue {
     lookups: Semaphore,
     transfers: Semaphore,
     timed_out: Notify,
 }
 
-impl Queue {
+impl RequestQueue {
     pub fn new() -> Self {
         let [lookups, transfers] = [SLOTS; 2].map(Semaphore::new);
         Self { lookups, transfers, timed_out: Notify::new() }

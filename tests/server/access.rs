@@ -51,6 +51,26 @@ async fn tokens_decide_who_reads_and_who_changes() {
 }
 
 #[tokio::test]
+async fn credentials_replace_only_the_kinds_of_token_that_they_have() {
+    let credentials = wordladder::Credentials::default();
+    let server = start_with_credentials(credentials.clone(), |config| {
+        (config.admin_tokens, config.read_tokens) = (strings(&["admin"]), strings(&["reader"]));
+    })
+    .await;
+    let accepted = async || {
+        let mut accepted = Vec::new();
+        for token in ["", "admin", "reader", "new-admin"] {
+            let request = with(&format!("Bearer {token}"), ListWordListsRequest::default());
+            accepted.extend(server.client().list_word_lists(request).await.map(|_| token));
+        }
+        accepted
+    };
+    assert_eq!(accepted().await, ["admin", "reader"]);
+    credentials.set_admin_tokens(&[(1, "new-admin".to_owned())]).unwrap();
+    assert_eq!(accepted().await, ["reader", "new-admin"]);
+}
+
+#[tokio::test]
 async fn a_blank_token_is_refused_and_a_health_check_must_be_small() {
     let mut config = wordladder::Config::default();
     config.admin_tokens = strings(&[""]);

@@ -65,5 +65,5 @@ async fn the_edges_of_a_huge_group_are_made_only_as_they_are_read() {
     }
     drop(parts);
     let cancelled = "calls_total{code=\"CANCELLED\",method=\"ExportGraph\"}";
-    eventually(async || server.metric(cancelled).await == 1).await;
+    eventually(async || server.metric_if_any(cancelled).await == Some(1)).await;
 }

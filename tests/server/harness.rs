@@ -12,7 +12,9 @@ use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 use tonic::{Code, Status, Streaming, transport::Channel};
 use tonic_types::StatusExt;
 pub use wordladder::proto::*;
-use wordladder::{Config, Server, proto::word_ladder_service_client::WordLadderServiceClient};
+use wordladder::{
+    Config, Credentials, Server, proto::word_ladder_service_client::WordLadderServiceClient,
+};
 
 pub const CLASSIC: [&str; 6] = ["hot", "dot", "dog", "lot", "log", "cog"];
 
@@ -40,6 +42,13 @@ pub async fn start_on(store: &std::path::Path) -> Running {
 }
 
 pub async fn start_with(adjust: impl FnOnce(&mut Config)) -> Running {
+    start_with_credentials(Credentials::default(), adjust).await
+}
+
+pub async fn start_with_credentials(
+    credentials: Credentials,
+    adjust: impl FnOnce(&mut Config),
+) -> Running {
     let mut config = Config::default();
     config.workers = 2.try_into().ok();
     config.max_memory = Some(1 << 30);
@@ -50,7 +59,8 @@ pub async fn start_with(adjust: impl FnOnce(&mut Config)) -> Running {
     );
     let (address, metrics) = (listener.local_addr().unwrap(), scraped.local_addr().unwrap());
     let (stop, stopped) = oneshot::channel();
-    let server = Server::new(config).await.unwrap().with_metrics(scraped);
+    let server =
+        Server::new(config).await.unwrap().with_metrics(scraped).with_credentials(credentials);
     let served = tokio::spawn(server.serve(listener, async { stopped.await.unwrap_or(()) }));
     Running { api: Api::connect(&address.to_string()).await, metrics, stop, served }
 }
@@ -58,13 +68,18 @@ pub async fn start_with(adjust: impl FnOnce(&mut Config)) -> Running {
 impl Running {
     /// The value of the series that is written as `wordladder_{series}`.
     pub async fn metric(&self, series: &str) -> u64 {
+        self.metric_if_any(series).await.unwrap_or_else(|| panic!("there is no series {series}"))
+    }
+
+    /// The same, for a series that appears only once something has been counted in it.
+    pub async fn metric_if_any(&self, series: &str) -> Option<u64> {
         let (mut socket, mut text) =
             (TcpStream::connect(self.metrics).await.unwrap(), String::new());
         socket.write_all(b"GET /metrics HTTP/1.1\r\nHost: test\r\n\r\n").await.unwrap();
         socket.read_to_string(&mut text).await.unwrap();
         let value =
             text.lines().find_map(|line| line.strip_prefix(&format!("wordladder_{series} ")));
-        value.map_or(0, |value| value.parse().unwrap())
+        value.map(|value| value.parse().unwrap())
     }
 }
 

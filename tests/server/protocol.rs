@@ -21,7 +21,7 @@ use tonic_reflection::pb::v1::{
     ServerReflectionRequest, ServerReflectionResponse, server_reflection_request::MessageRequest,
     server_reflection_response::MessageResponse,
 };
-use tower_service::Service;
+use tower::Service;
 
 use crate::harness::*;
 

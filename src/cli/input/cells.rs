@@ -17,6 +17,10 @@ pub enum Separator {
     Space,
 }
 
+/// The punctuation that may separate the cells of a word file.
+pub const MARKS: [Separator; 4] =
+    [Separator::Comma, Separator::Semicolon, Separator::Pipe, Separator::Colon];
+
 impl Separator {
     /// Picks the likeliest separator of a trimmed line: a tab, or else the first of `marks`, or
     /// else a space.
@@ -133,4 +137,13 @@ impl Splitter {
         let mut parts = self.record.iter().flat_map(|cell| trim(cell).split('"'));
         parts.try_fold(&*self.row, |rest, part| Some(rest.split_once(part)?.1)).map(drop)
     }
+}
+
+/// Removes the quotation marks of source code and word processors, which CSV does not know.
+pub fn unquote(cell: &str) -> &str {
+    [('\'', '\''), ('“', '”'), ('‘', '’')]
+        .iter()
+        .find_map(|&(open, close)| cell.strip_prefix(open)?.strip_suffix(close))
+        .filter(|inner| !inner.is_empty())
+        .unwrap_or(cell)
 }

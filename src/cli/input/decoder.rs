@@ -79,8 +79,8 @@ impl Decoder {
 
     /// Names the encoding for a note to the user, who must learn of every guess.
     pub fn describe(&self) -> String {
-        let doubt = if self.guessed { " (a guess; --encoding overrides)" } else { "" };
-        format!("{}{doubt}", self.name())
+        let caveat = if self.guessed { " (a guess; --encoding overrides)" } else { "" };
+        format!("{}{caveat}", self.name())
     }
 
     /// The error for a line that is not valid in the encoding.

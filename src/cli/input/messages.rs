@@ -24,8 +24,8 @@ pub fn advise(error: Error, advice: &str) -> Error {
 #[derive(Clone, Default)]
 pub struct Tally {
     kinds: Vec<(&'static str, usize, String)>,
-    /// How many of them rest on a guess.
-    pub doubts: usize,
+    /// How many of them were dropped on a guess, and could as well be data.
+    pub maybe_data: usize,
 }
 
 impl Tally {
@@ -38,9 +38,9 @@ impl Tally {
     }
 
     /// Adds a line that could as well be data.
-    pub fn doubt(&mut self, kind: &'static str, text: &str) {
+    pub fn add_maybe_data(&mut self, kind: &'static str, text: &str) {
         self.add(kind, text);
-        self.doubts += 1;
+        self.maybe_data += 1;
     }
 
     pub fn is_empty(&self) -> bool {

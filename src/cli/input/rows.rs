@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{
     cells::{Separator, Splitter, trim},
     columns::Columns,
+    messages::Tally,
     numbers::is_number,
 };
 
@@ -124,4 +125,12 @@ pub fn split_trailing(line: &str) -> Option<(&str, &str)> {
         entry.ends_with([' ', '\t']) && (comment.starts_with("# ") || comment.starts_with("// "))
     });
     found.filter(|(entry, comment)| entry.matches('"').count() % 2 == 0 && !comment.contains('"'))
+}
+
+/// Counts a comment line among the dropped ones.
+pub fn drop_comment(line: &str, dropped: &mut Tally) {
+    match could_be_word(line) {
+        true => dropped.add_maybe_data("line* with a comment mark", line),
+        false => dropped.add("comment line", line),
+    }
 }

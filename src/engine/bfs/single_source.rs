@@ -148,7 +148,7 @@ impl Bfs {
         &self.queue[self.level.clone()]
     }
 
-    /// Every node so far, nearest first.
+    /// Every node that has been reached so far, nearest first.
     pub fn reached(&self) -> &[Node] {
         &self.queue[..self.level.end]
     }

@@ -30,7 +30,7 @@ use crate::{
 #[derive(Clone, Copy, Default)]
 struct Center {
     node: Node,
-    /// Its position among the centers.
+    /// The position of the word's center among all the centers.
     number: u32,
 }
 
@@ -170,7 +170,7 @@ impl<'a> CompactRow<'a> {
 #[derive(Clone, Copy)]
 pub struct CompactCells<'a> {
     between_centers: &'a u8,
-    /// Those of the word's center and of the word.
+    /// Where the residue of the word's center is, and then that of the word itself.
     residues: [(&'a u8, u8); 2],
 }
 

@@ -60,9 +60,9 @@ impl Picker<'_> {
         let mut begins = Vec::new();
         for component in graph.components().take_while(|component| component.len() > moves as usize)
         {
+            meter.spend(4 * component.len()).await;
             let words = component.nodes().map(|node| component.word(node));
             begins.extend(words.filter(|&id| self.may_be_picked(id) && self.is_fair(id)));
-            meter.spend(4 * component.len()).await;
         }
         let (mut pairs, mut taken) = (Vec::new(), HashSet::default());
         let (mut uses, mut too_central) = (HashMap::<WordId, u32>::default(), HashSet::default());

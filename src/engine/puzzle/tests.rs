@@ -6,7 +6,7 @@ use super::*;
 use crate::{
     engine::{
         Word,
-        testing::{self, Fixture, Sample, TextFilter, ladder_texts, texts},
+        testing::{self, Fixture, Sample, TextFilter, texts},
         word::Rules,
     },
     work::finish,
@@ -100,7 +100,7 @@ fn check_judges_random_play() {
             for mut fixture in Fixture::all(index) {
                 let (mut solver, played) = (fixture.solver(&filter), words[1..].iter());
                 let got = finish(solver.check(ends, played.map(String::as_str), cap));
-                let spelled = got.solution.map(|ladder| ladder_texts(index, ladder));
+                let spelled = got.solution.map(|ladder| ladder.spell(index.words()));
                 assert_eq!(spelled.as_ref(), solution, "seed {seed}: {words:?} to {end}");
                 assert_eq!(
                     (

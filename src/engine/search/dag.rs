@@ -17,7 +17,7 @@ const MAX_COUNT: u64 = (1 << 53) - 1;
 /// A word on some shortest ladder.
 struct Vertex {
     word: WordId,
-    /// Its part of `LadderDag::exits`. Only the end has none.
+    /// Where this word's next words are in `LadderDag::exits`. Only the end has none.
     exits: Range<usize>,
 }
 

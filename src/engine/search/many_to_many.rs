@@ -16,7 +16,7 @@ const MAX_MULTI_SOURCE_NODES: usize = 1 << 18;
 
 /// The work of a whole search for each word of a real list's component.
 pub const WORK_PER_NODE: usize = 16;
-/// A batch of sources passes over the component once for each move, which is about this many times.
+/// A batch of sources passes over the component once for each move, so it costs about this many searches.
 const SEARCHES_PER_BATCH: usize = 32;
 
 /// How many whole searches it costs to search from this many sources together.

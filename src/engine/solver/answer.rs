@@ -4,6 +4,7 @@ use super::Unsolved;
 use crate::engine::{
     WordId,
     search::{Algorithm, DagPaths},
+    word::WordSet,
 };
 
 /// What to find out about each pair of words, and by which algorithm.
@@ -49,6 +50,11 @@ pub struct Ladder<'a> {
 impl Ladder<'_> {
     pub fn length(self) -> u32 {
         self.listed.len() as u32 + u32::from(self.unlisted_begin.is_some())
+    }
+
+    pub fn spell(self, words: &WordSet) -> Vec<String> {
+        let listed = self.listed.iter().map(|&id| words.word(id));
+        self.unlisted_begin.into_iter().chain(listed).map(str::to_owned).collect()
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::engine::search::{EndRow, SEARCHES_PER_TREE, WORK_PER_NODE, searches_together};
 
-/// The searches from those of a matrix's ends that are worth one.
+/// The distances from some of a matrix's ends, where searching from the ends is the cheaper way.
 #[derive(Default)]
 pub struct EndRows {
     /// By column. There are none if no end is worth a search.

@@ -77,6 +77,7 @@ impl Solver<'_> {
         let Some(letters) = letters else { return Numbering::Whole };
         let (index, bfs) = (self.searcher.index, &mut self.scratch.search.bfs.from_begin);
         let ids = index.lexicon.with_letters(letters);
+        self.meter.spend(index.words().len()).await;
         let (mut numbers, mut components) =
             (vec![NONE; index.words().len()], vec![NONE; ids.len()]);
         (0..).zip(ids).for_each(|(number, &id)| numbers[id] = number);

@@ -3,7 +3,6 @@
 //! Each kind of question adds its method to [`Solver`] in a file of its own, here or in `puzzle`.
 
 mod answer;
-mod commonest;
 mod end_rows;
 mod graph;
 mod matrix;

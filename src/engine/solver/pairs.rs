@@ -9,7 +9,7 @@ use super::{
 use crate::engine::{
     WordId,
     index::Index,
-    search::{Algorithm, BLOCK, BlockResult, Need, Searcher, Shared},
+    search::{Algorithm, BLOCK, BlockResult, Need, RatedGraph, Searcher, Shared},
     word::RawWords,
 };
 
@@ -90,7 +90,7 @@ impl Solver<'_> {
                 let block = &mut self.scratch.search.block;
                 block.look_up(self.searcher, pairs, (with_ladders, !shares_work), &mut self.meter);
                 if shares_work {
-                    self.meter.spend(0).await;
+                    self.meter.pause_if_due().await;
                 }
             }
             let mut done = 0;
@@ -101,7 +101,7 @@ impl Solver<'_> {
                     false => (0, ControlFlow::Continue(())),
                 };
                 if written == 0 {
-                    self.meter.spend(0).await;
+                    self.meter.pause_if_due().await;
                     let words =
                         self.resolve(queries, first + done, pairs[done], &mut buffers).await;
                     let shared = match queries {
@@ -240,5 +240,23 @@ impl Solver<'_> {
                 Answer::AllLadders { length, count, ladders }
             }
         })
+    }
+
+    /// Finds the ladder of the most common words, however long. Precomputed distances count
+    /// moves and not rarities, so this always searches.
+    async fn commonest_ladder<'s>(
+        &'s mut self,
+        (begin, end): (Word<'s>, WordId),
+    ) -> Option<Ladder<'s>> {
+        let Self { searcher, filter, scratch: Scratch { search, ladder, .. }, meter } = self;
+        let (index, filter) = (searcher.index, filter.except([begin.id(), Some(end)]));
+        let (words, end) = (index.words(), index.graph.place(end));
+        search.find_starts(index, begin, end.component, filter, meter).await;
+        let graph = RatedGraph {
+            component: index.graph.component(end.component),
+            rarity: |id| filter.allows(words, id).then(|| words.rarity(id)),
+        };
+        search.dijkstra.search(&graph, (&search.starts, end.node), ladder, meter).await?;
+        Some(Ladder { unlisted_begin: begin.unlisted(), listed: ladder })
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     engine::{
         distance::Forced,
         index::HashSeed,
-        testing::{self, Fixture, Reference, Sample, TextFilter, ladder_texts},
+        testing::{self, Fixture, Reference, Sample, TextFilter},
         word::Rules,
     },
     work::finish,
@@ -34,10 +34,10 @@ impl Owned {
         let (length, count, ladders) = match answer {
             Answer::Unsolved(_) => Default::default(),
             Answer::Length(length) => (length, 0, vec![]),
-            Answer::Ladder(ladder) => (ladder.length(), 0, vec![ladder_texts(index, ladder)]),
+            Answer::Ladder(ladder) => (ladder.length(), 0, vec![ladder.spell(index.words())]),
             Answer::Count { length, count } => (length, count, vec![]),
             Answer::AllLadders { length, count, mut ladders } => {
-                let next = || Some(ladder_texts(index, ladders.next()?));
+                let next = || Some(ladders.next()?.spell(index.words()));
                 (length, count, std::iter::from_fn(next).collect())
             }
         };

@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::texts;
 use crate::{
     engine::{
-        Filter, Ladder, Scratch, Solver,
+        Filter, Scratch, Solver,
         distance::{Forced, Pins, Precomputed},
         index::Index,
     },
@@ -61,9 +60,4 @@ impl<'a> Fixture<'a> {
             meter,
         )
     }
-}
-
-pub fn ladder_texts(index: &Index, ladder: Ladder) -> Vec<String> {
-    let begin = ladder.unlisted_begin.map(str::to_owned);
-    begin.into_iter().chain(texts(index, ladder.listed)).collect()
 }

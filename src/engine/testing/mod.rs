@@ -6,7 +6,7 @@ mod reference;
 use std::sync::Arc;
 
 use fastrand::Rng;
-pub use fixture::{Fixture, TextFilter, ladder_texts};
+pub use fixture::{Fixture, TextFilter};
 pub use reference::Reference;
 
 use crate::{

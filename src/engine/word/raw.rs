@@ -52,7 +52,6 @@ impl RawWords {
     }
 }
 
-#[cfg(test)]
 impl<S: AsRef<str>> FromIterator<S> for RawWords {
     fn from_iter<I: IntoIterator<Item = S>>(words: I) -> Self {
         let (mut buffer, mut spans) = (String::new(), Vec::new());

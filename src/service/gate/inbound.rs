@@ -4,7 +4,6 @@
 //! largest size until the stream ends.
 
 use std::{
-    io::{self, Read},
     mem,
     pin::Pin,
     sync::Arc,
@@ -12,20 +11,20 @@ use std::{
 };
 
 use bytes::Bytes;
-use flate2::bufread::{GzDecoder, ZlibDecoder};
 use http::HeaderMap;
-use http_body::{Body as _, Frame};
-use tonic::{Status, body::Body};
+use http_body::Frame;
+use tonic::{Status, body::Body, metadata::MetadataValue};
 
-use super::Method;
 use crate::{
-    error::Error,
+    error::{Error, excerpt},
     limits::{LIMITS, at_most},
-    service::call::{Buffer, Call},
+    service::{
+        call::{Buffer, Call},
+        method::Method,
+        wire::{Compression, PREFIX_BYTES},
+    },
 };
 
-/// A gRPC message starts with a compression flag and a 32-bit length.
-pub const PREFIX_BYTES: usize = 5;
 /// Taking a frame lets the client send more, but only the connection's task can tell it so, and
 /// tokio runs that task after this one. After a frame this large, we yield to it first.
 const LARGE_FRAME: usize = 16 << 10;
@@ -34,26 +33,30 @@ const LARGE_FRAME: usize = 16 << 10;
 /// cannot fill the budget with lengths alone.
 const GROWTH: usize = 8;
 
-type Decompressor = fn(&[u8]) -> io::Result<Box<dyn Read + '_>>;
-
-/// Removes a `grpc-encoding` that we know. Any other is left for tonic to refuse.
-fn take_encoding(headers: &mut HeaderMap) -> Option<Decompressor> {
-    let decompressor: Decompressor = match headers.get("grpc-encoding")?.as_bytes() {
-        b"gzip" => |bytes| Ok(Box::new(GzDecoder::new(bytes))),
-        b"deflate" => |bytes| Ok(Box::new(ZlibDecoder::new(bytes))),
-        b"zstd" => |bytes| Ok(Box::new(zstd::Decoder::with_buffer(bytes)?)),
-        _ => return None,
-    };
-    headers.remove("grpc-encoding");
-    Some(decompressor)
+/// Removes `grpc-encoding`, since the messages that are passed on are not compressed.
+fn take_encoding(headers: &mut HeaderMap) -> Result<Option<Compression>, Status> {
+    const KNOWN: &str = "gzip,deflate,zstd,identity";
+    match headers.remove("grpc-encoding").as_ref().map(|name| name.as_bytes()) {
+        None | Some(b"identity") => Ok(None),
+        Some(b"gzip") => Ok(Some(Compression::Gzip)),
+        Some(b"deflate") => Ok(Some(Compression::Deflate)),
+        Some(b"zstd") => Ok(Some(Compression::Zstd)),
+        Some(other) => {
+            let other = excerpt(&String::from_utf8_lossy(other));
+            let problem = format!("the encoding {other:?} is not supported: use one of {KNOWN}");
+            let mut status = Status::from(Error::Unsupported(problem));
+            status.metadata_mut().insert("grpc-accept-encoding", MetadataValue::from_static(KNOWN));
+            Err(status)
+        }
+    }
 }
 
-/// A request's messages, each with its prefix. As a body, it yields one message per frame.
+/// A body that yields one frame for each of a request's messages, with its prefix.
 pub struct Inbound {
     body: Body,
     call: Arc<Call>,
     max_bytes: usize,
-    decompressor: Option<Decompressor>,
+    compression: Option<Compression>,
     /// Whether the handler may be working while it also waits for the next message.
     is_bidirectional: bool,
     /// What is left of the last frame.
@@ -63,29 +66,34 @@ pub struct Inbound {
 }
 
 impl Inbound {
-    pub fn new(headers: &mut HeaderMap, body: Body, call: Arc<Call>, method: Method) -> Self {
+    pub fn new(
+        headers: &mut HeaderMap,
+        body: Body,
+        call: Arc<Call>,
+        method: Method,
+    ) -> Result<Self, Status> {
         let rpc = method.descriptor();
-        Self {
+        Ok(Self {
             body,
             call,
             max_bytes: if rpc.is_some() { LIMITS.message_bytes } else { LIMITS.probe_bytes },
-            decompressor: take_encoding(headers),
+            compression: take_encoding(headers)?,
             is_bidirectional: rpc
                 .is_some_and(|rpc| rpc.is_client_streaming() && rpc.is_server_streaming()),
             unread: Bytes::new(),
             partial: Vec::new(),
-        }
+        })
     }
 
-    /// The message counts as in flight until [`Inbound::release`], or until this is dropped.
-    pub fn poll_message(&mut self, cx: &mut Context) -> Poll<Result<Option<Bytes>, Status>> {
+    /// The message counts as in flight until the handler releases it, or until this is dropped.
+    fn poll_message(&mut self, cx: &mut Context) -> Poll<Result<Option<Bytes>, Status>> {
         loop {
             if let Some(message) = self.take_message()? {
                 let message = self.decompress(message)?;
                 self.call.hold(Buffer::Request, message.len())?;
                 return Poll::Ready(Ok(Some(message)));
             }
-            let polled = Pin::new(&mut self.body).poll_frame(cx);
+            let polled = http_body::Body::poll_frame(Pin::new(&mut self.body), cx);
             if !self.is_bidirectional {
                 self.call.set_waiting(polled.is_pending());
             }
@@ -100,10 +108,6 @@ impl Inbound {
                 return Poll::Pending;
             }
         }
-    }
-
-    pub fn release(&self) {
-        self.call.release(Buffer::Request);
     }
 
     /// Returns the next message if all of it has arrived. One within a frame is not copied.
@@ -142,17 +146,15 @@ impl Inbound {
     }
 
     fn decompress(&self, message: Bytes) -> Result<Bytes, Error> {
-        let decompressor = match (message[0], self.decompressor) {
+        let compression = match (message[0], self.compression) {
             (0, _) => return Ok(message),
-            (1, Some(decompressor)) => decompressor,
+            (1, Some(compression)) => compression,
             (1, None) => return Err(malformed("it is compressed, but there is no grpc-encoding")),
             (flag, _) => return Err(malformed(format!("its compression flag is {flag}"))),
         };
         let mut plain = vec![0; PREFIX_BYTES];
-        let length = decompressor(&message[PREFIX_BYTES..])
-            .and_then(|reader| reader.take(self.max_bytes as u64 + 1).read_to_end(&mut plain))
-            .map_err(|error| malformed(format!("it does not decompress ({error})")))?;
-        at_most(self.max_bytes, "bytes in a decompressed message, at least", length)?;
+        compression.decompress(&message[PREFIX_BYTES..], self.max_bytes, &mut plain)?;
+        let length = plain.len() - PREFIX_BYTES;
         plain[1..PREFIX_BYTES].copy_from_slice(&(length as u32).to_be_bytes());
         plain.shrink_to_fit();
         Ok(plain.into())
@@ -165,7 +167,7 @@ fn malformed(problem: impl Into<String>) -> Error {
 
 impl Drop for Inbound {
     fn drop(&mut self) {
-        self.release();
+        self.call.release(Buffer::Request);
     }
 }
 

@@ -4,30 +4,21 @@ mod access;
 mod inbound;
 mod outbound;
 mod record;
-mod streams;
 
-use std::{
-    convert::Infallible,
-    pin::Pin,
-    sync::Arc,
-    task::{Context, Poll},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
-pub use access::{Access, Role};
-use futures_util::FutureExt;
+pub use access::{Access, Role, Tokens};
 use http::{HeaderMap, Request, Response};
 use inbound::Inbound;
-pub use inbound::PREFIX_BYTES;
 use outbound::Outbound;
 use record::CallRecord;
-pub use streams::{Requests, attach, detach};
 use tonic::{Status, body::Body, service::Routes};
+use tower::ServiceExt;
 
 use super::{Service, call::Call, method::Method};
 use crate::{audit::Caller, error::Error};
 
-/// The tower service that wraps tonic's routes, and that every request enters first.
+/// What stands before tonic's routes, and before the handlers that Connect calls.
 #[derive(Clone)]
 pub struct Gate {
     pub service: Arc<Service>,
@@ -36,99 +27,70 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// Checks the token, admits the call, and runs `handle` within the call's deadline. Whatever
-    /// happens, the call is recorded, and a failure is a gRPC status in the response.
-    pub fn guard<H, F>(
+    /// Checks the token, admits the call, and runs `handle` within the call's deadline. A failure
+    /// is recorded. After a success, the caller has to tell the record how the call ends.
+    ///
+    /// The deadline is set before this returns, so that it comes ahead of the one that tonic sets.
+    pub fn guard<T, H, F>(
         &self,
-        mut request: Request<Body>,
+        request: Request<Body>,
+        timeout: Option<Duration>,
         handle: H,
-    ) -> impl Future<Output = Response<Body>> + use<H, F>
+    ) -> impl Future<Output = Result<(T, Arc<Call>, CallRecord), Status>> + use<T, H, F>
     where
         H: FnOnce(Request<Body>, Arc<Call>) -> F,
-        F: Future<Output = Response<Body>>,
+        F: Future<Output = Result<T, Status>>,
     {
         let token = self.access.identify(request.headers());
         let mut record = CallRecord::start(self.service.clone(), &request, token);
-        let (method, headers) = (record.method, request.headers());
+        let (method, timeout) =
+            (record.method, timeout.or_else(|| grpc_timeout(request.headers())));
         let allowed = self.access.check(method, token);
-        let admitted = allowed
-            .and_then(|()| self.service.calls.admit(timeout(headers), method != Method::Health));
-        let started = admitted.map(|call| {
-            request.extensions_mut().insert(call.clone());
-            (Caller::scope(record.caller.clone(), handle(request, call.clone())), call)
-        });
+        let admitted =
+            allowed.and_then(|()| self.service.calls.admit(timeout, method != Method::Health));
         async move {
             let handled = async {
-                let (handler, call) = started?;
-                let response = tokio::select! {
+                let call = admitted?;
+                tokio::select! {
                     biased;
-                    response = handler => response,
-                    error = call.interruption() => return Err(error),
-                };
-                Ok((response, call))
+                    done = Caller::scope(record.caller.clone(), handle(request, call.clone())) => Ok((done?, call.clone())),
+                    error = call.interruption() => Err(error.into()),
+                }
             };
-            let (mut response, call) = match handled.await {
-                Ok((response, call)) => (response, Some(call)),
-                Err(error) => (Status::from(error).into_http(), None),
-            };
-            record.read_status(response.headers_mut());
-            match call {
-                Some(call) => response.map(|body| Body::new(Outbound::new(body, call, record))),
-                None => response,
-            }
+            let (done, call) = handled.await.inspect_err(|status| record.end(Some(status)))?;
+            Ok((done, call, record))
         }
     }
 
     /// Records a call that is refused before it comes to [`Gate::guard`], and gives its status.
     pub fn refuse(&self, request: &Request<Body>, error: Error) -> Status {
         let (status, token) = (Status::from(error), self.access.identify(request.headers()));
-        let mut response = status.clone().into_http::<()>();
-        CallRecord::start(self.service.clone(), request, token).read_status(response.headers_mut());
+        CallRecord::start(self.service.clone(), request, token).end(Some(&status));
         status
     }
 
-    /// Hands an admitted gRPC request to its handler.
-    pub fn route(
-        &self,
-        request: Request<Body>,
-        call: Arc<Call>,
-    ) -> impl Future<Output = Response<Body>> + use<> {
-        let method = Method::of(request.uri().path());
-        let (mut parts, body) = request.into_parts();
-        let inbound = Inbound::new(&mut parts.headers, body, call, method);
-        let body = if method.descriptor().is_some_and(|rpc| rpc.is_client_streaming()) {
-            attach(&mut parts.extensions, inbound);
-            Body::empty()
-        } else {
-            Body::new(inbound)
-        };
-        let request = Request::from_parts(parts, body);
-        tower_service::Service::call(&mut self.routes.clone(), request).map(|Ok(mut response)| {
-            if let Some(body) = detach(response.extensions_mut()) {
-                *response.body_mut() = body;
-            }
-            response
-        })
-    }
-}
-
-impl tower_service::Service<Request<Body>> for Gate {
-    type Response = Response<Body>;
-    type Error = Infallible;
-    type Future = Pin<Box<dyn Future<Output = Result<Response<Body>, Infallible>> + Send>>;
-
-    fn poll_ready(&mut self, _: &mut Context) -> Poll<Result<(), Infallible>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, request: Request<Body>) -> Self::Future {
-        let gate = self.clone();
-        Box::pin(self.guard(request, move |request, call| gate.route(request, call)).map(Ok))
+    /// Makes a gRPC call, through tonic's routes.
+    pub fn grpc(&self, request: Request<Body>) -> impl Future<Output = Response<Body>> + use<> {
+        let routes = self.routes.clone();
+        let guarded = self.guard(request, None, |request, call| async move {
+            let (mut head, body) = request.into_parts();
+            let body =
+                Inbound::new(&mut head.headers, body, call.clone(), Method::of(head.uri.path()))?;
+            head.extensions.insert(call);
+            let Ok(response) = routes.oneshot(Request::from_parts(head, body)).await;
+            Ok(response)
+        });
+        async move {
+            guarded.await.map_or_else(Status::into_http, |(mut response, call, mut record)| {
+                record.read_status(response.headers_mut());
+                response.map(|body| Body::new(Outbound::new(body, call, record)))
+            })
+        }
     }
 }
 
 /// Parses `grpc-timeout`. tonic applies it only until a handler returns, and gives no error reason.
-fn timeout(headers: &HeaderMap) -> Option<Duration> {
+fn grpc_timeout(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get("grpc-timeout")?.to_str().ok()?;
     let (count, unit) = text.split_at_checked(text.len().checked_sub(1)?)?;
     let unit = match unit {

@@ -10,15 +10,10 @@ use bytes::Bytes;
 use http_body::Frame;
 use tonic::{Status, body::Body};
 
-use super::CallRecord;
+use super::record::CallRecord;
 use crate::{
     error::Error,
-    limits::LIMITS,
-    memory::Lease,
-    service::{
-        call::{Buffer, Call},
-        status::trailers,
-    },
+    service::{call::Call, status::trailers},
 };
 
 type Interruption = Pin<Box<dyn Future<Output = Error> + Send>>;
@@ -47,19 +42,6 @@ impl Outbound {
     }
 }
 
-/// Keeps a call open, and these bytes counted, until HTTP/2 has written them.
-struct InFlight {
-    data: Bytes,
-    _lease: Lease,
-    _call: Arc<Call>,
-}
-
-impl AsRef<[u8]> for InFlight {
-    fn as_ref(&self) -> &[u8] {
-        &self.data
-    }
-}
-
 impl http_body::Body for Outbound {
     type Data = Bytes;
     type Error = Status;
@@ -79,14 +61,9 @@ impl http_body::Body for Outbound {
             }
         };
         self.call.touch();
-        if let Some(data) = frame.data_mut().filter(|data| data.len() > LIMITS.free_call_bytes) {
-            // The frame takes over from the response that a handler had counted.
-            self.call.release(Buffer::Response);
-            match self.call.reserve(data.len()) {
-                Ok(_lease) => {
-                    let _call = self.call.clone();
-                    *data = Bytes::from_owner(InFlight { data: data.clone(), _lease, _call });
-                }
+        if let Some(data) = frame.data_mut() {
+            match self.call.hold_until_sent(std::mem::take(data)) {
+                Ok(held) => *data = held,
                 Err(error) => frame = self.cut_short(error),
             }
         }

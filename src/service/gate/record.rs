@@ -5,10 +5,10 @@ use std::{net::SocketAddr, sync::Arc, time::Instant};
 use http::{HeaderMap, Request};
 use tonic::{Code, Status};
 
-use super::{Method, access::TokenId};
+use super::access::TokenId;
 use crate::{
     audit::Caller,
-    service::{Service, metrics::code_name, status::explain},
+    service::{Service, method::Method, metrics::code_name, status::explain},
 };
 
 /// Reports a call when dropped. A call that sent no status counts as cancelled.
@@ -35,25 +35,26 @@ impl CallRecord {
         Self { service, method, caller, began: Instant::now(), code: Code::Cancelled }
     }
 
+    /// Notes how the call ended.
+    pub fn end(&mut self, failure: Option<&Status>) {
+        self.code = failure.map_or(Code::Ok, Status::code);
+        if let Some(error) = failure.map(Status::message) {
+            tracing::debug!(
+                method = self.method.name(),
+                code = code_name(self.code),
+                error,
+                "call failed"
+            );
+        }
+    }
+
     /// Notes the status in these headers or trailers, if any, and adds an error reason if missing.
     pub fn read_status(&mut self, headers: &mut HeaderMap) {
         let Some(code) = headers.get(Status::GRPC_STATUS) else { return };
-        self.code = Code::from_bytes(code.as_bytes());
-        let Some(status) =
-            (self.code != Code::Ok).then(|| Status::from_header_map(headers)).flatten()
-        else {
-            return;
-        };
-        tracing::debug!(
-            method = self.method.name(),
-            code = code_name(self.code),
-            error = status.message(),
-            "call failed"
-        );
-        if let Some(explained) =
-            explain(&status).filter(|explained| explained.add_header(headers).is_ok())
-        {
-            self.code = explained.code();
+        let failure = (code != "0").then(|| Status::from_header_map(headers)).flatten();
+        self.end(failure.as_ref());
+        if let Some(explained) = failure.as_ref().and_then(explain) {
+            _ = explained.add_header(headers);
         }
     }
 }

@@ -1,16 +1,17 @@
 //! The forms of a Connect message: JSON or protobuf, with or without gzip.
 
-use std::io::{Read, Write};
+use std::io::Write;
 
 use bytes::Bytes;
-use flate2::{Compression, bufread::MultiGzDecoder, write::GzEncoder};
+use flate2::write::GzEncoder;
 use http::{HeaderMap, header};
 use prost_reflect::MessageDescriptor;
 
 use super::json;
 use crate::{
     error::{Error, excerpt},
-    limits::{LIMITS, at_most},
+    limits::LIMITS,
+    service::wire::Compression,
 };
 
 /// A smaller message fits in a packet or two as it is, and takes less time than gzip's set-up.
@@ -63,12 +64,23 @@ impl BodyEncoding {
     }
 
     /// Turns a request's body into protobuf.
-    pub fn decode(self, body: Bytes, message: MessageDescriptor) -> Result<Bytes, Error> {
+    pub fn decode(self, mut body: Bytes, message: MessageDescriptor) -> Result<Bytes, Error> {
         // The protocol says that an empty body is not compressed, whatever the header says.
-        let plain = if self.gzip && !body.is_empty() { gunzip(&body)?.into() } else { body };
+        if self.gzip && !body.is_empty() {
+            let mut plain = Vec::new();
+            Compression::Gzip.decompress(&body, LIMITS.message_bytes, &mut plain).map_err(
+                |error| match error {
+                    Error::BadMessage(problem) => {
+                        Error::BadBody(format!("the body is not valid gzip: {problem}"))
+                    }
+                    other => other,
+                },
+            )?;
+            body = plain.into();
+        }
         match self.format {
-            Format::Json => json::to_protobuf(&plain, message).map(Bytes::from),
-            Format::Proto => Ok(plain),
+            Format::Json => json::to_protobuf(&body, message).map(Bytes::from),
+            Format::Proto => Ok(body),
         }
     }
 
@@ -81,19 +93,8 @@ impl BodyEncoding {
         if !self.gzip {
             return Ok(plain);
         }
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+        let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
         let compressed = encoder.write_all(&plain).and_then(|()| encoder.finish());
         compressed.map(Bytes::from).map_err(|_| Error::Internal)
     }
-}
-
-/// Stops as soon as the result is too large, however much more there would be.
-fn gunzip(compressed: &[u8]) -> Result<Vec<u8>, Error> {
-    let mut plain = Vec::new();
-    MultiGzDecoder::new(compressed)
-        .take(LIMITS.message_bytes as u64 + 1)
-        .read_to_end(&mut plain)
-        .map_err(|error| Error::BadBody(format!("the body is not valid gzip: {error}")))?;
-    at_most(LIMITS.message_bytes, "bytes decompressed so far", plain.len())?;
-    Ok(plain)
 }

@@ -1,5 +1,5 @@
-//! Serves plain HTTP clients and browsers on the gRPC port. The Connect protocol and gRPC-Web are
-//! translated to gRPC, so they meet the same gate and the same handlers.
+//! Serves plain HTTP clients and browsers on the gRPC port. Calls in the Connect protocol and in
+//! gRPC-Web meet the same gate and the same handlers as those in gRPC.
 
 mod body;
 mod connect;
@@ -8,17 +8,12 @@ mod errors;
 mod json;
 mod origins;
 
-use std::{
-    convert::Infallible,
-    future::ready,
-    pin::Pin,
-    sync::Arc,
-    task::{Context, Poll},
-};
+use std::{convert::Infallible, future::ready, sync::Arc};
 
 use body::{PacedBody, discard};
 use bytes::Bytes;
 use encoding::Format;
+use futures_util::{FutureExt, future::BoxFuture};
 use http::{HeaderValue, Request, Response, StatusCode, Version, header};
 use http_body_util::Full;
 pub use origins::Origins;
@@ -36,25 +31,17 @@ use crate::error::Error;
 const CONTENT_TYPES: &str = "send the content type application/json, application/proto, \
     application/grpc-web or, over HTTP/2, application/grpc";
 
-type Reply = Pin<Box<dyn Future<Output = Result<Response<Body>, Infallible>> + Send>>;
+type Reply = BoxFuture<'static, Result<Response<Body>, Infallible>>;
 
-/// The tower service in front of the gate. It checks a request's origin and picks its protocol.
+/// What every request meets first. It checks a request's origin and picks its protocol.
 #[derive(Clone)]
 pub struct Web {
     pub gate: Gate,
     pub origins: Arc<Origins>,
 }
 
-impl Service<Request<Body>> for Web {
-    type Response = Response<Body>;
-    type Error = Infallible;
-    type Future = Reply;
-
-    fn poll_ready(&mut self, _: &mut Context) -> Poll<Result<(), Infallible>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, request: Request<Body>) -> Reply {
+impl Web {
+    pub fn call(&self, request: Request<Body>) -> Reply {
         let origin = request.headers().get(header::ORIGIN);
         match origin.map(|origin| self.origins.check(origin)) {
             None => self.route(request),
@@ -68,13 +55,11 @@ impl Service<Request<Body>> for Web {
             }
         }
     }
-}
 
-impl Web {
-    fn route(&mut self, request: Request<Body>) -> Reply {
+    fn route(&self, request: Request<Body>) -> Reply {
         let protocol = Protocol::of(&request);
         if protocol == Some(Protocol::Grpc) {
-            return self.gate.call(request);
+            return Box::pin(self.gate.grpc(request).map(Ok));
         }
         let response = match (request.uri().path(), request.method().as_str()) {
             ("/healthz", "GET" | "HEAD") => return Box::pin(probe(self.gate.clone(), "", request)),
@@ -87,10 +72,12 @@ impl Web {
                 _ if verb != "POST" => only_allows("POST"),
                 (method, Some(Protocol::GrpcWeb)) => return self.grpc_web(method, request),
                 (method, protocol) => match (method.descriptor(), protocol) {
-                    (Some(rpc), Some(Protocol::Connect(format))) => {
-                        return Box::pin(connect::call(self.gate.clone(), rpc, format, request));
+                    (Some(_), Some(Protocol::Connect(format))) => {
+                        return Box::pin(
+                            connect::call(&self.gate, method, format, request).map(Ok),
+                        );
                     }
-                    (Some(rpc), Some(Protocol::ConnectStream(kind))) if !is_unary(rpc) => {
+                    (Some(rpc), Some(Protocol::ConnectStream(kind))) if method.is_streaming() => {
                         errors::end_of_stream(&self.gate.refuse(&request, streaming(rpc)), kind)
                     }
                     _ => text(StatusCode::UNSUPPORTED_MEDIA_TYPE, CONTENT_TYPES),
@@ -100,11 +87,12 @@ impl Web {
         answer(request, response)
     }
 
-    fn grpc_web(&mut self, method: Method, request: Request<Body>) -> Reply {
+    fn grpc_web(&self, method: Method, request: Request<Body>) -> Reply {
         // A stream of requests may pause, as it may in gRPC.
         let may_pause = method.descriptor().is_some_and(MethodDescriptor::is_client_streaming);
         let gate = service_fn(|request: Request<Body>| {
-            self.gate.call(if may_pause { request } else { request.map(PacedBody::wrap) })
+            let request = if may_pause { request } else { request.map(PacedBody::wrap) };
+            self.gate.grpc(request).map(Ok::<_, Infallible>)
         });
         Box::pin(GrpcWebLayer::new().layer(gate).call(request))
     }
@@ -145,10 +133,6 @@ impl Protocol {
     }
 }
 
-fn is_unary(rpc: &MethodDescriptor) -> bool {
-    !rpc.is_client_streaming() && !rpc.is_server_streaming()
-}
-
 /// The error for a streaming RPC that is called with the Connect protocol.
 fn streaming(rpc: &MethodDescriptor) -> Error {
     let choices = if rpc.is_client_streaming() { "gRPC" } else { "gRPC or gRPC-Web" };
@@ -170,6 +154,7 @@ async fn probe(
 ) -> Result<Response<Body>, Infallible> {
     let mut question = tonic::Request::new(HealthCheckRequest { service: name.to_owned() });
     *question.extensions_mut() = request.into_parts().0.extensions;
+    let gate = service_fn(|request| gate.grpc(request).map(Ok::<_, Infallible>));
     Ok(match HealthClient::new(gate).check(question).await.map(|reply| reply.get_ref().status()) {
         Ok(ServingStatus::Serving) => text(StatusCode::OK, "ok"),
         _ => text(StatusCode::SERVICE_UNAVAILABLE, "unavailable"),

@@ -9,24 +9,44 @@ use super::{
 };
 use crate::{engine::word::RawWords, proto};
 
-/// Tries the bytes on every decoder, and returns whether any took them.
-pub fn check_requests(bytes: &[u8]) -> bool {
-    let edit = <proto::EditWordListRequest as Decode>::decode(Bytes::copy_from_slice(bytes)).ok();
-    assert_eq!(edit, Message::decode(bytes).ok(), "{bytes:02x?}");
-    edit.is_some()
-        | batch_agrees(bytes)
-        | packed_agrees(bytes)
-        | upload_agrees(bytes)
-        | filtered_agrees(bytes, |it: &mut proto::ExploreRequest| (&mut it.filter, None))
-        | filtered_agrees(bytes, |it: &mut proto::GeneratePuzzlesRequest| {
+type Check = fn(&[u8]) -> bool;
+
+/// The check of each decoder, by an RPC that uses it.
+pub const DECODERS: [(&str, Check); 8] = [
+    ("SolveStream", batch_agrees),
+    ("SolvePacked", packed_agrees),
+    ("RegisterWordList", upload_agrees),
+    ("EditWordList", edit_agrees),
+    ("Explore", |bytes| {
+        filtered_agrees::<proto::ExploreRequest>(bytes, |it| (&mut it.filter, None))
+    }),
+    ("GeneratePuzzles", |bytes| {
+        filtered_agrees::<proto::GeneratePuzzlesRequest>(bytes, |it| {
             (&mut it.filter, Some(&mut it.used_words))
         })
-        | filtered_agrees(bytes, |it: &mut proto::FillLadderRequest| {
+    }),
+    ("FillLadder", |bytes| {
+        filtered_agrees::<proto::FillLadderRequest>(bytes, |it| {
             (&mut it.filter, Some(&mut it.words))
         })
-        | filtered_agrees(bytes, |it: &mut proto::CheckLadderRequest| {
+    }),
+    ("CheckLadder", |bytes| {
+        filtered_agrees::<proto::CheckLadderRequest>(bytes, |it| {
             (&mut it.filter, Some(&mut it.words))
         })
+    }),
+];
+
+/// Tries the bytes on every decoder, and returns whether any took them.
+#[cfg(fuzzing)]
+pub fn check_requests(bytes: &[u8]) -> bool {
+    DECODERS.iter().filter(|(_, agrees)| agrees(bytes)).count() > 0
+}
+
+fn edit_agrees(bytes: &[u8]) -> bool {
+    let ours = <proto::EditWordListRequest as Decode>::decode(Bytes::copy_from_slice(bytes)).ok();
+    assert_eq!(ours, Message::decode(bytes).ok(), "{bytes:02x?}");
+    ours.is_some()
 }
 
 /// The fields of a request that [`Filtered`] takes out: its filter, and its list of words if any.
@@ -50,7 +70,7 @@ fn texts(words: &RawWords) -> Vec<String> {
     (0..words.len()).map(|at| words.get(at).to_owned()).collect()
 }
 
-pub fn packed_agrees(bytes: &[u8]) -> bool {
+fn packed_agrees(bytes: &[u8]) -> bool {
     let ours = <PackedBatch as Decode>::decode(Bytes::copy_from_slice(bytes)).ok();
     let ours = ours.map(|PackedBatch(Batch { word_list, mut options, filter, queries })| {
         options.filter.iter_mut().for_each(|it| it.avoid = texts(&filter.avoid));
@@ -70,7 +90,7 @@ pub fn packed_agrees(bytes: &[u8]) -> bool {
     ours.is_some()
 }
 
-pub fn batch_agrees(bytes: &[u8]) -> bool {
+fn batch_agrees(bytes: &[u8]) -> bool {
     let ours = <Batch as Decode>::decode(Bytes::copy_from_slice(bytes)).ok().map(|batch| {
         let RawQueries::Pairs(words) = &batch.queries else { panic!("a matrix") };
         let (words, mut options) = (texts(words), batch.options);
@@ -95,7 +115,7 @@ pub fn batch_agrees(bytes: &[u8]) -> bool {
     ours.is_some()
 }
 
-pub fn upload_agrees(bytes: &[u8]) -> bool {
+fn upload_agrees(bytes: &[u8]) -> bool {
     let ours = <UploadPart as Decode>::decode(Bytes::copy_from_slice(bytes)).and_then(|part| {
         let words: Vec<_> =
             part.words().map(|word| word.map(str::to_owned)).collect::<Result<_, Error>>()?;

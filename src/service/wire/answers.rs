@@ -26,7 +26,7 @@ const ALL_LADDERS: u8 = 5 << 3 | DELIMITED;
 const TRUNCATED: u8 = 6 << 3 | VARINT;
 const LADDER_WORDS: u8 = 1 << 3 | DELIMITED;
 
-/// What ladders may take of an answer, after its numbers.
+/// The bytes of an answer that its ladders may take. The rest is kept for its numbers.
 const LADDER_BYTES: usize = LIMITS.answer_bytes - 32;
 
 /// Encodes the solver's answers as a response's `answers` field.

@@ -7,7 +7,12 @@ use super::{
     Decode,
     fields::{Path, without, words_at},
 };
-use crate::{engine::word::RawWords, error::Error, proto};
+use crate::{
+    engine::{Filter, index::Index, word::RawWords},
+    error::Error,
+    proto,
+    work::WorkMeter,
+};
 
 /// A request message that has a filter somewhere in it.
 pub trait HasFilter: Message + Default {
@@ -53,13 +58,25 @@ pub struct RawFilter {
     pub max_rarity: Option<u32>,
 }
 
+impl RawFilter {
+    pub async fn resolve(&self, index: &Index, meter: &mut WorkMeter) -> Filter {
+        Filter::resolve(index, &self.avoid, self.max_rarity, meter).await
+    }
+}
+
 /// A decoded request, with its lists of words still in the request's buffer.
-#[derive(Default)]
 pub struct Filtered<M> {
     /// Every field but the filter's `avoid` and [`HasFilter::WORDS`].
     pub fields: M,
     pub filter: RawFilter,
     pub words: RawWords,
+}
+
+impl<M> Filtered<M> {
+    /// A request that has no filter and no list of words.
+    pub fn by_nothing(fields: M) -> Self {
+        Self { fields, filter: RawFilter::default(), words: RawWords::default() }
+    }
 }
 
 impl<M: HasFilter> Decode for Filtered<M> {

@@ -8,15 +8,16 @@
 pub mod against_prost;
 mod answers;
 mod batch;
-mod edit;
+mod compression;
 pub mod fields;
 mod filtered;
 mod joined;
 mod ladder;
 mod packed;
 mod response;
+pub mod rules;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod upload;
 
 use std::marker::PhantomData;
@@ -24,6 +25,8 @@ use std::marker::PhantomData;
 pub use answers::MessageWriter;
 pub use batch::{Batch, RawQueries};
 use bytes::{Buf, BufMut, Bytes};
+pub use compression::Compression;
+use fields::count_at;
 pub use fields::{bytes_len, take_field};
 pub use filtered::{Filtered, RawFilter};
 pub use joined::JoinedRequests;
@@ -37,7 +40,14 @@ use tonic::{
 };
 pub use upload::UploadPart;
 
-use crate::{error::Error, proto};
+use crate::{
+    error::Error,
+    limits::{LIMITS, at_most},
+    proto,
+};
+
+/// In gRPC, a message comes after a compression flag and a 32-bit length.
+pub const PREFIX_BYTES: usize = 5;
 
 /// A request message.
 pub trait Decode: Sized {
@@ -47,9 +57,15 @@ pub trait Decode: Sized {
 }
 
 /// A response message.
-pub trait Encode {
+pub trait Encode: Sized {
     fn encode(self, out: &mut impl BufMut);
     fn len(&self) -> usize;
+
+    fn into_bytes(self) -> Bytes {
+        let mut bytes = Vec::with_capacity(self.len());
+        self.encode(&mut bytes);
+        bytes.into()
+    }
 }
 
 impl<M: Message> Encode for M {
@@ -85,6 +101,21 @@ decode_with_prost!(
     ExportGraphRequest,
     AnalyzeWordListRequest
 );
+
+impl Decode for proto::EditWordListRequest {
+    /// The words are counted first, because prost would turn 4 MiB of empty ones into 50 MB.
+    fn decode(body: Bytes) -> Result<Self, Error> {
+        for (number, name) in [(2, "remove"), (3, "add")] {
+            at_most(LIMITS.request_items, name, count_at(&body, &[number])?)?;
+        }
+        Ok(Message::decode(body)?)
+    }
+
+    fn memory(&self) -> usize {
+        let words = size_of_val(&*self.remove) + size_of_val(&*self.add);
+        self.encoded_len() + words + size_of_val(&*self.rarities)
+    }
+}
 
 impl From<prost::DecodeError> for Error {
     fn from(error: prost::DecodeError) -> Self {

@@ -1,10 +1,13 @@
 //! The codec against prost, on valid, reordered, unknown-field and broken input.
 
 use fastrand::Rng;
+use prost_reflect::{DynamicMessage, Kind, MapKey, MessageDescriptor, Value};
 
 use super::{
-    AnswerFormat, AnswerWriter, Answers, Encode, Message, against_prost::*, answers::*,
-    fields::put_bytes,
+    AnswerFormat, AnswerWriter, Answers, Encode, Message,
+    against_prost::*,
+    answers::*,
+    fields::{put_bytes, take_field},
 };
 use crate::{
     engine::{
@@ -13,74 +16,92 @@ use crate::{
         word::{Rules, WordError},
     },
     proto::{self, Answer, Outcome},
+    service::method::Method,
 };
 
-fn field(number: u8, payload: &[u8]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    put_bytes(number << 3 | 2, payload, &mut bytes);
-    bytes
+fn random_text(rng: &mut Rng) -> String {
+    // Over 127 bytes, a length takes a second byte.
+    let len = *rng.choice(&[0, 1, 4, 30, 200]).unwrap();
+    let letters = Vec::from_iter(rng.choice(["a\u{12}", "aé語😀\"\\\n\0,{ "]).unwrap().chars());
+    (0..len).map(|_| rng.choice(&letters).unwrap()).collect()
 }
 
-fn word(random: &mut Rng) -> Vec<u8> {
-    let length = random.choice([0, 1, 4, 5, 30, 61, 62, 200]).unwrap();
-    random.choice(["a", "a", "é", "\u{12}"]).unwrap().repeat(length).into_bytes()
-}
-
-/// The fields as they are or, now and then, shuffled among repeats and unknown ones.
-fn message(mut fields: Vec<Vec<u8>>, random: &mut Rng) -> Vec<u8> {
-    if random.u8(..3) == 0 {
-        // Field 12 as a fixed64, and field 13 as a group.
-        let number = vec![12 << 3 | 1, 7, 0, 0, 0, 0, 0, 0, 0];
-        let group = [vec![13 << 3 | 3], field(2, b"inside"), vec![13 << 3 | 4]].concat();
-        let extras = [number, group, field(15, &[0xFF]), fields[0].clone()];
-        fields.extend(extras.into_iter().filter(|_| random.bool()));
-        random.shuffle(&mut fields);
+fn random_value(rng: &mut Rng, kind: &Kind) -> Value {
+    match kind {
+        Kind::Message(message) => Value::Message(random_message(rng, message)),
+        Kind::String => Value::String(random_text(rng)),
+        Kind::Bool => Value::Bool(rng.bool()),
+        Kind::Uint32 => Value::U32(rng.choice([0, 1, 300, u32::MAX]).unwrap()),
+        Kind::Uint64 => Value::U64(rng.choice([0, 1, (1 << 53) + 1, u64::MAX]).unwrap()),
+        Kind::Enum(values) => Value::EnumNumber(rng.choice(values.values()).unwrap().number()),
+        other => panic!("the codecs do not know fields of kind {other:?}"),
     }
+}
+
+/// A valid message of any of the contract's types.
+pub fn random_message(rng: &mut Rng, descriptor: &MessageDescriptor) -> DynamicMessage {
+    let mut message = DynamicMessage::new(descriptor.clone());
+    for field in descriptor.fields() {
+        let (kind, count) = (field.kind(), rng.usize(0..4));
+        let value = match &kind {
+            _ if count == 0 => continue,
+            Kind::Message(entry) if field.is_map() => {
+                let kind = entry.map_entry_value_field().kind();
+                let entry = |_| (MapKey::String(random_text(rng)), random_value(rng, &kind));
+                Value::Map((0..count).map(entry).collect())
+            }
+            _ if field.is_list() => {
+                Value::List((0..count).map(|_| random_value(rng, &kind)).collect())
+            }
+            _ => random_value(rng, &kind),
+        };
+        message.set_field(&field, value);
+    }
+    message
+}
+
+/// Shuffles a message's fields among repeats and unknown ones, and those of the messages in it.
+fn rearranged(mut message: &[u8], descriptor: &MessageDescriptor, rng: &mut Rng) -> Vec<u8> {
+    let mut fields = Vec::new();
+    while !message.is_empty() {
+        let (field, mut bytes) = (take_field(&mut message).unwrap(), Vec::new());
+        match descriptor.get_field(field.number).unwrap().kind() {
+            Kind::Message(inner) if rng.bool() => put_bytes(
+                field.encoded[0],
+                &rearranged(field.payload.unwrap(), &inner, rng),
+                &mut bytes,
+            ),
+            _ => bytes.extend(field.encoded),
+        }
+        fields.push(bytes);
+    }
+    // Field 15 as a fixed64, as a group that holds a field 2, and as bytes that are not text.
+    let unknown = [&b"\x79eight...."[..9], b"\x7B\x12\x01a\x7C", b"\x7A\x01\xFF"].map(Vec::from);
+    fields.extend(unknown.into_iter().chain(fields.first().cloned()).filter(|_| rng.bool()));
+    rng.shuffle(&mut fields);
     fields.concat()
 }
 
 #[test]
 fn requests_decode_as_prost_decodes_them() {
-    let mut survivors = 0;
-    for seed in 0..20_000 {
-        let random = &mut Rng::with_seed(seed);
-        let options = proto::SolveOptions {
-            detail: random.i32(..5),
-            prefer_common: random.bool(),
-            filter: random.bool().then(|| proto::WordFilter {
-                avoid: (0..random.u8(..3))
-                    .map(|_| String::from_utf8(word(random)).unwrap())
-                    .collect(),
-                max_rarity: random.bool().then_some(3),
-            }),
-            ..Default::default()
-        };
-        let (mut batch, mut upload) =
-            (vec![field(1, b"list")], vec![field(1, b"list"), field(5, &[1, 2]), vec![0x30, 1]]);
-        for _ in 0..random.u8(..4) {
-            let query = vec![field(1, &word(random)), field(2, &word(random))];
-            batch.push(field(2, &message(query, random)));
-            upload.push(field(4, &word(random)));
-        }
-        batch.push(field(3, &options.encode_to_vec()));
-        let mut packed =
-            vec![field(1, b"list"), vec![0x20, random.u8(..2)], field(5, &options.encode_to_vec())];
-        packed.extend([2, 3, 3, 2].map(|number| field(number, &word(random))));
-        for (fields, agrees) in [
-            (batch, batch_agrees as fn(&[u8]) -> bool),
-            (upload, upload_agrees),
-            (packed, packed_agrees),
-        ] {
-            let mut bytes = message(fields, random);
-            assert!(agrees(&bytes), "seed {seed}");
-            mutate(&mut bytes, random);
-            survivors += u32::from(agrees(&bytes));
-            if seed % 10 == 0 {
-                check_requests(&bytes);
+    for (name, agrees) in DECODERS {
+        let descriptor =
+            Method::all().find(|rpc| rpc.name() == name).unwrap().descriptor().unwrap().input();
+        let (mut valid, mut survivors) = (0, 0);
+        for seed in 0..3000 {
+            let rng = &mut Rng::with_seed(seed);
+            let mut bytes = random_message(rng, &descriptor).encode_to_vec();
+            if rng.bool() {
+                bytes = rearranged(&bytes, &descriptor, rng);
             }
+            valid += u32::from(agrees(&bytes));
+            mutate(&mut bytes, rng);
+            survivors += u32::from(agrees(&bytes));
         }
+        // Only a packed request can be valid protobuf and still be refused.
+        assert!(valid == 3000 || name == "SolvePacked" && valid > 1000, "{name}: {valid}");
+        assert!((50..2900).contains(&survivors), "{name}: {survivors}");
     }
-    assert!((2000..57_000).contains(&survivors), "{survivors}");
 }
 
 #[test]

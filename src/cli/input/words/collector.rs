@@ -143,7 +143,7 @@ impl Collector {
         let (count, Self { dropped, unusual, .. }) = (self.list.words.len(), &*self);
         // A guess may drop two lines of any file, and a quarter of the rest.
         ensure!(
-            count == 0 || dropped.doubts.saturating_sub(2) * 3 <= self.entries,
+            count == 0 || dropped.maybe_data.saturating_sub(2) * 3 <= self.entries,
             "reading it as {layout} would drop {dropped}, too many to leave to a guess; \
              pass --layout or --column"
         );

@@ -6,15 +6,10 @@ use anyhow::{Result, bail};
 
 use super::{Collector, WordFile, definitions, flags::Layout, hunspell, json, plain, table};
 use crate::cli::input::{
-    cells::{Separator, trim},
+    cells::{MARKS, Separator, trim},
     columns::{WORDS, is_among},
-    messages::Tally,
-    rows::{could_be_word, is_comment, lines, split_trailing},
+    rows::{could_be_word, drop_comment, is_comment, lines, split_trailing},
 };
-
-/// The punctuation that may separate the cells of a word file.
-pub const MARKS: [Separator; 4] =
-    [Separator::Comma, Separator::Semicolon, Separator::Pipe, Separator::Colon];
 
 /// Reads `file` into `out`, and returns the name of its layout.
 pub fn read(file: &WordFile, out: &mut Collector) -> Result<String> {
@@ -137,11 +132,4 @@ fn without_comments(text: &str, out: &mut Collector) -> String {
         kept.push('\n');
     }
     kept
-}
-
-pub fn drop_comment(line: &str, dropped: &mut Tally) {
-    match could_be_word(line) {
-        true => dropped.doubt("line* with a comment mark", line),
-        false => dropped.add("comment line", line),
-    }
 }

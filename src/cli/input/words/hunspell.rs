@@ -45,7 +45,7 @@ pub fn read(text: &str, affixes: Option<&Affixes>, out: &mut Collector) -> Resul
         } else if line.starts_with(['\t', '/']) {
             out.dropped.add("comment line", trim(line));
             // Only a dictionary that declares its size is surely one.
-            out.dropped.doubts += usize::from(count_line.is_none());
+            out.dropped.maybe_data += usize::from(count_line.is_none());
         } else if let Some(kind) = affixes.zip(flags).and_then(|(it, flags)| it.exclusion(flags)) {
             out.dropped.add(kind, stem);
         } else {

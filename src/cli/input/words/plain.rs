@@ -3,9 +3,9 @@
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use regex::Regex;
 
-use super::{Collector, collector::is_letters, detect::MARKS, table};
+use super::{Collector, collector::is_letters};
 use crate::cli::input::{
-    cells::{Separator, Splitter, trim},
+    cells::{MARKS, Separator, Splitter, trim, unquote},
     columns::{self, WORDS, is_among},
     messages::excerpt,
     numbers::is_number,
@@ -90,7 +90,7 @@ pub fn every_cell(text: &str, out: &mut Collector) -> Result<String> {
         let separator = out.flags.separator.or_else(|| Separator::of(line, &MARKS));
         let cells = splitter.cells(line, separator.unwrap_or(Separator::Space));
         for cell in cells.with_context(|| format!("line {number}"))? {
-            out.push(number, table::unquote(cell), None)?;
+            out.push(number, unquote(cell), None)?;
         }
     }
     Ok("words side by side".to_owned())

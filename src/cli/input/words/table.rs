@@ -4,14 +4,14 @@ use std::iter;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Collector, detect::drop_comment, shape::Shape};
+use super::{Collector, shape::Shape};
 use crate::cli::input::{
     Strings,
-    cells::{Separator, Splitter},
+    cells::{Separator, Splitter, unquote},
     columns::{WORDS, is_among, is_known},
     messages::excerpt,
     numbers::{self, is_number},
-    rows::{Row, is_comment, lines, raw_lines},
+    rows::{Row, drop_comment, is_comment, lines, raw_lines},
 };
 
 /// This many rows decide what each column holds.
@@ -55,11 +55,11 @@ pub fn read(text: &str, separator: Separator, out: &mut Collector) -> Result<Str
             out.dropped.add("empty row", "");
         } else if row.line <= shape.top {
             out.dropped.add("title line", &row.text);
-            out.dropped.doubts += usize::from(row.filled() > 1 && !shape.is_title(&row));
+            out.dropped.maybe_data += usize::from(row.filled() > 1 && !shape.is_title(&row));
         } else if totals == Some(row.line) {
             out.dropped.add("row* of totals", &row.text);
         } else if row.cell(column).is_empty() && !is_named {
-            out.dropped.doubt("row* with nothing in that column", &row.text);
+            out.dropped.add_maybe_data("row* with nothing in that column", &row.text);
         } else if joins_words && extra > 0 {
             let frequency = frequency.map(|it| row.cell(if it > column { it + extra } else { it }));
             out.push(row.line, &row.cells[column..=column + extra].join(" "), frequency)?;
@@ -145,13 +145,4 @@ fn line_of_totals(text: &str, shape: &Shape) -> Option<u64> {
     };
     let has_label = last.cells.iter().any(|cell| is_among(cell, "total grandtotal sum"));
     (has_label && shape.numeric.iter().take(8).any(adds_up)).then_some(line)
-}
-
-/// Removes the quotation marks of source code and word processors, which CSV does not know.
-pub fn unquote(cell: &str) -> &str {
-    [('\'', '\''), ('“', '”'), ('‘', '’')]
-        .iter()
-        .find_map(|&(open, close)| cell.strip_prefix(open)?.strip_suffix(close))
-        .filter(|inner| !inner.is_empty())
-        .unwrap_or(cell)
 }

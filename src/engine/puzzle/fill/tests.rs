@@ -3,7 +3,7 @@
 use super::*;
 use crate::{
     engine::{
-        testing::{self, Fixture, Sample, TextFilter, ladder_texts},
+        testing::{self, Fixture, Sample, TextFilter},
         word::Rules,
     },
     work::{WorkMeter, finish},
@@ -29,7 +29,7 @@ fn fill(
         if ladders.len() == max {
             return ControlFlow::Break(());
         }
-        ladders.push(ladder_texts(index, ladder));
+        ladders.push(ladder.spell(index.words()));
         ControlFlow::Continue(())
     }));
     (ladders, exhausted)

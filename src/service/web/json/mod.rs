@@ -2,8 +2,9 @@
 //!
 //! Each direction goes straight from bytes to bytes. `prost_reflect::DynamicMessage` does the same
 //! job, and the tests compare with it, but it builds a tree of several hundred bytes for each query
-//! or answer, so one full request would take about 100 MiB. Only the kinds of field that the
-//! contract uses are translated, and the tests fail if it gains another.
+//! or answer. With it, a full `Solve` took 100 MiB more to read and 130 MiB more to write, on each
+//! worker and outside every budget. Only the kinds of field that the contract uses are translated,
+//! and the tests fail if it gains another.
 
 mod read;
 #[cfg(test)]

@@ -2,49 +2,10 @@
 
 use fastrand::Rng;
 use prost::Message;
-use prost_reflect::{DynamicMessage, Kind, MapKey, MessageDescriptor, SerializeOptions, Value};
+use prost_reflect::{DynamicMessage, SerializeOptions};
 
 use super::*;
-use crate::service::method::Method;
-
-fn random_text(rng: &mut Rng) -> String {
-    // Over 127 bytes, a length takes a second byte.
-    let len = *rng.choice(&[0, 1, 4, 200]).unwrap();
-    (0..len).map(|_| rng.choice("aé語😀\"\\\n\0,{ ".chars().collect::<Vec<_>>()).unwrap()).collect()
-}
-
-fn random_value(rng: &mut Rng, kind: &Kind) -> Value {
-    match kind {
-        Kind::Message(message) => Value::Message(random_message(rng, message)),
-        Kind::String => Value::String(random_text(rng)),
-        Kind::Bool => Value::Bool(rng.bool()),
-        Kind::Uint32 => Value::U32(rng.choice([0, 1, 300, u32::MAX]).unwrap()),
-        Kind::Uint64 => Value::U64(rng.choice([0, 1, (1 << 53) + 1, u64::MAX]).unwrap()),
-        Kind::Enum(values) => Value::EnumNumber(rng.choice(values.values()).unwrap().number()),
-        other => panic!("the JSON translation does not know fields of kind {other:?}"),
-    }
-}
-
-fn random_message(rng: &mut Rng, descriptor: &MessageDescriptor) -> DynamicMessage {
-    let mut message = DynamicMessage::new(descriptor.clone());
-    for field in descriptor.fields() {
-        let (kind, count) = (field.kind(), rng.usize(0..4));
-        let value = match &kind {
-            _ if count == 0 => continue,
-            Kind::Message(entry) if field.is_map() => {
-                let kind = entry.map_entry_value_field().kind();
-                let entry = |_| (MapKey::String(random_text(rng)), random_value(rng, &kind));
-                Value::Map((0..count).map(entry).collect())
-            }
-            _ if field.is_list() => {
-                Value::List((0..count).map(|_| random_value(rng, &kind)).collect())
-            }
-            _ => random_value(rng, &kind),
-        };
-        message.set_field(&field, value);
-    }
-    message
-}
+use crate::service::{method::Method, wire::tests::random_message};
 
 #[test]
 fn every_message_translates_as_prost_reflect_does_it() {

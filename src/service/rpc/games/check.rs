@@ -1,49 +1,46 @@
 //! The `CheckLadder` RPC.
 
-use std::sync::Arc;
-
-use super::{ResolvedRequest, find, find_end, sendable, spell, spell_ladder};
+use super::{ask, find, find_end, sendable, spell};
 use crate::{
-    catalog::Workspace,
-    engine::{Verdict, Word},
+    catalog::List,
+    engine::{Solver, Verdict, Word},
     error::Error,
     limits::LIMITS,
-    proto,
+    proto::{self, CheckLadderRequest, CheckLadderResponse},
     service::{
         Service,
+        call::Call,
         wire::{Filtered, ladder_len},
     },
-    work::WorkMeter,
 };
 
-impl Service {
-    pub async fn check(
-        &self,
-        request: Filtered<proto::CheckLadderRequest>,
-    ) -> Result<proto::CheckLadderResponse, Error> {
-        let resolved = self.resolve(request, |request| &request.word_list).await?;
-        sendable(self.workers.run(move |meter| check(resolved.clone(), meter)).await??)
-    }
+pub async fn check(
+    service: &Service,
+    request: Filtered<CheckLadderRequest>,
+    call: &Call,
+) -> Result<CheckLadderResponse, Error> {
+    let list = service.catalog.get(&request.fields.word_list).await?;
+    ask(service, call, &list, request, |request, list, solver| {
+        Box::pin(answer(request, list, solver))
+    })
+    .await
 }
 
-async fn check(
-    resolved: Arc<ResolvedRequest<proto::CheckLadderRequest>>,
-    mut meter: WorkMeter,
-) -> Result<proto::CheckLadderResponse, Error> {
-    let (ResolvedRequest { list, filter, request, words }, mut buffer) =
-        (&*resolved, String::new());
+async fn answer(
+    Filtered { fields: request, words, .. }: &Filtered<CheckLadderRequest>,
+    list: &List,
+    mut solver: Solver<'_>,
+) -> Result<CheckLadderResponse, Error> {
     if words.len() == 0 {
         let problem = "there are none; the first must be the puzzle's begin".to_owned();
         return Err(Error::BadOption { field: "words", problem });
     }
-    let (begin, played) = (words.get(0), words.iter().skip(1));
-    meter.spend(Word::cost(begin) + Word::cost(&request.end)).await;
+    let (begin, played, mut buffer) = (words.get(0), words.iter().skip(1), String::new());
+    solver.meter.spend(Word::cost(begin) + Word::cost(&request.end)).await;
     let ends = (find(list, "words[0]", begin, &mut buffer)?, find_end(list, &request.end)?);
-    let mut workspace = Workspace::new(list);
-    let mut solver = workspace.solver(filter, meter);
     let judgment = solver.check(ends, played, request.max_solution_rarity).await;
     let fits = |&ladder: &_| ladder_len(ladder, list.index.words()) <= LIMITS.answer_bytes;
-    let solution = judgment.solution.filter(fits).map(|ladder| spell_ladder(list, ladder));
+    let solution = judgment.solution.filter(fits).map(|ladder| ladder.spell(list.index.words()));
     let verdict = match judgment.verdict {
         Verdict::Complete => proto::Verdict::Complete,
         Verdict::Unfinished => proto::Verdict::Unfinished,
@@ -51,7 +48,7 @@ async fn check(
         Verdict::FilteredOut => proto::Verdict::FilteredOut,
         Verdict::IllegalMove => proto::Verdict::IllegalMove,
     };
-    Ok(proto::CheckLadderResponse {
+    sendable(CheckLadderResponse {
         verdict: verdict.into(),
         legal_count: judgment.legal_count,
         shortest_length: judgment.shortest_length,

@@ -5,12 +5,12 @@ use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
 };
 
-use tokio::{sync::oneshot, task};
+use futures_util::future::BoxFuture;
+use tokio::sync::oneshot;
 
-use super::call::overloaded;
+use super::{Call, overloaded};
 use crate::{
     error::Error,
-    memory::Budget,
     scheduler::{Owner, Progress, Scheduler},
     work::{JobReport, WorkMeter, within_one_slice},
 };
@@ -21,10 +21,8 @@ const SLICE: u64 = 1_000_000;
 const SLICE_IN_PLACE: u64 = 32_000;
 
 /// Runs jobs for calls. The worker threads exit when it is dropped.
-pub struct Workers {
+pub struct QueryWorkers {
     pub scheduler: Arc<Scheduler>,
-    /// Pays for the scratch space of paused jobs.
-    budget: Arc<Budget>,
 }
 
 /// A job's result. Dropping this cancels the job at its next pause.
@@ -36,13 +34,13 @@ impl<T> Task<T> {
     }
 }
 
-impl Workers {
-    pub fn new(scheduler: Arc<Scheduler>, budget: Arc<Budget>) -> Self {
-        Self { scheduler, budget }
-    }
-
-    /// Queues a job for the current call.
-    pub fn spawn<F>(&self, start: impl FnOnce(WorkMeter) -> F + Send + 'static) -> Task<F::Output>
+impl QueryWorkers {
+    /// Queues a job on the share of `call`.
+    pub fn spawn<F>(
+        &self,
+        call: &Call,
+        start: impl FnOnce(WorkMeter) -> F + Send + 'static,
+    ) -> Task<F::Output>
     where
         F: Future<Output: Send> + Send + 'static,
     {
@@ -50,10 +48,10 @@ impl Workers {
         let report = Arc::new(JobReport::default());
         let meter = WorkMeter::new(SLICE).reporting_to(report.clone());
         let mut work = Box::pin(async { start(meter).await });
-        let (mut sender, mut lease) =
-            (Some(sender), self.budget.lease(0).expect("nothing always fits"));
+        let (mut sender, budget) = (Some(sender), &call.calls.in_flight);
+        let mut lease = budget.lease(0).expect("nothing always fits");
         // However large its list, one call on every thread takes no more than half of the budget.
-        let max_counted = self.budget.limit() / (2 * self.scheduler.threads());
+        let max_counted = budget.limit() / (2 * self.scheduler.threads());
         let job = move || {
             let Some(result) = sender.take().filter(|sender| !sender.is_closed()) else {
                 return Progress::default();
@@ -62,7 +60,7 @@ impl Workers {
             match within_one_slice(work.as_mut()) {
                 Some(done) => drop(result.send(Ok(done))),
                 None => match lease
-                    .grow(report.held_bytes.load(Relaxed).min(max_counted) - lease.bytes())
+                    .grow(report.scratch_bytes.load(Relaxed).min(max_counted) - lease.bytes())
                 {
                     Ok(()) => sender = Some(result),
                     Err(full) => drop(result.send(Err(overloaded(full)))),
@@ -71,7 +69,7 @@ impl Workers {
             let awaits_warming = report.awaits_warming.load(Relaxed);
             Progress { needs_another_slice: sender.is_some(), awaits_warming }
         };
-        self.scheduler.push(Owner::Call(task::try_id()), Box::new(job));
+        self.scheduler.push(Owner::Call(call.id), Box::new(job));
         Task(receiver)
     }
 
@@ -81,22 +79,21 @@ impl Workers {
             .ok()?
     }
 
-    /// For work that is usually small: in place if it is, and otherwise afresh on a worker.
-    pub async fn run<F>(
+    /// Does `work` on this thread if it is small, and otherwise starts it again on a worker.
+    pub async fn run<I: Send + Sync + 'static, T: Send + 'static>(
         &self,
-        work: impl Fn(WorkMeter) -> F + Send + 'static,
-    ) -> Result<F::Output, Error>
-    where
-        F: Future<Output: Send> + Send + 'static,
-    {
-        match Self::in_place(&work) {
+        call: &Call,
+        input: I,
+        work: impl Fn(&I, WorkMeter) -> BoxFuture<'_, T> + Send + 'static,
+    ) -> Result<T, Error> {
+        match Self::in_place(|meter| work(&input, meter)) {
             Some(done) => Ok(done),
-            None => self.spawn(work).join().await,
+            None => self.spawn(call, |meter| async move { work(&input, meter).await }).join().await,
         }
     }
 }
 
-impl Drop for Workers {
+impl Drop for QueryWorkers {
     fn drop(&mut self) {
         self.scheduler.close();
     }
@@ -104,64 +101,70 @@ impl Drop for Workers {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::time::Duration;
 
-    fn one_worker(budget: Arc<Budget>) -> Workers {
-        Workers::new(Scheduler::start(1).unwrap(), budget)
+    use super::*;
+    use crate::service::call::Calls;
+
+    /// One worker, and calls that may have 100 bytes in flight.
+    fn one_worker() -> (QueryWorkers, Arc<Calls>) {
+        (
+            QueryWorkers { scheduler: Scheduler::start(1).unwrap() },
+            Calls::new(100, 100, Duration::MAX),
+        )
     }
 
     #[tokio::test]
     async fn a_panic_fails_its_own_job_only() {
-        let workers = one_worker(Budget::new(100));
-        let failed = workers.run(|_| async { panic!("on purpose") }).await;
+        let (workers, calls) = one_worker();
+        let call = &calls.admit(None, true).unwrap();
+        let failed = workers.run(call, (), |(), _| Box::pin(async { panic!("on purpose") })).await;
         assert!(matches!(failed, Err::<(), _>(Error::Internal)));
-        assert_eq!(workers.spawn(|_| async { 7 }).join().await.unwrap(), 7);
+        assert_eq!(workers.spawn(call, |_| async { 7 }).join().await.unwrap(), 7);
     }
 
     #[tokio::test]
     async fn paused_jobs_share_a_budget_for_their_scratch_space() {
-        let budget = Budget::new(100);
-        let workers = one_worker(budget.clone());
-        let job = |bytes, slices| {
-            move |mut meter: WorkMeter| async move {
+        let (workers, calls) = one_worker();
+        let job = async |bytes, slices| {
+            let work = move |mut meter: WorkMeter| async move {
                 meter.hold(bytes);
                 for _ in 0..slices {
                     meter.spend(SLICE as usize + 1).await;
                 }
-            }
+            };
+            workers.spawn(&calls.admit(None, true).unwrap(), work).join().await
         };
-        let _taken = budget.lease(60).unwrap();
-        workers.spawn(job(40, 3)).join().await.unwrap();
-        assert!(matches!(workers.spawn(job(41, 3)).join().await, Err(Error::Overloaded(_))));
-        workers.spawn(job(1000, 0)).join().await.expect("a job that never pauses is not counted");
+        let _taken = calls.in_flight.lease(60).unwrap();
+        job(40, 3).await.unwrap();
+        assert!(matches!(job(41, 3).await, Err(Error::Overloaded(_))));
+        job(1000, 0).await.expect("a job that never pauses is not counted");
     }
 
     #[tokio::test]
     async fn calls_take_turns_however_many_endless_jobs_they_queue() {
-        let workers = Arc::new(one_worker(Budget::new(100)));
+        let (workers, calls) = one_worker();
         let (report, mut started) = tokio::sync::mpsc::unbounded_channel();
-        let spawn = move |workers: &Workers, number: usize, slices: u64| {
+        let spawn = |call: &Call, number: usize, slices: u64| {
             let report = report.clone();
-            workers.spawn(move |mut meter| async move {
+            workers.spawn(call, move |mut meter| async move {
                 report.send(number).unwrap();
                 for _ in 0..slices {
                     meter.spend(SLICE as usize + 1).await;
                 }
             })
         };
-        let mut endless = Vec::new();
-        for _ in 0..50 {
-            let (workers, spawn) = (workers.clone(), spawn.clone());
-            let call = async move { [0, 1, 2].map(|number| spawn(&workers, number, u64::MAX)) };
-            endless.push(tokio::spawn(call).await.unwrap());
-        }
+        let calls = [(); 51].map(|()| calls.admit(None, true).unwrap());
+        let endless = Vec::from_iter(
+            calls[1..].iter().map(|call| [0, 1, 2].map(|n| spawn(call, n, u64::MAX))),
+        );
         for _ in 0..50 {
             assert_eq!(started.recv().await, Some(0), "a call's second job overtook its first");
         }
-        spawn(&workers, 7, 10).join().await.unwrap();
+        spawn(&calls[0], 7, 10).join().await.unwrap();
         assert_eq!((started.len(), started.recv().await), (1, Some(7)));
 
-        drop((endless, spawn));
+        drop((endless, report));
         while started.recv().await.is_some() {}
         assert_eq!(workers.scheduler.depth(), 0);
     }

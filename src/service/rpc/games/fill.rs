@@ -1,46 +1,47 @@
 //! The `FillLadder` RPC.
 
-use std::{ops::ControlFlow, sync::Arc};
+use std::ops::ControlFlow;
 
-use super::{ResolvedRequest, find, spell_ladder};
+use super::{ask, find};
 use crate::{
-    catalog::Workspace,
-    engine::{FillBounds, Ladder, Template, Word},
+    catalog::List,
+    engine::{FillBounds, Ladder, Solver, Template, Word},
     error::{Error, excerpt},
     limits::{LIMITS, at_most},
-    proto,
+    proto::{self, FillLadderRequest, FillLadderResponse},
     service::{
         Service,
-        solve::max_ladders,
+        call::Call,
+        rpc::solve::max_ladders,
         wire::{Filtered, bytes_len, ladder_len},
     },
-    work::WorkMeter,
 };
 
 /// A million distances take about 20 MiB, and cover any component of a real dictionary many times.
 const BOUNDS: FillBounds = FillBounds { work: LIMITS.fill_work, distances: 1 << 20 };
 
-impl Service {
-    pub async fn fill(
-        &self,
-        request: Filtered<proto::FillLadderRequest>,
-    ) -> Result<proto::FillLadderResponse, Error> {
-        at_most(LIMITS.fill_entries, "words", request.words.len())?;
-        let max = max_ladders("max_ladders", request.fields.max_ladders)? as usize;
-        let resolved = self.resolve(request, |request| &request.word_list).await?;
-        self.workers.spawn(move |meter| fill(resolved, max, meter)).join().await?
-    }
+pub async fn fill(
+    service: &Service,
+    mut request: Filtered<FillLadderRequest>,
+    call: &Call,
+) -> Result<FillLadderResponse, Error> {
+    at_most(LIMITS.fill_entries, "words", request.words.len())?;
+    request.fields.max_ladders = max_ladders("max_ladders", request.fields.max_ladders)?;
+    let list = service.catalog.get(&request.fields.word_list).await?;
+    ask(service, call, &list, request, |request, list, solver| {
+        Box::pin(answer(request, list, solver))
+    })
+    .await
 }
 
-async fn fill(
-    resolved: Arc<ResolvedRequest<proto::FillLadderRequest>>,
-    max: usize,
-    mut meter: WorkMeter,
-) -> Result<proto::FillLadderResponse, Error> {
-    let ResolvedRequest { list, filter, words, .. } = &*resolved;
+async fn answer(
+    Filtered { fields: request, words, .. }: &Filtered<FillLadderRequest>,
+    list: &List,
+    mut solver: Solver<'_>,
+) -> Result<FillLadderResponse, Error> {
     let (mut entries, mut buffers) = (Vec::new(), vec![String::new(); words.len()]);
     for (raw, buffer) in words.iter().zip(&mut buffers) {
-        meter.spend(Word::cost(raw)).await;
+        solver.meter.spend(Word::cost(raw)).await;
         let field = format!("words[{}]", entries.len());
         entries.push((!raw.is_empty()).then(|| find(list, &field, raw, buffer)).transpose()?);
     }
@@ -53,13 +54,13 @@ async fn fill(
     let (mut ladders, mut size) = (Vec::new(), 0);
     let add = |ladder: Ladder| {
         size += bytes_len(ladder_len(ladder, list.index.words()));
-        if ladders.len() == max || size > LIMITS.answer_bytes {
+        if ladders.len() == request.max_ladders as usize || size > LIMITS.answer_bytes {
             return ControlFlow::Break(());
         }
-        ladders.push(proto::Ladder { words: spell_ladder(list, ladder) });
+        ladders.push(proto::Ladder { words: ladder.spell(list.index.words()) });
         ControlFlow::Continue(())
     };
     let template = Template { begin, between, end };
-    let exhausted = Workspace::new(list).solver(filter, meter).fill(template, BOUNDS, add).await;
-    Ok(proto::FillLadderResponse { ladders, exhausted, version: list.version.to_string() })
+    let exhausted = solver.fill(template, BOUNDS, add).await;
+    Ok(FillLadderResponse { ladders, exhausted, version: list.version.to_string() })
 }

@@ -14,6 +14,7 @@ use crate::{
     proto::Outcome,
     service::{
         Service,
+        call::Call,
         metrics::Outcomes,
         wire::{
             AnswerFormat, AnswerWriter, Batch, Decode, MessageWriter, PackedWriter, RawQueries,
@@ -22,7 +23,7 @@ use crate::{
     work::WorkMeter,
 };
 
-/// A piece stops once its answers pass this size, whatever is left.
+/// A piece stops once its answers pass this size, and its other queries become a new piece.
 pub const PIECE_BYTES: usize = 256 << 10;
 /// What the words of a ladder take in a list like `english`.
 const USUAL_LADDER_BYTES: usize = 90;
@@ -53,18 +54,22 @@ pub struct EncodedAnswers {
 impl Request {
     pub async fn new(
         service: &Service,
+        call: &Call,
         list: Arc<List>,
         batch: Batch,
         format: AnswerFormat,
     ) -> Result<Self, Error> {
         let (memory, question) = (batch.memory(), question(&batch.options, format)?);
-        let filter = Arc::new(service.resolve_filter(&list, batch.filter).await?);
+        let filter =
+            service.workers.run(call, (list.clone(), batch.filter), |(list, filter), mut meter| {
+                Box::pin(async move { filter.resolve(&list.index, &mut meter).await })
+            });
+        let filter = Arc::new(filter.await?);
         let (queries, end_rows) = match batch.queries {
             RawQueries::Pairs(words) => (Queries::Pairs(words), None),
             RawQueries::Matrix(sides) => {
-                let resolving = resolve_matrix(service, &list, sides, &filter, question);
-                let (matrix, lease) = Box::pin(resolving).await?;
-                (Queries::Matrix(matrix), lease)
+                let input = (list.clone(), sides, filter.clone());
+                Box::pin(resolve_matrix(service, call, input, question)).await?
             }
         };
         let memory = memory + filter.memory();
@@ -119,32 +124,27 @@ impl Request {
     }
 }
 
-/// Finds a matrix's words. It is searched from its ends only with bytes in flight that are to spare.
+/// Finds a matrix's words. It is searched from its ends only if the in-flight budget is half empty.
 async fn resolve_matrix(
     service: &Service,
-    list: &Arc<List>,
-    sides: Box<[RawWords; 2]>,
-    filter: &Arc<Filter>,
+    call: &Call,
+    input: (Arc<List>, Box<[RawWords; 2]>, Arc<Filter>),
     question: Question,
-) -> Result<(Box<Matrix>, Option<Lease>), Error> {
-    let (buffers, shared) =
-        (&service.calls.buffers, Arc::new((list.clone(), sides, filter.clone())));
-    let max_bytes = buffers.available().saturating_sub(buffers.limit() / 2);
-    let resolve = move |mut meter| {
-        let shared = shared.clone();
-        async move {
-            let (list, sides, filter) = &*shared;
+) -> Result<(Queries, Option<Lease>), Error> {
+    let budget = &service.calls.in_flight;
+    let max_bytes = budget.available().saturating_sub(budget.limit() / 2);
+    let job = service.workers.run(call, input, move |(list, sides, filter), mut meter| {
+        Box::pin(async move {
             let matrix = Matrix::resolve(&list.index, sides.each_ref(), &mut meter).await;
             let mut workspace = Workspace::new(list);
-            let end_rows =
-                workspace.solver(filter, meter).plan_end_rows(&matrix, question, max_bytes).await;
-            (Box::new(matrix), end_rows)
-        }
-    };
-    let (mut matrix, end_rows) = service.workers.run(resolve).await?;
-    let lease = buffers.lease(end_rows.memory()).ok();
+            let mut solver = workspace.solver(filter, meter);
+            (solver.plan_end_rows(&matrix, question, max_bytes).await, Box::new(matrix))
+        })
+    });
+    let (end_rows, mut matrix) = job.await?;
+    let lease = budget.lease(end_rows.memory()).ok();
     if lease.is_some() {
         matrix.end_rows = end_rows;
     }
-    Ok((matrix, lease))
+    Ok((Queries::Matrix(matrix), lease))
 }

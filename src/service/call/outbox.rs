@@ -2,7 +2,6 @@
 //! another message, so a client that does not read pauses it, and nothing queues up.
 
 use std::{
-    marker::PhantomData,
     panic::AssertUnwindSafe,
     pin::Pin,
     sync::Arc,
@@ -11,19 +10,20 @@ use std::{
 
 use async_fn_stream::{TryStreamEmitter, try_fn_stream};
 use bytes::{BufMut, Bytes};
-use futures_util::{FutureExt, Stream, stream::BoxStream};
+use futures_util::{FutureExt, stream::BoxStream};
 use http_body::Frame;
 use parking_lot::Mutex;
 use tokio::task::{JoinSet, coop};
-use tonic::{Response, Status, body::Body};
+use tonic::{Status, body::Body};
 
-use super::{
-    call::Call,
-    gate::{PREFIX_BYTES, attach},
-    status::trailers,
-    wire::Encode,
+use super::Call;
+use crate::{
+    error::Error,
+    service::{
+        status::trailers,
+        wire::{Encode, PREFIX_BYTES},
+    },
 };
-use crate::error::Error;
 
 /// Messages that are ready together share a frame, until it is this large.
 const FRAME_BYTES: usize = 32 << 10;
@@ -48,43 +48,26 @@ impl<T> Outbox<T> {
     }
 }
 
-/// The empty stream that tonic is given in place of a handler's messages. `gate::streams` says why.
-pub struct Responses<T>(PhantomData<fn() -> T>);
-
-impl<T> Stream for Responses<T> {
-    type Item = Result<T, Status>;
-
-    fn poll_next(self: Pin<&mut Self>, _: &mut Context) -> Poll<Option<Self::Item>> {
-        Poll::Ready(None)
-    }
-}
-
-impl<T: Encode + Send + 'static> Responses<T> {
-    /// A client can leave the producer unpolled at any `await`, so it must never hold, or queue
-    /// for, a lock that other calls need.
-    pub fn produced_by<F>(call: Arc<Call>, produce: impl FnOnce(Outbox<T>) -> F) -> Response<Self>
-    where
-        F: Future<Output = Result<(), Status>> + Send + 'static,
-    {
-        let producer: Producer<T> = Box::pin(try_fn_stream(|emitter| {
-            let handler = AssertUnwindSafe(produce(Outbox { emitter, call: call.clone() }));
-            handler
-                .catch_unwind()
-                .map(|ended| ended.unwrap_or_else(|_| Err(Error::Internal.into())))
-        }));
-        let (producer, mut watchdog) = (Arc::new(Mutex::new(Some(producer))), JoinSet::new());
-        let watched = producer.clone();
-        watchdog.spawn(async move {
-            let error = call.interruption().await;
-            watched.lock().take();
-            call.abandon();
-            error
-        });
-        let body = Body::new(MessageBody { producer, watchdog, ending: None, has_ended: false });
-        let mut response = Response::new(Self(PhantomData));
-        attach(response.extensions_mut(), body);
-        response
-    }
+/// Makes a response's body from a future that sends its messages. A client can leave that future
+/// unpolled at any `await`, so it must never hold, or queue for, a lock that other calls need.
+pub fn respond<T, F>(call: Arc<Call>, produce: impl FnOnce(Outbox<T>) -> F) -> Body
+where
+    T: Encode + Send + 'static,
+    F: Future<Output = Result<(), Status>> + Send + 'static,
+{
+    let producer: Producer<T> = Box::pin(try_fn_stream(|emitter| {
+        let handler = AssertUnwindSafe(produce(Outbox { emitter, call: call.clone() }));
+        handler.catch_unwind().map(|ended| ended.unwrap_or_else(|_| Err(Error::Internal.into())))
+    }));
+    let (producer, mut watchdog) = (Arc::new(Mutex::new(Some(producer))), JoinSet::new());
+    let watched = producer.clone();
+    watchdog.spawn(async move {
+        let error = call.interruption().await;
+        watched.lock().take();
+        call.abandon();
+        error
+    });
+    Body::new(MessageBody { producer, watchdog, ending: None, has_ended: false })
 }
 
 type Producer<T> = BoxStream<'static, Result<T, Status>>;
@@ -162,16 +145,16 @@ mod tests {
     use tonic::Code;
 
     use super::*;
-    use crate::service::{call::Calls, gate::detach};
+    use crate::service::call::Calls;
 
     #[tokio::test]
     async fn a_panic_does_not_look_like_the_end_of_the_answers() {
         let call = Calls::new(1, 0, Duration::MAX).admit(None, true).unwrap();
-        let mut response = Responses::produced_by(call, |outbox| async move {
+        let body = respond(call, |outbox| async move {
             outbox.send(7_u32).await;
             panic!("on purpose")
         });
-        let body = detach::<Body>(response.extensions_mut()).unwrap().collect().await.unwrap();
+        let body = body.collect().await.unwrap();
         let status = Status::from_header_map(body.trailers().unwrap()).unwrap();
         assert_eq!(status.code(), Code::Internal);
         assert_eq!(body.to_bytes(), [0, 0, 0, 0, 2, 8, 7][..]);

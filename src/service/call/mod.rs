@@ -1,25 +1,35 @@
 //! Admits calls and bounds them: deadlines, idle timeouts, buffered bytes and shutdown.
 
+mod outbox;
+mod requests;
+mod workers;
+
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
 
+use bytes::Bytes;
 use bytesize::ByteSize;
+pub use outbox::{Outbox, respond};
 use parking_lot::Mutex;
+pub use requests::Requests;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::{
     sync::CancellationToken,
     task::{TaskTracker, task_tracker::TaskTrackerToken},
 };
+pub use workers::{QueryWorkers, Task};
 
+use super::wire::Decode;
 use crate::{
     error::Error,
     limits::LIMITS,
     memory::{Budget, Lease, OutOfMemory},
+    scheduler::CallId,
 };
 
 /// The longest that a timer runs, so that no duration overflows an `Instant`.
@@ -31,8 +41,9 @@ pub struct Calls {
     max_open: usize,
     /// Counts the open calls. It is closed when the drain starts, which takes no lock to see.
     open: TaskTracker,
-    /// The budget for bytes in flight, which is separate from the lists' budget.
-    pub buffers: Arc<Budget>,
+    next_id: AtomicU64,
+    /// The in-flight budget, which pays for large buffers and for the scratch space of paused jobs.
+    pub in_flight: Arc<Budget>,
     idle_timeout: Duration,
     /// Cancelled when the drain starts.
     pub draining: CancellationToken,
@@ -41,10 +52,10 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn new(max_open: usize, buffer_bytes: usize, idle_timeout: Duration) -> Arc<Self> {
-        let (open, draining, halt) = Default::default();
-        let (buffers, idle_timeout) = (Budget::new(buffer_bytes), idle_timeout.min(MAX_TIMEOUT));
-        Arc::new(Self { max_open, open, buffers, idle_timeout, draining, halt })
+    pub fn new(max_open: usize, max_in_flight: usize, idle_timeout: Duration) -> Arc<Self> {
+        let (open, next_id, draining, halt) = Default::default();
+        let (in_flight, idle_timeout) = (Budget::new(max_in_flight), idle_timeout.min(MAX_TIMEOUT));
+        Arc::new(Self { max_open, open, next_id, in_flight, idle_timeout, draining, halt })
     }
 
     pub fn open(&self) -> usize {
@@ -65,6 +76,7 @@ impl Calls {
         }
         Ok(Arc::new(Call {
             calls: self.clone(),
+            id: CallId(self.next_id.fetch_add(1, Relaxed)),
             deadline: Instant::now()
                 + timeout.map_or(MAX_TIMEOUT, |timeout| timeout.min(MAX_TIMEOUT)),
             waiting: AtomicBool::new(false),
@@ -92,11 +104,11 @@ pub enum Buffer {
     Decoded,
     /// Results that wait for their turn in a response.
     Answers,
-    /// A unary response, until the gate takes it over.
+    /// A unary response, until [`Call::hold_until_sent`] takes it over.
     Response,
 }
 
-/// A call's share of what all calls draw on.
+/// A call's place among the open calls, and its part of the in-flight budget.
 #[derive(Default)]
 struct Held {
     _token: Option<TaskTrackerToken>,
@@ -104,9 +116,23 @@ struct Held {
     lease: Option<Lease>,
 }
 
+/// Part of a response that the transport has not yet written.
+struct Unsent {
+    data: Bytes,
+    _lease: Lease,
+    _call: Arc<Call>,
+}
+
+impl AsRef<[u8]> for Unsent {
+    fn as_ref(&self) -> &[u8] {
+        &self.data
+    }
+}
+
 /// One admitted call. Dropping it frees its place and its share of the bytes in flight.
 pub struct Call {
     calls: Arc<Calls>,
+    id: CallId,
     pub deadline: Instant,
     /// Whether the server is waiting for the client to send or to read.
     waiting: AtomicBool,
@@ -119,14 +145,19 @@ pub struct Call {
 }
 
 impl Call {
-    /// Records what a buffer holds, unless that would take more than all calls may have together.
+    /// Counts what a buffer now holds against the in-flight budget, or fails if that is full.
     #[inline]
     pub fn hold(&self, buffer: Buffer, bytes: usize) -> Result<(), Error> {
-        match bytes > LIMITS.free_call_bytes {
+        match bytes > LIMITS.uncounted_bytes {
             true => self.resize(buffer, bytes),
             false if self.holds_any.load(Relaxed) => self.resize(buffer, 0),
             false => Ok(()),
         }
+    }
+
+    /// Counts a call's one request until the call ends.
+    pub fn hold_request<T: Decode>(&self, request: T) -> Result<T, Error> {
+        self.hold(Buffer::Decoded, request.memory()).map(|()| request)
     }
 
     pub fn release(&self, buffer: Buffer) {
@@ -140,16 +171,21 @@ impl Call {
             _ if new == old => return Ok(()),
             Some(lease) if new < old => lease.shrink(old - new),
             Some(lease) => lease.grow(new - old).map_err(overloaded)?,
-            None => held.lease = Some(self.reserve(new)?),
+            None => held.lease = Some(self.calls.in_flight.lease(new).map_err(overloaded)?),
         }
         held.bytes[buffer as usize] = new;
         self.holds_any.store(held.bytes != [0; 4], Relaxed);
         Ok(())
     }
 
-    /// Counts bytes as in flight for as long as the lease lives, whatever becomes of the call.
-    pub fn reserve(&self, bytes: usize) -> Result<Lease, Error> {
-        self.calls.buffers.lease(bytes).map_err(overloaded)
+    /// Keeps a large part of a response counted, and the call open, until the result is dropped.
+    pub fn hold_until_sent(self: &Arc<Self>, data: Bytes) -> Result<Bytes, Error> {
+        if data.len() <= LIMITS.uncounted_bytes {
+            return Ok(data);
+        }
+        self.release(Buffer::Response);
+        let _lease = self.calls.in_flight.lease(data.len()).map_err(overloaded)?;
+        Ok(Bytes::from_owner(Unsent { data, _lease, _call: self.clone() }))
     }
 
     /// Frees the place and the buffers of an interrupted call, which hyper may keep for ever if the
@@ -200,8 +236,8 @@ impl Call {
     }
 }
 
-/// The error for bytes that do not fit in the budget for bytes in flight.
-pub fn overloaded(OutOfMemory { limit, .. }: OutOfMemory) -> Error {
+/// The error for bytes that do not fit in the in-flight budget.
+fn overloaded(OutOfMemory { limit, .. }: OutOfMemory) -> Error {
     Error::Overloaded(format!("{} in flight", ByteSize(limit as u64)))
 }
 
@@ -218,7 +254,7 @@ mod tests {
 
         (0..3).try_for_each(|_| first.hold(Buffer::Request, 2 << 20)).unwrap();
         assert!(matches!(second.hold(Buffer::Response, 2 << 20), Err(Error::Overloaded(_))));
-        second.hold(Buffer::Request, LIMITS.free_call_bytes).unwrap();
+        second.hold(Buffer::Request, LIMITS.uncounted_bytes).unwrap();
         drop(first);
         second.hold(Buffer::Response, 2 << 20).unwrap();
         assert_eq!(calls.open(), 1);

@@ -7,7 +7,7 @@ use crate::{
     error::Error,
     limits::LIMITS,
     service::{
-        outbox::Outbox,
+        call::Outbox,
         wire::{AnswerFormat, Answers, take_field},
     },
 };

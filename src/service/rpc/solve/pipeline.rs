@@ -9,9 +9,8 @@ use crate::{
     limits::LIMITS,
     service::{
         Service,
-        call::{Buffer, Call},
+        call::{Buffer, Call, QueryWorkers, Task},
         wire::{AnswerFormat, Batch, Decode},
-        workers::{Task, Workers},
     },
 };
 
@@ -53,7 +52,7 @@ pub struct Pipeline<'a> {
     /// The list that was last named, which answers the requests that name none.
     list: Option<Arc<List>>,
     pieces: VecDeque<Piece>,
-    /// How many pieces, from the first, may be under way.
+    /// Only this many pieces at the front of the queue may be running.
     window: usize,
     piece_size: usize,
     request_bytes: usize,
@@ -93,14 +92,14 @@ impl<'a> Pipeline<'a> {
             Some(list) if batch.word_list.is_empty() => list.clone(),
             _ => self.list.insert(self.service.catalog.get(&batch.word_list).await?).clone(),
         };
-        let request = Request::new(self.service, list, batch, self.format).await?;
+        let request = Request::new(self.service, self.call, list, batch, self.format).await?;
         self.request_bytes += request.memory;
         self.call.hold(Buffer::Decoded, self.request_bytes)?;
 
         let range = 0..request.queries.len();
         self.accepted += range.len() as u64;
         let encoded = (range.len() <= SHORT_REQUEST)
-            .then(|| Workers::in_place(|meter| request.answer(range.clone(), meter)));
+            .then(|| QueryWorkers::in_place(|meter| request.answer(range.clone(), meter)));
         let state = encoded.flatten().map_or(State::Waiting, State::Done);
         self.pieces.push_back(Piece { request: Arc::new(request), range, state });
         Ok(())
@@ -158,7 +157,7 @@ impl<'a> Pipeline<'a> {
             let split = end.min(start + size);
             piece.range.end = split;
             let run = move |meter| async move { to_run.answer(start..split, meter).await };
-            piece.state = State::Running(self.service.workers.spawn(run));
+            piece.state = State::Running(self.service.workers.spawn(self.call, run));
             if split < end {
                 self.pieces
                     .insert(at + 1, Piece { request, range: split..end, state: State::Waiting });

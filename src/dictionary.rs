@@ -1,0 +1,149 @@
+//! A word list for Rust programs that want no server.
+
+use std::{
+    ops::ControlFlow,
+    sync::{Arc, Once, OnceLock},
+};
+
+use parking_lot::Mutex;
+
+use crate::{
+    Config, Error, Spelling,
+    engine::{
+        Algorithm, Answer, Detail, Filter, Queries, Question, Scratch, Solver, Word, WordId,
+        distance::{Pins, Plan, Precomputed, worthwhile},
+        index::{Component, HashSeed, Index},
+        word::Collector,
+    },
+    memory::Budget,
+    server::{english_words, failed},
+    turn::Turn,
+    work::{CancelFlag, WorkMeter, finish},
+};
+
+/// A word list that solves ladders on the calling thread, with the same answers as a server.
+///
+/// ```
+/// use wordladder::{Dictionary, Spelling};
+///
+/// let words = Dictionary::new(&Spelling::default(), ["cat", "cot", "cog"])?;
+/// words.warm();
+/// assert_eq!(words.ladder("cat", "cog"), ["cat", "cot", "cog"]);
+/// assert_eq!(words.length("cat", "emu"), 0);
+/// assert_eq!(words.neighbors("cot"), ["cat", "cog"]);
+/// # Ok::<(), wordladder::Error>(())
+/// ```
+pub struct Dictionary {
+    index: Index,
+    distances: Vec<OnceLock<Arc<Precomputed>>>,
+    warmed: Once,
+    /// The scratch space that no call is using.
+    spare_space: Mutex<Vec<(Scratch, Pins)>>,
+}
+
+impl Dictionary {
+    /// Indexes `words`, less any blanks and repeats. Fails on a word that a server would refuse.
+    pub fn new(
+        spelling: &Spelling,
+        words: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, Error> {
+        let index = || {
+            let budget = Budget::new(usize::MAX);
+            let mut collector = Collector::new(spelling.0.clone(), &budget)?;
+            words.into_iter().try_for_each(|word| collector.add(word.as_ref(), 0))?;
+            let (words, _) = collector.finish()?;
+            Ok::<_, crate::error::Error>(Index::build(
+                words,
+                HashSeed::random(),
+                &budget,
+                &CancelFlag::default(),
+            )?)
+        };
+        let index = index().map_err(failed("index the words"))?;
+        let distances = worthwhile(&index.graph).map(|_| OnceLock::new()).collect();
+        Ok(Self { index, distances, warmed: Once::new(), spare_space: Mutex::default() })
+    }
+
+    /// The built-in list `english`, under the plain rules.
+    pub fn english() -> Self {
+        let words = english_words().map(|(word, _)| word);
+        Self::new(&Spelling::default(), words).expect("the built-in words are valid")
+    }
+
+    /// Precomputes distances, which makes later answers quicker and never changes them. It uses
+    /// every core and at most half of the machine's memory, and returns when it is done.
+    pub fn warm(&self) {
+        self.warmed.call_once(|| {
+            let config = Config::default();
+            let (budget, mut turn) =
+                (Budget::new(config.memory_limit()), Turn::unscheduled(config.worker_count()));
+            for (component, slot) in worthwhile(&self.index.graph).zip(&self.distances) {
+                if let Some(precomputed) = precompute(component, &budget, &mut turn) {
+                    slot.get_or_init(|| precomputed.into());
+                }
+            }
+        });
+    }
+
+    /// The alphabetically first of the shortest ladders, or nothing if there is no ladder.
+    pub fn ladder(&self, begin: &str, end: &str) -> Vec<String> {
+        self.solve([begin, end], Detail::FirstLadder, |answer| match answer {
+            Answer::Ladder(ladder) => ladder.spell(self.index.words()),
+            _ => Vec::new(),
+        })
+    }
+
+    /// The number of words in a shortest ladder, or 0 if there is no ladder.
+    pub fn length(&self, begin: &str, end: &str) -> usize {
+        self.solve([begin, end], Detail::Length, |answer| match answer {
+            Answer::Length(length) => length as usize,
+            _ => 0,
+        })
+    }
+
+    /// The listed words that are one move from `word`, alphabetically. It need not be listed itself.
+    pub fn neighbors(&self, word: &str) -> Vec<String> {
+        let mut buffer = String::new();
+        let Ok(word) = Word::find(&self.index, word, &mut buffer) else { return Vec::new() };
+        let spell = |(_, id): (u32, WordId)| self.index.words().word(id).to_owned();
+        self.with_solver(|mut solver| finish(solver.explore(word, 2)))
+            .into_iter()
+            .map(spell)
+            .collect()
+    }
+
+    fn solve<T: Default>(&self, pair: [&str; 2], detail: Detail, read: impl Fn(Answer) -> T) -> T {
+        let (queries, mut result) = (Queries::Pairs(pair.into_iter().collect()), T::default());
+        let question = Question { detail, algorithm: Algorithm::Fastest };
+        self.with_solver(|mut solver| {
+            finish(solver.solve(&queries, 0..1, question, |answer| {
+                result = read(answer);
+                ControlFlow::Continue(())
+            }))
+        });
+        result
+    }
+
+    fn with_solver<T>(&self, ask: impl FnOnce(Solver) -> T) -> T {
+        let (mut space, filter) =
+            (self.spare_space.lock().pop().unwrap_or_default(), Filter::default());
+        let (scratch, pins) = &mut space;
+        let answer = ask(Solver::new(
+            &self.index,
+            pins.view(&self.distances),
+            &filter,
+            scratch,
+            WorkMeter::unlimited(),
+        ));
+        pins.release(|_, _| {});
+        self.spare_space.lock().push(space);
+        answer
+    }
+}
+
+/// Builds the best technique that fits, if any does.
+fn precompute(component: Component, budget: &Arc<Budget>, turn: &mut Turn) -> Option<Precomputed> {
+    let plan = Plan::make(component, turn).ok()?;
+    let choice = plan.choices.iter().find(|choice| choice.room <= budget.available())?;
+    plan.build(choice.technique, component, budget.evictable_lease(choice.bytes).ok()?, turn).ok()
+}

@@ -1,0 +1,63 @@
+//! The `GeneratePuzzles` RPC.
+
+use prost::Message;
+
+use super::{ask, find_end, letters, sendable, spell};
+use crate::{
+    catalog::List,
+    engine::{PuzzleSpec, Solver, Word, WordId},
+    error::Error,
+    limits::{LIMITS, at_most},
+    proto::{self, GeneratePuzzlesRequest, GeneratePuzzlesResponse},
+    service::{Service, call::Call, wire::Filtered},
+};
+
+pub async fn generate(
+    service: &Service,
+    request: Filtered<GeneratePuzzlesRequest>,
+    call: &Call,
+) -> Result<GeneratePuzzlesResponse, Error> {
+    let GeneratePuzzlesRequest { ladder_length, count, .. } = request.fields;
+    if ladder_length < 2 {
+        let problem = format!("{ladder_length} is too short; a puzzle has 2 words or more");
+        return Err(Error::BadOption { field: "ladder_length", problem });
+    }
+    at_most(LIMITS.results, "count", count as usize)?;
+    let list = service.catalog.get(&request.fields.word_list).await?;
+    ask(service, call, &list, request, |request, list, solver| {
+        Box::pin(answer(request, list, solver))
+    })
+    .await
+}
+
+async fn answer(
+    Filtered { fields: request, words, .. }: &Filtered<GeneratePuzzlesRequest>,
+    list: &List,
+    mut solver: Solver<'_>,
+) -> Result<GeneratePuzzlesResponse, Error> {
+    solver.meter.spend(Word::cost(&request.end)).await;
+    let spec = PuzzleSpec {
+        ladder_length: request.ladder_length,
+        letters: letters(request.letters),
+        count: request.count.max(1) as usize,
+        seed: request.seed,
+        end: (!request.end.is_empty()).then(|| find_end(list, &request.end)).transpose()?,
+        max_solution_rarity: request.max_solution_rarity,
+        max_shortest_count: (request.max_shortest_count > 0)
+            .then_some(request.max_shortest_count.into()),
+        // Other kinds of move can take fewer moves than there are differences, so 0 must not apply.
+        min_detour: (request.min_detour > 0).then_some(request.min_detour),
+        distinct_words: request.distinct_words,
+        used_words: words,
+        max_work: LIMITS.puzzle_work,
+    };
+    let (mut puzzles, mut size) = (Vec::new(), 0);
+    let add = |solution: &[WordId], shortest_count| {
+        let puzzle = proto::Puzzle { solution: spell(list, solution), shortest_count };
+        size += puzzle.encoded_len();
+        puzzles.push(puzzle);
+        at_most(LIMITS.message_bytes, "count: bytes of puzzles in one response", size)
+    };
+    let exhausted = solver.generate(spec, add).await?;
+    sendable(GeneratePuzzlesResponse { puzzles, version: list.version.to_string(), exhausted })
+}

@@ -1,0 +1,245 @@
+//! The RPCs that register, edit, describe, delete and export lists.
+
+use std::{borrow::Borrow, sync::Arc};
+
+use prost::Message;
+use tokio::task::spawn_blocking;
+use tonic::{Status, body::Body};
+
+use super::WORDS_PER_RESPONSE;
+use crate::{
+    catalog::{Edit, Edited, List},
+    engine::word::{Collector, Dropped},
+    error::{Error, excerpt},
+    limits::LIMITS,
+    name::{ListName, split_version},
+    proto,
+    service::{
+        Service,
+        call::{Buffer, Call, Requests, respond},
+        wire::{Decode, UploadPart, rules},
+    },
+};
+
+/// A part this small is read on the current thread, which is quicker than moving it to another.
+const SMALL_PART_BYTES: usize = 1024;
+
+pub async fn register(service: &Service, mut parts: Requests) -> Result<Body, Status> {
+    let mut part = next_part(&mut parts).await?;
+    let name = ListName::parse(&part.fields.name).map_err(Error::from)?;
+    let replace = part.fields.replace;
+    service.catalog.check_writable(&name)?;
+    let alphabet = part.fields.alphabet.take().unwrap_or_default();
+    let rules = rules::from_wire(part.fields.rules.unwrap_or_default(), alphabet)?;
+    let mut collector = Collector::new(rules, &service.catalog.budget).map_err(Error::from)?;
+    loop {
+        let commit = part.fields.commit;
+        collector = if part.memory() <= SMALL_PART_BYTES {
+            collect(collector, &part)?
+        } else {
+            spawn_blocking(move || collect(collector, &part)).await.map_err(Error::from)??
+        };
+        if commit {
+            break;
+        }
+        part = next_part(&mut parts).await?;
+        let first_only = [
+            ("name", !part.fields.name.is_empty()),
+            ("rules", part.fields.rules.is_some()),
+            ("alphabet", part.fields.alphabet.is_some()),
+            ("replace", part.fields.replace),
+        ];
+        if let Some((field, _)) = first_only.iter().find(|(_, is_set)| *is_set) {
+            let problem = format!("{field} belongs in the first message of an upload only");
+            return Err(Error::BadUpload(problem).into());
+        }
+    }
+    let (words, dropped) = service.catalog.on_indexers(|_, _| Ok(collector.finish()?)).await?;
+    let response = registered(&*service.catalog.register(name, words, replace).await?, dropped);
+    Ok(respond(parts.call, |outbox| async move {
+        outbox.send(response).await;
+        Ok(())
+    }))
+}
+
+pub async fn edit(
+    service: &Service,
+    request: proto::EditWordListRequest,
+    call: &Call,
+) -> Result<proto::EditWordListResponse, Error> {
+    let proto::EditWordListRequest {
+        word_list,
+        remove,
+        add,
+        rarities,
+        save_as,
+        replace,
+        max_rarity,
+    } = request;
+    if !rarities.is_empty() && rarities.len() != add.len() {
+        let (given, words) = (rarities.len(), add.len());
+        let problem = format!("{given} for {words} words in add; send one for each, or none");
+        return Err(Error::BadOption { field: "rarities", problem });
+    }
+    if replace && save_as.is_empty() {
+        let problem = "applies only with save_as".to_owned();
+        return Err(Error::BadOption { field: "replace", problem });
+    }
+    let edit = Arc::new(Edit { remove, max_rarity, add, rarities });
+    // A copy that replaces its own source must not undo an edit that races with it.
+    let is_in_place = save_as.is_empty() || replace && save_as == split_version(&word_list).0;
+    let Edited { list, added, removed } = if is_in_place {
+        service.catalog.edit(&word_list, edit, call.deadline).await?
+    } else {
+        service.catalog.edit_copy(&word_list, edit, ListName::parse(&save_as)?, replace).await?
+    };
+    Ok(proto::EditWordListResponse {
+        word_list: Some(describe(&list)),
+        added_count: added as u32,
+        removed_count: removed as u32,
+    })
+}
+
+pub async fn get(
+    service: &Service,
+    request: proto::GetWordListRequest,
+    _: &Call,
+) -> Result<proto::GetWordListResponse, Error> {
+    Ok(proto::GetWordListResponse {
+        word_list: Some(describe(&*service.catalog.get(&request.name).await?)),
+    })
+}
+
+pub async fn delete(
+    service: &Service,
+    request: proto::DeleteWordListRequest,
+    _: &Call,
+) -> Result<proto::DeleteWordListResponse, Error> {
+    service.catalog.delete(request.name).await.map(|()| proto::DeleteWordListResponse {})
+}
+
+/// Adds a read-only list.
+pub async fn load<W: AsRef<str>>(
+    service: &Service,
+    name: &str,
+    (rules, alphabet): (proto::Rules, proto::Alphabet),
+    words: impl IntoIterator<Item = (W, u32)> + Send + 'static,
+) -> Result<proto::RegisterWordListResponse, Error> {
+    let name = ListName::parse(name)?;
+    let rules = rules::from_wire(rules, alphabet)?;
+    let collected = service.catalog.on_indexers(move |budget, _| {
+        let mut collector = Collector::new(rules, &budget.as_if_empty())?;
+        for (word, rarity) in words {
+            collector.add(word.as_ref(), rarity)?;
+        }
+        Ok(collector.finish()?)
+    });
+    let (words, dropped) = collected.await?;
+    Ok(registered(&*service.catalog.add_read_only(name, words).await?, dropped))
+}
+
+pub async fn page(
+    service: &Service,
+    request: proto::ListWordListsRequest,
+    _: &Call,
+) -> Result<proto::ListWordListsResponse, Error> {
+    // A token is the last name of the page before.
+    let after = request.page_token.as_str();
+    if !after.is_empty() && ListName::parse(after).is_err() {
+        let problem = format!("{:?} is not a token that this server gave out", excerpt(after));
+        return Err(Error::BadOption { field: "page_token", problem });
+    }
+    let size = if request.page_size == 0 { 100 } else { request.page_size.min(1000) };
+    let lists = service.catalog.lists().into_iter();
+    let mut lists = lists.filter(|(name, _)| Borrow::<str>::borrow(name) > after);
+    let describe = |(name, list): (ListName, Option<Arc<List>>)| {
+        list.map_or_else(
+            || proto::WordList { name: name.to_string(), ..Default::default() },
+            |list| describe(&list),
+        )
+    };
+    let (mut word_lists, mut bytes) = (Vec::new(), 0);
+    for list in lists.by_ref().take(size as usize).map(describe) {
+        // With large alphabets, a full page would not fit in a message.
+        bytes += list.encoded_len();
+        word_lists.push(list);
+        if bytes > LIMITS.answer_bytes {
+            break;
+        }
+    }
+    let next_page_token =
+        lists.next().and(word_lists.last()).map(|last| last.name.clone()).unwrap_or_default();
+    Ok(proto::ListWordListsResponse { word_lists, next_page_token })
+}
+
+async fn next_part(parts: &mut Requests) -> Result<UploadPart, Status> {
+    let call = parts.call.clone();
+    call.release(Buffer::Decoded);
+    let part = tokio::select! {
+        biased;
+        () = call.draining() => return Err(Error::ShuttingDown.into()),
+        part = parts.next() => part?,
+    };
+    let part = part.ok_or_else(|| {
+        Error::BadUpload("the upload ended without commit, so nothing was changed".to_owned())
+    })?;
+    Ok(call.hold_request(UploadPart::decode(part)?)?)
+}
+
+fn collect(mut collector: Collector, part: &UploadPart) -> Result<Collector, Error> {
+    let rarities = &part.fields.rarities;
+    if !rarities.is_empty() && rarities.len() != part.word_count {
+        let (given, words) = (rarities.len(), part.word_count);
+        return Err(Error::BadUpload(format!(
+            "rarities: a message has {given} for {words} words; send one for each, or none"
+        )));
+    }
+    for (at, word) in part.words().enumerate() {
+        collector.add(word?, rarities.get(at).copied().unwrap_or(0))?;
+    }
+    Ok(collector)
+}
+
+fn registered(list: &List, dropped: Dropped) -> proto::RegisterWordListResponse {
+    let [duplicate_count, blank_count] =
+        [dropped.duplicates, dropped.blanks].map(|count| count.try_into().unwrap_or(u32::MAX));
+    proto::RegisterWordListResponse {
+        word_list: Some(describe(list)),
+        duplicate_count,
+        blank_count,
+    }
+}
+
+fn describe(list: &List) -> proto::WordList {
+    let (rules, alphabet) = rules::to_wire(list.index.words().rules());
+    proto::WordList {
+        name: list.name.to_string(),
+        version: list.version.to_string(),
+        rules: Some(rules),
+        alphabet,
+        word_count: list.index.words().len() as u32,
+        // `warming` is read first, so that a list that is reported as warm has its final size.
+        warming: list.is_warming(),
+        index_bytes: list.memory() as u64,
+        cold_word_count: list.cold_words() as u32,
+    }
+}
+
+pub async fn export(service: &Service, requests: Requests) -> Result<Body, Status> {
+    let (request, call) = requests.only::<proto::ExportWordListRequest>().await?;
+    let list = service.catalog.get(&request.name).await?;
+    Ok(respond(call, |outbox| async move {
+        let words = list.index.words();
+        let (mut word_list, mut ids) = (Some(describe(&list)), words.ids());
+        while word_list.is_some() || ids.len() > 0 {
+            let (words, rarities) = ids
+                .by_ref()
+                .take(WORDS_PER_RESPONSE)
+                .map(|id| (words.word(id).to_owned(), words.rarity(id)))
+                .unzip();
+            let word_list = word_list.take();
+            outbox.send(proto::ExportWordListResponse { word_list, words, rarities }).await;
+        }
+        Ok(())
+    }))
+}
