@@ -29,7 +29,7 @@ pub struct CallId(pub u64);
 #[derive(Clone, Copy, PartialEq)]
 pub enum Owner {
     Call(CallId),
-    /// The building of distances that calls are searching for want of. Each of those calls gives it
+    /// The building of distances for components that calls are searching. Each of those calls gives it
     /// half of its own share, and it has at least the share of one call.
     WantedWarming,
     BackgroundWarming,
@@ -160,6 +160,10 @@ impl Scheduler {
             };
             let began = Instant::now();
             let (unfinished, awaits_warming) = MutexGuard::unlocked(&mut queue, || advance(job));
+            if queue.is_closed {
+                // The job is dropped after the lock is released, and not left in a closed queue.
+                return drop(queue);
+            }
             let own = queue.charge(owner, began.elapsed().min(MAX_CHARGE), awaits_warming);
             if let Some(job) = unfinished {
                 own.jobs.push_front(job);

@@ -8,19 +8,19 @@ use super::{list::List, slot::Phase};
 
 /// Logs a list that has cold words and that nothing more is being built for.
 pub fn report_if_cold(list: &List, threads: usize) {
-    let (mut has_shape_for_none, mut wanted_bytes, mut working_bytes) = (false, 0, 0);
+    let (mut suits_no_technique, mut wanted_bytes, mut working_bytes) = (false, 0, 0);
     for (_, slot) in list.distinct_slots().filter(|(_, slot)| slot.is_cold()) {
         let state = slot.state.lock();
         match state.choices.as_deref() {
             _ if state.is_just_evicted || !matches!(state.phase, Phase::Settled) => return,
-            Some([]) => has_shape_for_none = true,
+            Some([]) => suits_no_technique = true,
             choices => {
                 wanted_bytes += choices.and_then(<[_]>::last).map_or(0, |smallest| smallest.room);
                 working_bytes = slot.working_bytes(threads).max(working_bytes);
             }
         }
     }
-    let is_cold = has_shape_for_none || working_bytes > 0;
+    let is_cold = suits_no_technique || working_bytes > 0;
     if list.was_reported_cold.swap(is_cold, Relaxed) || !is_cold {
         return;
     }
@@ -28,7 +28,7 @@ pub fn report_if_cold(list: &List, threads: usize) {
     let memory =
         format!("--max-memory leaves no room for its distances, which want at least {wanted}");
     let shape = "no kind of precomputed distances pays for the shape of its graph";
-    let reason = match (working_bytes > 0, has_shape_for_none) {
+    let reason = match (working_bytes > 0, suits_no_technique) {
         (true, true) => format!("{memory}; for the other words, {shape}"),
         (true, false) => memory,
         (false, _) => shape.to_owned(),

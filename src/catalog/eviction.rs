@@ -41,6 +41,10 @@ impl EvictionOrder {
         })
     }
 
+    pub fn held_bytes(&self) -> usize {
+        self.0.iter().map(|victim| victim.bytes).sum()
+    }
+
     /// The most bytes that can be freed for `claimant`.
     pub fn evictable_bytes(&self, claimant: &Slot) -> usize {
         self.giving_way(Some(claimant)).map(|victim| victim.bytes).sum()

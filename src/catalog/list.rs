@@ -47,7 +47,8 @@ pub struct Content {
     pub(super) slots: Vec<Arc<Slot>>,
     /// The components whose graphs differ from those of all before them.
     pub(super) distinct: Vec<u32>,
-    /// Scratch space that is too large for a thread to keep. It is evicted before any distances.
+    /// Scratch space that is too large for a thread to keep. It is dropped every few seconds, and
+    /// before any distances are evicted.
     #[expect(clippy::vec_box, reason = "a space is large, and is moved for every job")]
     pub(super) spare_space: Mutex<Vec<Box<Space>>>,
     pub(super) warmer: Arc<DistanceWarmer>,

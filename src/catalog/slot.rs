@@ -1,4 +1,4 @@
-//! The place of one graph's distances, which every component with that graph shares.
+//! Holds one graph's distances, which every component with that graph shares.
 
 use std::{
     sync::{
@@ -46,7 +46,7 @@ pub struct State {
     pub choices: Option<Vec<Choice>>,
     /// The position of the choice that is built.
     pub built: Option<usize>,
-    /// Whether it was evicted too lately to say that it stays cold.
+    /// Whether it was evicted since the last review, in which case it may yet be built again.
     pub is_just_evicted: bool,
     /// The demand in the last two whole periods.
     old_demand: [u64; 2],
@@ -55,7 +55,7 @@ pub struct State {
 }
 
 pub enum Phase {
-    /// Nothing better than what it has can be built at present.
+    /// No build is under way or waits. A review queues one if something better fits.
     Settled,
     Queued,
     /// The build holds this many bytes.
@@ -178,7 +178,7 @@ impl Slot {
         self.total_demand.load(Relaxed) > self.demand_needed() && self.recent_demand() > 0
     }
 
-    /// Whether it is being searched for want of distances that are being built.
+    /// Whether calls are searching it while its distances are being built.
     pub fn is_awaited(&self) -> bool {
         let is_wanted = |signals: &Signals| signals.is_wanted.load(Relaxed);
         self.is_cold()

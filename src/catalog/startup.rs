@@ -35,6 +35,8 @@ impl Catalog {
     /// Completes once warming has ended for the components that the lists have now. It does not
     /// wait for those of later versions, so a stream of edits cannot hold it back for ever.
     pub async fn warmed(&self) {
+        // Loading one list may have evicted the builds of another.
+        self.warmer.review(false);
         let mut slots = Vec::new();
         for list in self.lists().into_iter().filter_map(|(_, list)| list) {
             slots.extend(list.distinct_slots().map(|(_, slot)| Arc::downgrade(slot)));

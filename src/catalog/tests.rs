@@ -92,7 +92,6 @@ impl Trial {
         }
         // Otherwise the lists are asked while they are cold, or being warmed.
         if self.random.bool() {
-            self.catalog.warmer.review(false);
             self.catalog.warmed().await;
         }
     }
@@ -152,6 +151,19 @@ async fn answers_never_depend_on_what_is_warm() {
     }
     scheduler.close();
     assert!(warm > 100 && cold > 20, "thin samples: {warm} warm lists and {cold} cold");
+}
+
+#[tokio::test]
+async fn distances_that_a_job_still_reads_are_not_made_up_for_by_evicting_more() {
+    let (scheduler, budget) = (Scheduler::start(1).unwrap(), testing::budget());
+    let catalog = Catalog::new(Store::open("memory").unwrap(), budget, scheduler.clone()).unwrap();
+    let words = testing::word_set(vocabulary().iter().map(|word| (&**word, 0)), Rules::default());
+    let list = catalog.add_read_only(ListName::parse("t").unwrap(), words).await.unwrap();
+    catalog.warmed().await;
+    let _read = Vec::from_iter(list.slots.iter().map(|slot| slot.load()));
+    (0..3).for_each(|_| catalog.warmer.evict(1));
+    assert_eq!(list.slots.iter().filter(|slot| slot.is_cold()).count(), 1);
+    scheduler.close();
 }
 
 #[tokio::test]

@@ -42,6 +42,8 @@ struct Lane {
     /// Components whose slots were queued. Others may have built them since.
     queue: VecDeque<(Weak<Content>, u32)>,
     has_thread: bool,
+    /// The signals of the build that its thread started last.
+    running: Signals,
 }
 
 /// What the warmer's lock guards, besides the state of every slot.
@@ -68,6 +70,11 @@ impl Agenda {
             );
         }
         slots
+    }
+
+    /// Returns the bytes that it freed.
+    fn drop_spare_space(&self) -> usize {
+        self.lists().map(|list| list.drop_spare_space()).sum()
     }
 
     fn eviction_order(&self) -> EvictionOrder {
@@ -119,12 +126,15 @@ impl DistanceWarmer {
         if now - agenda.period_began >= DEMAND_PERIOD {
             agenda.period_began = now;
             slots.iter().for_each(|(slot, ..)| slot.end_period(now));
+            agenda.drop_spare_space();
         }
-        for (slot, content, component) in &slots {
+        for (slot, ..) in &slots {
             if !lists_are_growing || slot.is_wanted() {
                 slot.state.lock().is_just_evicted = false;
                 self.reconsider(&agenda, slot, &order);
             }
+        }
+        for (_, content, component) in &slots {
             self.enqueue(&mut agenda, content, *component);
         }
         self.report_cold_lists(&agenda);
@@ -132,18 +142,21 @@ impl DistanceWarmer {
 
     /// Whether any of these is being built or waits to be.
     pub fn is_warming<'a>(&self, mut slots: impl Iterator<Item = &'a Slot>) -> bool {
-        // With the lock, a list that stays cold is in the log before it is said to be done.
+        // A lane holds the lock from the end of its last build until it has logged the cold lists.
         let _agenda = self.agenda.lock();
         slots.any(|slot| !matches!(slot.state.lock().phase, Phase::Settled))
     }
 
     /// Frees `bytes` for a list or an upload.
-    pub fn evict(&self, mut bytes: usize) {
+    pub fn evict(&self, bytes: usize) {
         let agenda = self.agenda.lock();
-        for list in agenda.lists() {
-            bytes = bytes.saturating_sub(list.drop_spare_space());
-        }
-        agenda.eviction_order().evict(bytes, None);
+        let (spare, order) = (agenda.drop_spare_space(), agenda.eviction_order());
+        order.evict(bytes.saturating_sub(spare + self.being_freed(&order)), None);
+    }
+
+    /// The bytes that were evicted already, and that running jobs and builds have yet to let go of.
+    fn being_freed(&self, order: &EvictionOrder) -> usize {
+        self.budget.usage().evictable.saturating_sub(order.held_bytes())
     }
 
     fn report_cold_lists(&self, agenda: &Agenda) {
@@ -177,6 +190,8 @@ impl DistanceWarmer {
         let size = LANE_SIZES.partition_point(|&size| size < slot.nodes);
         let number = 2 * size + usize::from(slot.is_wanted());
         let (lane, warmer) = (&mut agenda.lanes[number], self.clone());
+        // A build that is in the way of a wanted one is hurried, even if nobody wants it any more.
+        lane.running.is_wanted.fetch_or(number % 2 == 1, Relaxed);
         lane.queue.push_back((Arc::downgrade(content), component));
         // If no thread can be started, the next review tries again.
         lane.has_thread = lane.has_thread
@@ -196,6 +211,7 @@ impl DistanceWarmer {
             }
             turn.signals = Signals::default();
             turn.signals.is_wanted.store(slot.is_wanted(), Relaxed);
+            agenda.lanes[number].running = turn.signals.clone();
             slot.state.lock().phase = Phase::Building(turn.signals.clone(), 0);
 
             let (slot, mut choice) = (Arc::downgrade(slot), None);
@@ -249,7 +265,11 @@ impl DistanceWarmer {
         sizes: impl IntoIterator<Item = (usize, usize)>,
         turn: &mut Turn,
     ) -> Result<(usize, Lease), Interrupted> {
-        let (agenda, free, order) = (self.agenda.lock(), self.budget.available(), OnceCell::new());
+        let agenda = self.agenda.lock();
+        if slot.is_wanted() {
+            agenda.drop_spare_space();
+        }
+        let (free, order) = (self.budget.available(), OnceCell::new());
         let order = || order.get_or_init(|| agenda.eviction_order());
         let fits =
             |room| room <= free || slot.is_wanted() && room - free <= order().evictable_bytes(slot);
