@@ -24,6 +24,6 @@ pub use puzzle::{FillBounds, PuzzleSpec, Template, Verdict};
 pub use query::{Unsolved, Word};
 pub use search::Algorithm;
 pub use solver::{
-    Answer, Detail, Edges, Ladder, LadderList, Matrix, Numbering, Queries, Question, Scratch,
-    Solver,
+    Answer, Detail, Edges, Ladder, LadderList, Matrix, Measures, Numbering, Queries, Question,
+    Scratch, Solver,
 };

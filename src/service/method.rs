@@ -18,6 +18,7 @@ const READ_ONLY: &[&str] = &[
     "GeneratePuzzles",
     "GetWordList",
     "ListWordLists",
+    "MeasureWords",
     "Solve",
     "SolvePacked",
     "SolveStream",

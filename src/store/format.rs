@@ -14,8 +14,8 @@ const MAGIC: &[u8; 8] = b"WLADDER\n";
 const HEADER_BYTES: usize = MAGIC.len() + size_of::<u32>() + size_of::<Digest>();
 /// Each word is stored with its length and its rarity.
 const ENTRY_BYTES: usize = size_of::<u16>() + size_of::<u32>();
-/// The flags, an alphabet's two counts, and a string for each digraph and two for each fold.
-const MAX_RULES_BYTES: usize = 5 + 3 * LIMITS.alphabet_entries * (1 + LIMITS.letter_bytes);
+/// The flags, an alphabet's two counts, a string for each digraph, two for each fold, and a separator.
+const MAX_RULES_BYTES: usize = 5 + (3 * LIMITS.alphabet_entries + 1) * (1 + LIMITS.letter_bytes);
 pub const MAX_BYTES: usize =
     HEADER_BYTES + MAX_RULES_BYTES + LIMITS.list_words * ENTRY_BYTES + LIMITS.list_bytes;
 
@@ -24,7 +24,7 @@ pub const MAX_BYTES: usize =
 pub enum Damage {
     #[error("is not a wordladder list")]
     NotAList,
-    #[error("is in format {0}, and this release reads only formats 1 and 2")]
+    #[error("is in format {0}, and this release reads only formats 1 to 3")]
     UnknownFormat(u32),
     #[error("does not match its checksum")]
     Checksum,
@@ -50,9 +50,13 @@ impl AsRef<[u8]> for EncodedList {
     }
 }
 
-/// Only a list with an alphabet is in format 2, so releases that know only format 1 read the rest.
+/// The earliest format that can hold these rules, so that every release that could play the list reads it.
 fn format_for(rules: &Rules) -> u32 {
-    if rules.alphabet.is_empty() { 1 } else { 2 }
+    match &rules.alphabet {
+        alphabet if alphabet.is_empty() => 1,
+        alphabet if alphabet.separator().is_none() => 2,
+        _ => 3,
+    }
 }
 
 pub fn encode(words: &WordSet, budget: &Arc<Budget>) -> Result<EncodedList, OutOfMemory> {
@@ -81,7 +85,7 @@ impl<'a> CheckedList<'a> {
             .and_then(<[u8]>::split_first_chunk)
             .ok_or(Damage::NotAList)?;
         let format = u32::from_le_bytes(*format);
-        if !matches!(format, 1 | 2) {
+        if !matches!(format, 1..=3) {
             return Err(Damage::UnknownFormat(format));
         }
         let is_whole =
@@ -135,6 +139,9 @@ fn read_rules(mut rest: &[u8]) -> Option<Rules> {
         let digraphs = (0..digraphs).map(|_| take_string()).collect::<Option<_>>()?;
         let folds = (0..folds).map(|_| take_string().zip(take_string())).collect::<Option<_>>()?;
         alphabet = Alphabet::new(digraphs, folds, turkic_case).ok()?;
+        if flags & 64 != 0 {
+            alphabet = alphabet.with_separator(&take_string()?).ok()?;
+        }
     }
     Some(Rules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet })
 }

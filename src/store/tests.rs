@@ -5,7 +5,7 @@ use crate::engine::testing::{Sample, budget, mutate};
 
 #[test]
 fn damage_is_always_noticed() {
-    for seed in 0..40 {
+    for seed in 0..60 {
         let Sample { index, mut random, .. } = Sample::new(seed);
         let whole = encode(index.words(), &budget()).unwrap().bytes;
         let read = CheckedList::check(&whole).unwrap().words(&budget()).unwrap();
@@ -24,7 +24,7 @@ fn damage_is_always_noticed() {
 #[test]
 fn content_under_a_true_checksum_is_refused_or_read_exactly() {
     let (mut accepted, mut refused) = (0, 0);
-    for seed in 0..40 {
+    for seed in 0..60 {
         let Sample { index, mut random, .. } = Sample::new(seed);
         let whole = encode(index.words(), &budget()).unwrap().bytes;
         for _ in 0..200 {

@@ -58,3 +58,22 @@ fn a_matrix_takes_any_number_of_begins_and_names_its_limit_on_ends() {
     assert_eq!((rows.lines().count(), rows.lines().last()), (104_204, Some("lot\t3\t2\t2")));
     folder.run("matrix ends.txt many.txt --words words.txt").fails_with("at most 100,000 ends");
 }
+
+#[test]
+fn measures_are_written_for_the_list_or_for_a_file_of_any_length() {
+    let folder = Folder::new();
+    folder.write("list.txt", "cat\ncot\ncog\nemu\nat\n");
+    let measure = |rest| folder.run(&format!("measure --words list.txt {rest}"));
+    assert_eq!(
+        measure("--format csv").ok(),
+        "word,neighbor_count,reach_count,longest_length,mean_moves\nat,0,0,1,\ncat,1,2,3,1.5\ncog,1,2,3,1.5\ncot,2,2,2,1\nemu,0,0,1,\n"
+    );
+    folder.write("many.txt", "cut\nzzz\n".repeat(50_001));
+    assert_eq!(
+        measure("many.txt --max-length 2").ok(),
+        "cut\t2\t2\t2\t1\nzzz\t0\t0\t1\t\n".repeat(50_001)
+    );
+    // The graph of one length lacks the edge from `at`, which the list has.
+    let nodes = folder.run("graph --nodes --letters 3 --words list.txt --add-or-drop-letter").ok();
+    assert!(nodes.starts_with("cat\t1\tcat\n"), "{nodes}");
+}

@@ -8,3 +8,4 @@ mod letters;
 mod lists;
 mod manners;
 mod questions;
+mod sounds;

@@ -10,7 +10,7 @@ const FORMAT_2_VERSION: &str = "1b92e43c8115635d4974503c5331f328";
 
 fn alphabet(letters: &[&str], folds: &[(&str, &str)]) -> Alphabet {
     let folds = folds.iter().map(|&(key, value)| (key.into(), value.into())).collect();
-    Alphabet { letters: strings(letters), folds, turkic_case: true }
+    Alphabet { letters: strings(letters), folds, turkic_case: true, ..Default::default() }
 }
 
 fn upload(name: &str, words: &str, alphabet: Alphabet) -> Vec<RegisterWordListRequest> {
@@ -117,3 +117,23 @@ const _: fn() = || {
     is_key::<(Rules, WordList, RegisterWordListRequest, RegisterWordListResponse)>();
     is_key::<(GetWordListResponse, ExportWordListResponse)>();
 };
+
+#[tokio::test]
+async fn a_list_with_a_separator_is_stored_in_format_3_and_opens_from_it() {
+    // Every later release must open these bytes. They follow the header.
+    const CONTENT: &[u8] = b"\x50\0\0\0\0\x01.\x04\0ae.t\0\0\0\0\x06\0k.ae.t\0\0\0\0";
+    let separated =
+        |separator: &str| Alphabet { separator: separator.into(), ..Default::default() };
+    let folder = tempfile::tempdir().unwrap();
+    let server = start_on(folder.path()).await;
+    server.upload(upload("t", ".K..AE.T k.ae.t .. ae.t.", separated("."))).await.unwrap();
+    let stored = fs::read(folder.path().join("t.wordlist")).unwrap();
+    assert_eq!((&stored[..12], &stored[44..]), (&b"WLADDER\n\x03\0\0\0"[..], CONTENT));
+    let again = start_on(folder.path()).await;
+    assert_eq!(again.length("t", "sh . ae . t", "k.ae.t").await.unwrap(), 2);
+
+    let with_letters = Alphabet { letters: strings(&["ch"]), ..separated(".") };
+    for bad in ["..", "\t", "X"].map(separated).into_iter().chain([with_letters]) {
+        fails(server.upload(upload("u", "a", bad)).await, Code::InvalidArgument, "BAD_OPTION");
+    }
+}

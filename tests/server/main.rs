@@ -14,6 +14,7 @@ mod letters;
 mod limits;
 mod lists;
 #[cfg(unix)]
+mod measures;
 mod mock_s3;
 mod operators;
 mod packed;

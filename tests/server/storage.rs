@@ -42,11 +42,11 @@ async fn a_list_stored_in_format_1_opens_whole() {
 #[tokio::test]
 async fn a_damaged_list_is_named_kept_and_can_be_replaced_or_deleted() {
     let folder = tempfile::tempdir().unwrap();
-    let changed = |at: usize| [&FORMAT_1[..at], &[3], &FORMAT_1[at + 1..]].concat();
+    let changed = |at: usize| [&FORMAT_1[..at], &[99], &FORMAT_1[at + 1..]].concat();
     let damaged = [
         ("empty", Vec::new(), "not a wordladder list"),
         ("flipped", changed(60), "checksum"),
-        ("newer", changed(8), "format 3"),
+        ("newer", changed(8), "format 99"),
     ];
     for (name, bytes, _) in &damaged {
         fs::write(folder.path().join(format!("{name}.wordlist")), bytes).unwrap();

@@ -7,11 +7,11 @@ use clap::{Args, ValueEnum, value_parser};
 use prost::Message;
 use wordladder::proto::{self, Detail, SolveOptions, WordFilter};
 
-use super::transfer;
+use super::{Target, transfer};
 use crate::cli::{
     input::{
         advise,
-        words::{NoWords, RuleFlags, WordFileFlags},
+        words::{NoWords, WordFileFlags},
     },
     output,
 };
@@ -40,17 +40,17 @@ impl FilterFlags {
         self.max_rarity.map(|_| "--max-rarity")
     }
 
-    pub fn filter(&self) -> Result<Option<WordFilter>> {
+    pub fn filter(&self, target: &Target) -> Result<Option<WordFilter>> {
         let mut avoid: Vec<_> =
             self.avoid.iter().filter(|it| !it.trim().is_empty()).cloned().collect();
         // The server ignores a word that is not in the list, so these slips would avoid nothing.
-        for word in avoid.iter().filter(|it| it.trim().contains([' ', '.', '/'])) {
+        for word in avoid.iter().filter(|it| target.rule_flags().is_odd(it)) {
             output::note(&format!(
                 "--avoid took \"{word}\" as one word; put commas between words, and give a file to --avoid-file"
             ));
         }
         for path in &self.avoid_file {
-            avoid.extend(read_words(path, "--avoid-file")?);
+            avoid.extend(read_words(path, "--avoid-file", target)?);
         }
         let filter = WordFilter { avoid, max_rarity: self.max_rarity };
         ensure!(
@@ -62,8 +62,8 @@ impl FilterFlags {
 }
 
 /// Reads the file of a flag that names words. It may be empty, and takes no flags of its own.
-pub fn read_words(path: &Path, flag: &str) -> Result<Vec<String>> {
-    match transfer::read_file(path, &WordFileFlags::default(), RuleFlags::default()) {
+pub fn read_words(path: &Path, flag: &str, target: &Target) -> Result<Vec<String>> {
+    match transfer::read_file(path, &WordFileFlags::default(), target.rule_flags()) {
         Ok(list) => Ok(list.into_entries().map(|(word, _)| word).take(MAX_FILTER_BYTES).collect()),
         Err(error) if error.is::<NoWords>() => {
             output::note(&format!("{}: no words for {flag}", path.display()));
@@ -127,7 +127,7 @@ impl SolveFlags {
         }
     }
 
-    pub fn options(&self) -> Result<SolveOptions> {
+    pub fn options(&self, target: &Target) -> Result<SolveOptions> {
         let detail = match self {
             Self { length_only: true, .. } => Detail::Length,
             Self { count: true, .. } => Detail::Count,
@@ -145,7 +145,7 @@ impl SolveFlags {
             detail: detail.into(),
             algorithm: algorithm.into(),
             max_ladders: self.max_ladders.unwrap_or(0),
-            filter: self.filter.filter()?,
+            filter: self.filter.filter(target)?,
             prefer_common: self.prefer_common || self.allow_longer,
             allow_longer: self.allow_longer,
         })

@@ -1,6 +1,10 @@
 //! Picks the list that a query command asks, and starts a private server if none is named.
 
-use std::{env, future, net::Ipv4Addr, path::PathBuf};
+use std::{
+    env, future,
+    net::Ipv4Addr,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
@@ -8,12 +12,15 @@ use tokio::net::TcpListener;
 use tonic::transport::Endpoint;
 use wordladder::{
     Config, Server, Spelling,
-    proto::{Alphabet, GetWordListRequest, Rules},
+    proto::{Alphabet, GetWordListRequest, Rules, WordList},
 };
 
-use super::{Client, ServerFlags, connection, rarities::warn_if_unrated, transfer};
+use super::{CallError, Client, ServerFlags, connection, rarities::warn_if_unrated, transfer};
 use crate::cli::{
-    input::words::{RuleFlags, WordFileFlags},
+    input::{
+        advise,
+        words::{RuleFlags, WordFileFlags},
+    },
     output::ladder,
 };
 
@@ -40,14 +47,18 @@ pub struct ListFlags {
 pub struct Target {
     pub client: Client,
     pub list: String,
+    pub described: WordList,
 }
 
 impl Target {
-    /// A call that fails here is left for the command's own call to report.
-    async fn spelling(&mut self) -> Option<Spelling> {
-        let request = GetWordListRequest { name: self.list.clone() };
-        let list = self.client.get_word_list(request).await.ok()?.into_inner().word_list?;
-        Spelling::new(list.rules?, list.alphabet?).ok()
+    /// The list as NAME@VERSION, so that several calls cannot mix two versions.
+    pub fn pinned(&self) -> String {
+        format!("{}@{}", self.described.name, self.described.version)
+    }
+
+    /// The flags under which a file of the list's words is read.
+    pub fn rule_flags(&self) -> RuleFlags {
+        RuleFlags::spelling_of(self.described.clone())
     }
 }
 
@@ -62,14 +73,30 @@ impl ListFlags {
     }
 
     pub async fn open(&self) -> Result<Target> {
-        let mut target = self.connect().await?;
+        let (mut client, list) = self.connect().await?;
+        let response = client.get_word_list(GetWordListRequest { name: list.clone() }).await;
+        let described =
+            response.map_err(CallError::from)?.into_inner().word_list.unwrap_or_default();
         if ladder::wants_marks() {
-            ladder::mark_letters(target.spelling().await.unwrap_or_default());
+            let WordList { rules, alphabet, .. } = described.clone();
+            let spelling = Spelling::new(rules.unwrap_or_default(), alphabet.unwrap_or_default());
+            ladder::mark_letters(spelling.unwrap_or_default());
         }
-        Ok(target)
+        Ok(Target { client, list, described })
     }
 
-    async fn connect(&self) -> Result<Target> {
+    /// Reads a file of words to ask about, in its order and with its repeats.
+    pub fn read_words(&self, path: &Path, target: &Target) -> Result<Vec<String>> {
+        let mut flags = WordFileFlags::default();
+        flags.encoding = self.file.encoding;
+        let advice = "of the flags for word files, only --encoding applies to the words that are asked about";
+        let list = transfer::read_file(path, &flags, target.rule_flags())
+            .map_err(|error| advise(error, advice))?;
+        ensure!(!list.words.is_empty(), "{}: there are no words", path.display());
+        Ok(list.words.iter().map(str::to_owned).collect())
+    }
+
+    async fn connect(&self) -> Result<(Client, String)> {
         let list = self.list.clone().unwrap_or_else(|| BUILT_IN.to_owned());
         let address = &self.server.server;
         let words = match &self.words {
@@ -91,18 +118,18 @@ impl ListFlags {
                 !self.rules.any(),
                 "a server's list keeps the rules that it was registered with; pass rule flags to `wordladder register`"
             );
-            return Ok(Target { client: self.server.connect().await?, list });
+            return Ok((self.server.connect().await?, list));
         }
 
         let Some(words) = words else {
             let english = self.rules.added_to(Rules::default(), Alphabet::default())?;
             let client = private_server(Some(english)).await?;
-            return Ok(Target { client, list });
+            return Ok((client, list));
         };
         let mut client = private_server(None).await?;
         let list = "words".to_owned();
         transfer::upload(&mut client, &list, words, false).await?;
-        Ok(Target { client, list })
+        Ok((client, list))
     }
 }
 

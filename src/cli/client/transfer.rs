@@ -12,6 +12,10 @@ use crate::cli::{
 
 /// A part is far under the 4 MiB of a message, even with each word's framing and rarity.
 const PART_BYTES: usize = 256 << 10;
+/// The most words that one field of a request takes.
+pub const MAX_REQUEST_WORDS: usize = 100_000;
+/// Once a request is this large it takes no more words, which leaves room for its last.
+pub const FULL_REQUEST_BYTES: usize = 4000 << 10;
 
 /// Reads a word file, and tells the user how.
 pub fn read_file(path: &Path, flags: &WordFileFlags, rules: RuleFlags) -> anyhow::Result<Words> {
@@ -74,4 +78,16 @@ pub async fn download(client: &mut Client, name: &str) -> Result<Words, CallErro
         list.rarities.resize(list.words.len(), 0);
     }
     Ok(list)
+}
+
+/// How many of the first `words` one request takes, when it is full after `room` bytes of them.
+pub fn fitting(words: &[String], room: usize) -> usize {
+    let mut bytes = 0;
+    let fits = |word: &&String| {
+        let had_room = bytes < room;
+        // A word's key and length take up to 3 bytes.
+        bytes += word.len() + 3;
+        had_room
+    };
+    words.iter().take(MAX_REQUEST_WORDS).take_while(fits).count()
 }

@@ -43,7 +43,7 @@ pub struct Analyze {
 
 impl Analyze {
     pub(super) async fn run(self) -> Result<Exit> {
-        let Target { mut client, list } = self.list.open().await?;
+        let Target { mut client, list, .. } = self.list.open().await?;
         let call = client.analyze_word_list(AnalyzeWordListRequest {
             word_list: list,
             letters: self.letters.unwrap_or(0),

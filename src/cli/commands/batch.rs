@@ -51,10 +51,11 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub(super) async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(mut self) -> Result<Exit> {
         let Source { name, size, reader } = Source::open(&self.file)?;
-        let options = self.solve.options()?;
         let mut target = self.list.open_rated(self.solve.rarity_flag()).await?;
+        let options = self.solve.options(&target)?;
+        self.pairs.letter_separator = target.rule_flags().letter_separator;
         // An empty batch finds a wrong list, option or token before any input is taken.
         let probe = SolveRequest {
             word_list: target.list.clone(),

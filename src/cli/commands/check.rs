@@ -51,10 +51,10 @@ pub struct Check {
 
 impl Check {
     pub(super) async fn run(self) -> Result<Exit> {
-        let filter = self.filter.filter()?;
         let cap = self.max_solution_rarity.map(|_| "--max-solution-rarity");
-        let Target { mut client, list } =
-            self.list.open_rated(cap.or(self.filter.rarity_flag())).await?;
+        let target = self.list.open_rated(cap.or(self.filter.rarity_flag())).await?;
+        let filter = self.filter.filter(&target)?;
+        let Target { mut client, list, .. } = target;
         let request = CheckLadderRequest {
             word_list: list,
             words: self.played.clone(),

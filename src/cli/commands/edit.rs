@@ -67,9 +67,9 @@ impl Edit {
             "the flags for a word file need --add-file or --remove-file"
         );
         let mut client = self.server.connect().await?;
-        // Flags such as --keep-lengths must count letters as the list does.
+        // Words are split into letters as the list does it.
         let mut rules = RuleFlags::default();
-        if self.file.any() {
+        if has_files || !self.add.is_empty() || !self.remove.is_empty() {
             let list = client.get_word_list(GetWordListRequest { name: self.name.clone() }).await;
             rules = RuleFlags::spelling_of(
                 list.map_err(CallError::from)?.into_inner().word_list.unwrap_or_default(),
@@ -127,7 +127,7 @@ impl Edit {
         files: &[PathBuf],
         rules: &RuleFlags,
     ) -> Result<Vec<(String, Option<u32>)>> {
-        for word in typed.iter().filter(|word| word.trim().contains([' ', '.', '/'])) {
+        for word in typed.iter().filter(|word| rules.is_odd(word)) {
             output::note(&format!(
                 "{flag} took \"{word}\" as one word; put commas between words, and give a file to {flag}-file"
             ));

@@ -34,8 +34,9 @@ pub struct Explore {
 
 impl Explore {
     pub(super) async fn run(self) -> Result<Exit> {
-        let filter = self.filter.filter()?;
-        let Target { mut client, list } = self.list.open_rated(self.filter.rarity_flag()).await?;
+        let target = self.list.open_rated(self.filter.rarity_flag()).await?;
+        let filter = self.filter.filter(&target)?;
+        let Target { mut client, list, .. } = target;
         let max_ladder_length = self.max_length.unwrap_or(0);
         let request =
             ExploreRequest { word_list: list, word: self.word, max_ladder_length, filter };

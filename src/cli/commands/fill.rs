@@ -43,8 +43,9 @@ pub struct Fill {
 
 impl Fill {
     pub(super) async fn run(self) -> Result<Exit> {
-        let filter = self.filter.filter()?;
-        let Target { mut client, list } = self.list.open_rated(self.filter.rarity_flag()).await?;
+        let target = self.list.open_rated(self.filter.rarity_flag()).await?;
+        let filter = self.filter.filter(&target)?;
+        let Target { mut client, list, .. } = target;
         // A blank may have an underscore for each letter, as it would on paper.
         let is_blank = |entry: &str| entry.chars().all(|c| c == '_');
         let words = self.entries.iter().map(|it| if is_blank(it) { "" } else { it }.to_owned());

@@ -7,7 +7,7 @@ use clap::Args;
 use tonic::Streaming;
 use wordladder::proto::{ExportGraphRequest, ExportGraphResponse};
 
-use super::solve::LadderFormat;
+use super::{measure, solve::LadderFormat};
 use crate::cli::{
     Exit,
     client::{CallError, ListFlags, Target},
@@ -38,10 +38,24 @@ pub struct Graph {
 
 impl Graph {
     pub(super) async fn run(self) -> Result<Exit> {
-        let Target { mut client, list } = self.list.open().await?;
-        let request = ExportGraphRequest { word_list: list, letters: self.letters.unwrap_or(0) };
-        let parts = client.export_graph(request).await.map_err(CallError::from)?.into_inner();
-        let graph = Download { parts, words: Strings::default(), components: Vec::new() };
+        let mut target = self.list.open().await?;
+        let letters = self.letters.unwrap_or(0);
+        let request = ExportGraphRequest { word_list: target.pinned(), letters };
+        let parts =
+            target.client.export_graph(request).await.map_err(CallError::from)?.into_inner();
+        let mut graph = Download {
+            parts,
+            words: Strings::default(),
+            components: Vec::new(),
+            next: None,
+            degrees: None,
+        };
+        // A word's neighbors in the list are those in the graph, unless some have another length.
+        let has_every_edge =
+            letters == 0 || !target.described.rules.is_some_and(|it| it.add_or_drop_letter);
+        if self.nodes && has_every_edge {
+            graph.ask_for_degrees(&mut target).await?;
+        }
         let format = match self.format {
             LadderFormat::Dot => return dot(graph, self.nodes).await.map(|()| Exit::Success),
             LadderFormat::Text => Format::Text,
@@ -62,23 +76,58 @@ struct Download {
     parts: Streaming<ExportGraphResponse>,
     words: Strings,
     components: Vec<usize>,
+    /// The first part with edges, if it was read while looking for the last word.
+    next: Option<ExportGraphResponse>,
+    /// `None` if they have to be counted from the edges.
+    degrees: Option<Vec<u32>>,
 }
 
 impl Download {
+    /// Reads the next part, and keeps its words.
+    async fn read_part(&mut self) -> Result<Option<ExportGraphResponse>> {
+        let Some(part) = self.parts.message().await.map_err(CallError::from)? else {
+            return Ok(None);
+        };
+        self.words.extend(&part.words);
+        let numbers = [&part.components, &part.edge_sources, &part.edge_targets];
+        ensure!(
+            part.components.len() == part.words.len()
+                && numbers.into_iter().flatten().all(|&it| (it as usize) < self.words.len()),
+            "the server sent a graph that refers to a word that it lacks"
+        );
+        self.components.extend(part.components.iter().map(|&first| first as usize));
+        Ok(Some(part))
+    }
+
+    /// Reads the words and has the server count their neighbors, so that no edge need be read.
+    async fn ask_for_degrees(&mut self, target: &mut Target) -> Result<()> {
+        while self.next.is_none()
+            && let Some(part) = self.read_part().await?
+        {
+            self.next = (!part.edge_sources.is_empty()).then_some(part);
+        }
+        let is_whole = self.words.len() == target.described.word_count as usize;
+        let words = (!is_whole).then(|| Vec::from_iter(self.words.iter().map(str::to_owned)));
+        let mut degrees = Vec::new();
+        let asked = measure::each_response(target, words.as_deref(), 2, |part| {
+            degrees.extend(part.neighbor_counts);
+            Ok(())
+        });
+        // A server of an earlier release has no such call, and then the edges are counted.
+        self.degrees =
+            (asked.await.is_ok() && degrees.len() == self.words.len()).then_some(degrees);
+        Ok(())
+    }
+
     /// Reads to the end, and hands over each edge with the words that its numbers refer to.
     async fn for_each_edge(
         &mut self,
         mut visit: impl FnMut(&Strings, usize, usize) -> Result<(), OutputError>,
     ) -> Result<()> {
-        while let Some(part) = self.parts.message().await.map_err(CallError::from)? {
-            self.words.extend(&part.words);
-            let numbers = [&part.components, &part.edge_sources, &part.edge_targets];
-            ensure!(
-                part.components.len() == part.words.len()
-                    && numbers.into_iter().flatten().all(|&it| (it as usize) < self.words.len()),
-                "the server sent a graph that refers to a word that it lacks"
-            );
-            self.components.extend(part.components.iter().map(|&first| first as usize));
+        while let Some(part) = match self.next.take() {
+            None => self.read_part().await?,
+            next => next,
+        } {
             for (&source, &target) in part.edge_sources.iter().zip(&part.edge_targets) {
                 visit(&self.words, source as usize, target as usize)?;
             }
@@ -86,11 +135,14 @@ impl Download {
         Ok(())
     }
 
-    /// Reads to the end, as [`Download::for_each_edge`] does, and returns each word's degree.
+    /// Returns each word's degree. Unless those are known, it reads and visits every edge.
     async fn degrees(
         &mut self,
         mut visit: impl FnMut(usize, usize) -> Result<(), OutputError>,
     ) -> Result<Vec<u32>> {
+        if let Some(degrees) = self.degrees.take() {
+            return Ok(degrees);
+        }
         let mut degrees = Vec::new();
         let counting = self.for_each_edge(|words, source, target| {
             degrees.resize(words.len(), 0);

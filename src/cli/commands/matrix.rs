@@ -1,6 +1,6 @@
 //! The `matrix` command, which gives the ladder length from every begin to every end.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -9,20 +9,15 @@ use wordladder::proto::{Detail, SolveOptions, SolvePackedRequest};
 
 use crate::cli::{
     Exit,
-    client::{CallError, FilterFlags, ListFlags, Target, transfer},
-    input::{
-        advise,
-        words::{RuleFlags, WordFileFlags},
+    client::{
+        CallError, FilterFlags, ListFlags,
+        transfer::{FULL_REQUEST_BYTES, MAX_REQUEST_WORDS, fitting},
     },
     output::{FormatFlag, matrix::MatrixWriter},
 };
 
-/// The most words that a request takes on either side.
-const MAX_SIDE: usize = 100_000;
 /// What a request's ends and filter may take of its 4 MiB. The rest is for begins.
 const MAX_FIXED_BYTES: usize = 3584 << 10;
-/// Once a request is this large it takes no more begins, which leaves room for its last.
-const FULL_REQUEST_BYTES: usize = 4000 << 10;
 
 /// Give the ladder length from every word of one file to every word of another
 #[derive(Args)]
@@ -47,22 +42,21 @@ pub struct Matrix {
 
 impl Matrix {
     pub(super) async fn run(self) -> Result<Exit> {
-        let begins = self.read(&self.begins_file)?;
-        let ends =
-            self.ends_file.as_ref().map_or_else(|| Ok(begins.clone()), |it| self.read(it))?;
-        let (width, filter) = (ends.len(), self.filter.filter()?);
+        let mut target = self.list.open_rated(self.filter.rarity_flag()).await?;
+        let read = |path| self.list.read_words(path, &target);
+        let begins = read(&self.begins_file)?;
+        let ends = self.ends_file.as_ref().map_or_else(|| Ok(begins.clone()), |it| read(it))?;
+        let (width, filter) = (ends.len(), self.filter.filter(&target)?);
         let options = SolveOptions { detail: Detail::Length.into(), filter, ..Default::default() };
         let mut request =
             SolvePackedRequest { ends, matrix: true, options: Some(options), ..Default::default() };
         let fixed_bytes = request.encoded_len();
         ensure!(
-            width <= MAX_SIDE && fixed_bytes <= MAX_FIXED_BYTES,
+            width <= MAX_REQUEST_WORDS && fixed_bytes <= MAX_FIXED_BYTES,
             "a matrix takes any number of begins, but at most 100,000 ends, which with the words to avoid must fit in 3.5 MiB; split these {width} ends between several ENDS_FILEs"
         );
 
-        let Target { mut client, list } = self.list.open_rated(self.filter.rarity_flag()).await?;
-        let name = list.split('@').next().unwrap_or_default().to_owned();
-        request.word_list = list;
+        request.word_list = target.pinned();
         // Nothing is written until the server has accepted a request.
         let (mut writer, mut rest) = (None, &begins[..]);
         while !rest.is_empty() {
@@ -70,11 +64,9 @@ impl Matrix {
             (rows, rest) = rest.split_at(fitting(rest, FULL_REQUEST_BYTES - fixed_bytes));
             let part = SolvePackedRequest { begins: rows.to_vec(), ..request.clone() };
             let mut responses =
-                client.solve_packed(part).await.map_err(CallError::from)?.into_inner();
+                target.client.solve_packed(part).await.map_err(CallError::from)?.into_inner();
             let (mut rows, mut lengths) = (rows.iter(), Vec::new());
             while let Some(response) = responses.message().await.map_err(CallError::from)? {
-                // Later requests demand this version, so that no matrix mixes two lists.
-                request.word_list = format!("{name}@{}", response.version);
                 let out = match &mut writer {
                     Some(out) => out,
                     None => writer.insert(MatrixWriter::new(self.format.format, &request.ends)?),
@@ -90,29 +82,4 @@ impl Matrix {
         }
         Ok(Exit::Success)
     }
-
-    fn read(&self, path: &Path) -> Result<Vec<String>> {
-        let mut flags = WordFileFlags::default();
-        flags.encoding = self.list.file.encoding;
-        let list = transfer::read_file(path, &flags, RuleFlags::default()).map_err(|error| {
-            advise(
-                error,
-                "of the flags for word files, only --encoding applies to the sides of a matrix",
-            )
-        })?;
-        ensure!(!list.words.is_empty(), "{}: there are no words", path.display());
-        Ok(list.words.iter().map(str::to_owned).collect())
-    }
-}
-
-/// How many of the first `words` one request takes, when it is full after `room` bytes of them.
-fn fitting(words: &[String], room: usize) -> usize {
-    let mut bytes = 0;
-    let fits = |word: &&String| {
-        let had_room = bytes < room;
-        // A word's key and length take up to 3 bytes.
-        bytes += word.len() + 3;
-        had_room
-    };
-    words.iter().take(MAX_SIDE).take_while(fits).count()
 }

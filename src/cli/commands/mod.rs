@@ -12,6 +12,7 @@ mod fill;
 mod graph;
 mod lists;
 mod matrix;
+mod measure;
 mod puzzles;
 mod register;
 mod serve;
@@ -36,6 +37,7 @@ pub enum Command {
     Fill(fill::Fill),
     Puzzles(puzzles::Puzzles),
     Analyze(analyze::Analyze),
+    Measure(measure::Measure),
     Graph(graph::Graph),
     Register(register::Register),
     Edit(edit::Edit),
@@ -57,6 +59,7 @@ impl Command {
             Self::Fill(command) => command.run().await,
             Self::Puzzles(command) => command.run().await,
             Self::Analyze(command) => command.run().await,
+            Self::Measure(command) => command.run().await,
             Self::Graph(command) => command.run().await,
             Self::Register(command) => command.run().await,
             Self::Edit(command) => command.run().await,

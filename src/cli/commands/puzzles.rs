@@ -68,14 +68,13 @@ pub struct Puzzles {
 
 impl Puzzles {
     pub(super) async fn run(self) -> Result<Exit> {
-        let filter = self.filter.filter()?;
-        let mut used_words = Vec::new();
-        for path in &self.used_file {
-            used_words.extend(read_used(path)?);
-        }
         let cap = self.max_solution_rarity.map(|_| "--max-solution-rarity");
-        let Target { mut client, list } =
-            self.list.open_rated(cap.or(self.filter.rarity_flag())).await?;
+        let target = self.list.open_rated(cap.or(self.filter.rarity_flag())).await?;
+        let (filter, mut used_words) = (self.filter.filter(&target)?, Vec::new());
+        for path in &self.used_file {
+            used_words.extend(read_used(path, &target)?);
+        }
+        let Target { mut client, list, .. } = target;
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
         let call = client.generate_puzzles(GeneratePuzzlesRequest {
             word_list: list,
@@ -131,9 +130,9 @@ impl Puzzles {
 
 /// Reads a word file, or else the begins and ends of earlier puzzles. Their text format names no
 /// columns, so it is refused rather than guessed at.
-fn read_used(path: &Path) -> Result<Vec<String>> {
+fn read_used(path: &Path, target: &Target) -> Result<Vec<String>> {
     // Only a regular file can be read a second time.
-    read_words(path, "--used-file")
+    read_words(path, "--used-file", target)
         .or_else(|error| path.is_file().then(|| read_pairs(path)).flatten().ok_or(error))
 }
 

@@ -57,7 +57,8 @@ pub(super) enum LadderFormat {
 
 impl Solve {
     pub(super) async fn run(self) -> Result<Exit> {
-        let options = self.solve.options()?;
+        let target = self.list.open_rated(self.solve.rarity_flag()).await?;
+        let options = self.solve.options(&target)?;
         let (detail, algorithm) = (options.detail(), options.algorithm());
         let filtered = options.filter.is_some();
         ensure!(
@@ -65,7 +66,7 @@ impl Solve {
                 || matches!(detail, Detail::Ladder | Detail::AllLadders),
             "--format dot draws ladders, which --count and --length-only leave out"
         );
-        let Target { mut client, list } = self.list.open_rated(self.solve.rarity_flag()).await?;
+        let Target { mut client, list, .. } = target;
         let query = Query { begin: self.begin.clone(), end: self.end.clone() };
         let request =
             SolveRequest { word_list: list, queries: vec![query], options: Some(options) };

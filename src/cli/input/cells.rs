@@ -23,15 +23,16 @@ pub const MARKS: [Separator; 4] =
 
 impl Separator {
     /// Picks the likeliest separator of a trimmed line: a tab, or else the first of `marks`, or
-    /// else a space.
-    pub fn of(line: &str, marks: &[Self]) -> Option<Self> {
+    /// else a space. What separates letters never separates cells, nor then does a colon, which
+    /// marks a long vowel.
+    pub fn of(line: &str, marks: &[Self], letter_separator: Option<char>) -> Option<Self> {
         let paired_quotes = line.bytes().filter(|&byte| byte == b'"').count() % 2 == 0;
         let digit = |at: usize| line.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
         let (mut quoted, mut mark, mut space, mut in_number) = (false, None, None, None);
         for (at, c) in line.char_indices().filter(|(_, c)| !c.is_ascii_alphanumeric()) {
             match c {
                 '"' => quoted = paired_quotes && !quoted,
-                _ if quoted => {}
+                _ if quoted || letter_separator.is_some_and(|it| c == it || c == ':') => {}
                 '\t' => return Some(Self::Tab),
                 _ if c.is_whitespace() => space = Some(Self::Space),
                 _ => {
@@ -46,6 +47,11 @@ impl Separator {
             }
         }
         mark.or(space).or(in_number)
+    }
+
+    /// The separator to use on a line that has none, so that it stays one cell.
+    pub fn absent(letter_separator: Option<char>) -> Self {
+        if letter_separator.is_some() { Self::Tab } else { Self::Space }
     }
 
     pub fn name(self) -> &'static str {

@@ -53,8 +53,12 @@ fn changed(before: &str, word: &str, spelling: &Spelling) -> Range<usize> {
     let [old, new] = [before, word].map(|word| spelling.letters(word).collect::<Vec<_>>());
     let head = zip(&old, &new).take_while(|(a, b)| a == b).count();
     let tail = zip(old[head..].iter().rev(), new[head..].iter().rev()).take_while(|(a, b)| a == b);
-    let bytes = |letters: &[&str]| letters.iter().map(|letter| letter.len()).sum();
-    bytes(&new[..head])..bytes(&new[..new.len() - tail.count()])
+    let changed = &new[head..new.len() - tail.count()];
+    let offset = |letter: &str| letter.as_ptr().addr() - word.as_ptr().addr();
+    changed
+        .first()
+        .zip(changed.last())
+        .map_or(0..0, |(first, last)| offset(first)..offset(last) + last.len())
 }
 
 #[cfg(test)]

@@ -37,6 +37,7 @@ pub enum Value<'a> {
     Absent,
     Text(&'a str),
     Number(u64),
+    Fraction(f64),
     Flag(bool),
     Words(&'a [String]),
     Ladder(&'a [String]),
@@ -69,6 +70,7 @@ impl Serialize for Value<'_> {
             Self::Absent => out.serialize_none(),
             Self::Text(text) => text.serialize(out),
             Self::Number(number) => number.serialize(out),
+            Self::Fraction(number) => number.serialize(out),
             Self::Flag(flag) => flag.serialize(out),
             Self::Words(words) | Self::Ladder(words) => words.serialize(out),
             Self::Ladders(ladders) => out
@@ -79,11 +81,14 @@ impl Serialize for Value<'_> {
                     flags.into_iter().chain(alphabet.map(|it| ("alphabet", Value::Alphabet(it)))),
                 )
             }
-            Self::Alphabet(Alphabet { letters, folds, turkic_case }) => {
+            Self::Alphabet(Alphabet { letters, folds, turkic_case, separator }) => {
                 let mut object = out.serialize_map(None)?;
                 object.serialize_entry("letters", letters)?;
                 object.serialize_entry("folds", folds)?;
                 object.serialize_entry("turkic_case", turkic_case)?;
+                if !separator.is_empty() {
+                    object.serialize_entry("separator", separator)?;
+                }
                 object.end()
             }
         }
@@ -107,6 +112,7 @@ impl fmt::Display for Value<'_> {
             Self::Absent => Ok(()),
             Self::Text(text) => f.write_str(text),
             Self::Number(number) => number.fmt(f),
+            Self::Fraction(number) => number.fmt(f),
             Self::Flag(flag) => flag.fmt(f),
             Self::Words(words) => join(f, words, ", "),
             Self::Ladder(words) => join(f, words, ARROW),
@@ -118,13 +124,14 @@ impl fmt::Display for Value<'_> {
                 let alphabet = alphabet.map(|it| Value::Alphabet(it).to_string());
                 join(f, set.map(|(name, _)| name).chain(alphabet.as_deref()), ", ")
             }
-            Self::Alphabet(Alphabet { letters, folds, turkic_case }) => {
+            Self::Alphabet(Alphabet { letters, folds, turkic_case, separator }) => {
                 let pairs: Vec<_> =
                     folds.iter().map(|(key, value)| format!("{key}={value}")).collect();
                 let parts = [
                     (!letters.is_empty()).then(|| format!("letters {}", letters.join(" "))),
                     (!folds.is_empty()).then(|| format!("folds {}", pairs.join(" "))),
                     turkic_case.then(|| "turkic_case".to_owned()),
+                    (!separator.is_empty()).then(|| format!("separator {separator:?}")),
                 ];
                 join(f, parts.into_iter().flatten(), ", ")
             }

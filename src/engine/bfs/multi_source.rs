@@ -33,6 +33,31 @@ impl SourceSet {
         self.0[0] | self.0[1] | self.0[2] | self.0[3] == 0
     }
 
+    /// Adds three bits for each source, and returns the sums and the carries.
+    #[inline]
+    fn full_add(self, Self(b): Self, Self(c): Self) -> (Self, Self) {
+        let (a, lanes) = (self.0, [0, 1, 2, 3]);
+        let carry = |at: usize| a[at] & b[at] | (a[at] ^ b[at]) & c[at];
+        (Self(lanes.map(|at| a[at] ^ b[at] ^ c[at])), Self(lanes.map(carry)))
+    }
+
+    /// Sets `counts` to how many of `sets` each source is in, and empties `sets`. It adds them up a
+    /// binary digit at a time for all the sources together, which takes one addition for each set.
+    pub fn count_each(sets: &mut Vec<Self>, counts: &mut [usize]) {
+        counts.fill(0);
+        let mut weight = 1;
+        while !sets.is_empty() {
+            let (pairs, odd) = (sets.len() / 2, sets.len() % 2 == 1);
+            let mut digits = if odd { sets[2 * pairs] } else { Self::default() };
+            for pair in 0..pairs {
+                (digits, sets[pair]) = digits.full_add(sets[2 * pair], sets[2 * pair + 1]);
+            }
+            digits.for_each(|source| counts[source] += weight);
+            sets.truncate(pairs);
+            weight *= 2;
+        }
+    }
+
     /// The set as bits, the first 64 sources first.
     #[inline]
     pub fn lanes(self) -> [u64; 4] {
@@ -72,6 +97,8 @@ pub struct MultiSourceBfs {
 impl MultiSourceBfs {
     pub const WIDTH: usize = 256;
     pub const BYTES_PER_NODE: usize = size_of::<Node>() + 3 * size_of::<SourceSet>();
+    /// A query uses this only in a component of at most this size, where it takes 25 MiB.
+    pub const MAX_NODES: usize = 1 << 18;
 
     /// No search enters a node that `allowed` refuses.
     pub fn start(
@@ -80,13 +107,25 @@ impl MultiSourceBfs {
         sources: &[Node],
         allowed: impl Fn(Node) -> bool,
     ) {
+        self.start_from_sets(component, sources.iter().map(|&source| [source]), allowed);
+    }
+
+    /// The same, for searches that each start at several nodes.
+    pub fn start_from_sets(
+        &mut self,
+        component: Component,
+        sources: impl Iterator<Item = impl IntoIterator<Item = Node>>,
+        allowed: impl Fn(Node) -> bool,
+    ) {
         for sets in [&mut self.frontier, &mut self.next] {
             sets.clear();
             sets.resize(component.len(), SourceSet::default());
         }
         let mut all = SourceSet::default();
-        for (bit, &source) in sources.iter().enumerate() {
-            self.frontier[source] = self.frontier[source].or(SourceSet::of(bit));
+        for (bit, nodes) in sources.enumerate() {
+            for node in nodes {
+                self.frontier[node] = self.frontier[node].or(SourceSet::of(bit));
+            }
             all = all.or(SourceSet::of(bit));
         }
         self.unfinished.clear();

@@ -94,6 +94,11 @@ impl<'a> Component<'a> {
             .chain(self.groups(node).iter().map(move |&group| self.members(group)))
     }
 
+    /// The number of a node's neighbors.
+    pub fn degree(self, node: Node) -> usize {
+        self.neighbor_lists(node).map(<[_]>::len).sum::<usize>() - self.groups(node).len()
+    }
+
     /// The lists of nodes that make up the graph: each node's edges, then each group's members.
     fn adjacency(self) -> impl Iterator<Item = &'a [Node]> {
         let groups = (0..self.group_count() as u32).map(move |group| self.members(group));

@@ -10,7 +10,7 @@ mod word_table;
 
 use std::sync::Arc;
 
-pub use graph::{Component, Graph};
+pub use graph::{Component, Graph, Place};
 pub use lexicon::Lexicon;
 pub use moves::{LetterSource, MoveFinder};
 use parking_lot::Mutex;

@@ -40,8 +40,47 @@ impl MoveFinder {
         word: &str,
         meter: &mut WorkMeter,
     ) -> &[WordId] {
+        let groups = self.find_unlisted(index, word, meter).await;
+        groups.into_iter().for_each(|members| self.found.extend_from_slice(members));
+        meter.charge(4 * self.found.len());
+        self.found.sort_unstable();
+        self.found.dedup();
+        &self.found
+    }
+
+    /// How many neighbors a word has that is not in the list. It does not go through a large group.
+    pub async fn degree_of_unlisted(
+        &mut self,
+        index: &Index,
+        word: &str,
+        meter: &mut WorkMeter,
+    ) -> usize {
+        let groups = self.find_unlisted(index, word, meter).await;
+        // Only a word with a doubled letter can be in two groups, by adding either of the two.
+        for at in (0..self.split.len()).filter(|_| groups.len() > 1) {
+            let ((through, _), (_, from)) =
+                (self.split.around(word, at + 1, at + 1), self.split.around(word, at, at));
+            let doubled = index.lexicon.find_joined([through, "", from], &mut self.candidate);
+            self.found
+                .extend(doubled.filter(|id| groups.iter().any(|it| it.binary_search(id).is_ok())));
+        }
+        self.found.sort_unstable();
+        self.found.dedup();
+        meter.charge(8 * self.found.len() * groups.len());
+        let found_in = |group: &[WordId]| {
+            self.found.iter().filter(|id| group.binary_search(id).is_ok()).count()
+        };
+        self.found.len() + groups.iter().map(|group| group.len() - found_in(group)).sum::<usize>()
+    }
+
+    /// As [`MoveFinder::find`], by whichever way is quicker.
+    async fn find_unlisted<'a>(
+        &mut self,
+        index: &'a Index,
+        word: &str,
+        meter: &mut WorkMeter,
+    ) -> Vec<&'a [WordId]> {
         let Index { lexicon, patterns, .. } = index;
-        self.start_search();
         self.split.set(word, lexicon.words.alphabet(), patterns.seed);
         let (letters, rules) = (self.split.len(), lexicon.words.rules());
         let reach = usize::from(rules.add_or_drop_letter);
@@ -53,12 +92,9 @@ impl MoveFinder {
                 self.found.extend(is_move(word, lexicon.words.word(id), rules).then_some(id));
                 meter.spend(LOOKUP_WORK + letters).await;
             }
-        } else {
-            self.find(index, word, false, LetterSource::Patterns, meter).await;
+            return Vec::new();
         }
-        self.found.sort_unstable();
-        self.found.dedup();
-        &self.found
+        self.find(index, word, false, LetterSource::Patterns, meter).await
     }
 
     /// The neighbors of a listed word, less those in a large pattern that this search has seen.
@@ -72,19 +108,29 @@ impl MoveFinder {
     ) -> &[WordId] {
         let word = index.words().word(id);
         self.split.set(word, index.words().alphabet(), index.patterns.seed);
-        self.find(index, word, true, source, meter).await;
+        for members in self.find(index, word, true, source, meter).await {
+            if self.visited_patterns.insert(members.as_ptr().addr()) {
+                self.found.extend_from_slice(members);
+                meter.charge(members.len());
+            }
+        }
         &self.found
     }
 
-    async fn find(
+    /// Returns the large patterns that `word` fits, and puts its other neighbors in `found`.
+    async fn find<'a>(
         &mut self,
-        index: &Index,
+        index: &'a Index,
         word: &str,
         listed: bool,
         source: LetterSource,
         meter: &mut WorkMeter,
-    ) {
-        let Index { lexicon, patterns, .. } = index;
+    ) -> Vec<&'a [WordId]> {
+        let (Index { lexicon, patterns, .. }, mut groups) = (index, Vec::new());
+        let mut take = |members: &'a [WordId], found: &mut Vec<_>| match members.len() {
+            ..=MAX_CLIQUE => found.extend_from_slice(members),
+            _ => groups.push(members),
+        };
         self.found.clear();
         let (letters, rules) = (self.split.len(), lexicon.words.rules());
         let changes = (0..letters).map(|at| (at, at + 1));
@@ -99,7 +145,7 @@ impl MoveFinder {
             let mut lookups = 1;
             // The map omits a pattern that fits one word. That is this word, if it is listed and fits.
             if !shared.is_empty() || (source == LetterSource::Patterns && listed && from < to) {
-                self.take_once(shared);
+                take(shared, &mut self.found);
             } else {
                 let (before, after) = self.split.around(word, from, to);
                 for letter in lexicon.letters() {
@@ -118,15 +164,10 @@ impl MoveFinder {
             self.found.extend(drops(lexicon, word, &self.split, &mut self.candidate));
         }
         if rules.anagram {
-            self.take_once(patterns.anagrams(&lexicon.words, word, &self.split));
+            take(patterns.anagrams(&lexicon.words, word, &self.split), &mut self.found);
         }
         meter.charge(self.found.len());
-    }
-
-    fn take_once(&mut self, members: &[WordId]) {
-        if members.len() <= MAX_CLIQUE || self.visited_patterns.insert(members.as_ptr().addr()) {
-            self.found.extend_from_slice(members);
-        }
+        groups
     }
 }
 

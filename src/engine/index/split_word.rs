@@ -38,19 +38,22 @@ pub struct SplitWord {
     before: Vec<u64>,
     after: Vec<u64>,
     codes: Vec<u64>,
+    /// The bytes of the separator, which is taken to follow the last letter too.
+    gap: usize,
 }
 
 impl SplitWord {
     pub fn set(&mut self, word: &str, alphabet: &Alphabet, seed: HashSeed) {
         self.codes.clear();
         self.cuts.clear();
+        self.gap = alphabet.gap();
         if alphabet.is_bytewise(word) {
             self.codes.extend(word.bytes().map(u64::from));
             self.cuts.extend(0..=word.len());
         } else {
             self.cuts.push(0);
             for letter in alphabet.split(word) {
-                self.cuts.push(self.cuts[self.codes.len()] + letter.len());
+                self.cuts.push(self.cuts[self.codes.len()] + letter.len() + self.gap);
                 self.codes.push(match letter.len() {
                     ..=8 => letter.bytes().fold(0, |code, byte| code << 8 | u64::from(byte)),
                     _ => FixedState::with_seed(seed.0[0]).hash_one(letter),
@@ -73,9 +76,12 @@ impl SplitWord {
         self.codes.len()
     }
 
-    /// The text of `word` before letter `from`, and from letter `to` on.
+    /// The text of `word` before letter `from`, and from letter `to` on, with no separator at the cuts.
     pub fn around<'a>(&self, word: &'a str, from: usize, to: usize) -> (&'a str, &'a str) {
-        (&word[..self.cuts[from]], &word[self.cuts[to]..])
+        (
+            &word[..self.cuts[from].saturating_sub(self.gap)],
+            word.get(self.cuts[to]..).unwrap_or_default(),
+        )
     }
 
     /// The hash of the pattern that has one wildcard in place of the letters `from..to`.

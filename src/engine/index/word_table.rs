@@ -53,7 +53,7 @@ impl WordTable {
         self.probe(key, self.home(key), |id| words.bytes(id) == text)
     }
 
-    /// Finds what the parts spell together. `buffer` is for joining long ones.
+    /// Finds what the parts spell together. `buffer` is for joining long ones, and those with a separator.
     #[inline]
     pub fn find_joined(
         &self,
@@ -62,9 +62,8 @@ impl WordTable {
         buffer: &mut String,
     ) -> Option<WordId> {
         let len = parts.iter().map(|part| part.len()).sum();
-        if len > SHORT {
-            buffer.clear();
-            buffer.extend(parts);
+        if len > SHORT || words.alphabet().separator().is_some() {
+            words.alphabet().join(parts, buffer);
             return self.find(words, buffer.as_bytes());
         }
         let key =

@@ -11,9 +11,6 @@ use crate::{
     work::WorkMeter,
 };
 
-/// Searching from many sources at once takes 96 bytes a node, so it stops at this size.
-const MAX_MULTI_SOURCE_NODES: usize = 1 << 18;
-
 /// The work of a whole search for each word of a real list's component.
 pub const WORK_PER_NODE: usize = 16;
 /// A batch of sources passes over the component once for each move, so it costs about this many searches.
@@ -55,7 +52,7 @@ impl<'a> ManyToMany<'a> {
     /// The most bytes that one takes in a component of this size.
     pub fn memory(nodes: usize) -> usize {
         nodes * size_of::<u32>()
-            + nodes.min(MAX_MULTI_SOURCE_NODES) * MultiSourceBfs::BYTES_PER_NODE
+            + nodes.min(MultiSourceBfs::MAX_NODES) * MultiSourceBfs::BYTES_PER_NODE
     }
 
     pub async fn read(self, oracle: &Oracle, meter: &mut WorkMeter) {
@@ -109,7 +106,7 @@ impl<'a> ManyToMany<'a> {
                 // Searching from many at once passes over the whole component once for each move.
                 let passes = bfs.depth() as usize * self.component.len();
                 if passes < sources.len() * bfs.reached().len()
-                    && self.component.len() <= MAX_MULTI_SOURCE_NODES
+                    && self.component.len() <= MultiSourceBfs::MAX_NODES
                 {
                     self.search_from_many(sources, &targets, &allowed, &mut multi_source, meter)
                         .await;

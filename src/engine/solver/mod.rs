@@ -6,6 +6,7 @@ mod answer;
 mod end_rows;
 mod graph;
 mod matrix;
+mod measure;
 mod pairs;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ mod tests;
 pub use answer::{Answer, Detail, Ladder, LadderList, Question};
 pub use graph::{Edges, Numbering};
 pub use matrix::Matrix;
+pub use measure::Measures;
 pub use pairs::Queries;
 
 use super::{

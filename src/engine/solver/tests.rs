@@ -192,6 +192,40 @@ fn a_matrix_of_any_shape_gives_what_searching_its_pairs_gives() {
 }
 
 #[test]
+fn measures_are_the_reference_ones_for_listed_and_unlisted_words() {
+    for seed in 0..120 {
+        let mut sample = Sample::new(seed);
+        // A few words are searched from one at a time, and many in batches.
+        let given = Vec::from_iter((0..[5, 300][seed as usize / 60]).map(|_| sample.any_word()));
+        let Sample { index, reference, .. } = &sample;
+        let listed = Vec::from_iter(reference.rarities.keys().cloned());
+        for (words, raw) in [(&given, Some(given.iter().collect())), (&listed, None)] {
+            let lengths = Vec::from_iter(
+                words.iter().map(|it| reference.lengths_from(it, &Default::default())),
+            );
+            for max in [1, 2, 3, 4, u32::MAX] {
+                let expected = lengths[2..].iter().map(|lengths| {
+                    let within = lengths.values().filter(|length| (2..=max).contains(length));
+                    Measures {
+                        neighbors: within.clone().filter(|&&length| length == 2).count() as u32,
+                        reach: within.clone().count() as u32,
+                        longest_length: *within.clone().max().unwrap_or(&1),
+                        move_sum: within.map(|&length| u64::from(length) - 1).sum(),
+                    }
+                });
+                let mut fixture = Fixture::cold(index);
+                let got = finish(fixture.solver(&Default::default()).measure(
+                    raw.as_ref(),
+                    2..words.len(),
+                    max,
+                ));
+                assert_eq!(got, Vec::from_iter(expected), "seed {seed}, up to {max}");
+            }
+        }
+    }
+}
+
+#[test]
 fn the_commonest_ladder_of_any_length_is_the_reference_one() {
     let question = Question { detail: Detail::CommonestOfAnyLength, algorithm: Algorithm::Fastest };
     let mut longer = 0;

@@ -68,16 +68,20 @@ pub struct Sample {
     pub reference: Reference,
     pub random: Rng,
     letters: Vec<String>,
+    separator: String,
     longest: usize,
 }
 
 impl Sample {
-    /// Seeds go through every pairing of rules and scripts, and every other 20 have an
-    /// [`Alphabet`]. Some force all hashes to collide.
+    /// Seeds go through every pairing of rules and scripts, and of every 60, 20 have
+    /// digraphs and 20 a separator. Some force all hashes to collide.
     pub fn new(seed: u64) -> Self {
         // These digraphs overlap, so a move can change how the rest of a word splits.
-        let alphabet = match (seed / 20 % 2, seed / 4 % 5) {
+        let alphabet = match (seed / 20 % 3, seed / 4 % 5) {
             (0, _) => Alphabet::default(),
+            (2, script) => {
+                alphabet("", "", false).with_separator([" ", "·"][script as usize % 2]).unwrap()
+            }
             (_, 0) => alphabet("ab bc *c", "ä=a ı=b", true),
             (_, 1) => alphabet("aa aab bab", "ä=a", false),
             _ => alphabet("ee eé eक 가가 x🇦 xx 一丁", "", false),
@@ -89,7 +93,7 @@ impl Sample {
             ..Rules::default()
         };
         let spaced = |letters: &str| letters.split(' ').map(str::to_owned).collect();
-        let (letters, longest, count): (Vec<String>, _, _) = match seed / 4 % 5 {
+        let (mut letters, longest, count): (Vec<String>, _, _) = match seed / 4 % 5 {
             0 => (spaced("a b c *"), 4, 120),
             1 => (spaced("a b"), 7, 110),
             2 => (spaced("e é 가 क का 👩‍👩‍👧"), 3, 80),
@@ -98,15 +102,22 @@ impl Sample {
             // Enough letters for patterns that are kept as groups.
             _ => ((0..48).map(|n| han(n).to_string()).collect(), 2, 60),
         };
+        let separator = rules.alphabet.separator().map(String::from).unwrap_or_default();
+        if !separator.is_empty() {
+            // Without the separator, this letter would be the first two.
+            letters.push(letters[..2].concat());
+        }
         let mut random = Rng::with_seed(seed);
-        let mut words: Vec<_> =
-            (0..count).map(|_| random_word(&letters, longest, &mut random)).collect();
+        let mut words: Vec<_> = (0..count)
+            .map(|_| random_word(&letters, longest, &mut random).join(&separator))
+            .collect();
         if letters.len() > 32 {
             for (fixed, letter) in letters[..2]
                 .iter()
                 .flat_map(|fixed| letters.iter().map(move |letter| (fixed, letter)))
             {
-                let pair = [format!("{fixed}{letter}"), format!("{letter}{fixed}")];
+                let pair =
+                    [format!("{fixed}{separator}{letter}"), format!("{letter}{separator}{fixed}")];
                 words.extend(pair.into_iter().filter(|_| random.u8(..8) > 0));
             }
         }
@@ -126,7 +137,14 @@ impl Sample {
             &CancelFlag::default(),
         )
         .unwrap();
-        Self { index, reference: Reference::new(&words, rules), random, letters, longest }
+        Self {
+            index,
+            reference: Reference::new(&words, rules),
+            random,
+            letters,
+            separator,
+            longest,
+        }
     }
 
     pub fn listed(&mut self) -> String {
@@ -138,7 +156,7 @@ impl Sample {
         if self.random.bool() {
             self.listed()
         } else {
-            random_word(&self.letters, self.longest + 1, &mut self.random)
+            random_word(&self.letters, self.longest + 1, &mut self.random).join(&self.separator)
         }
     }
 
@@ -154,7 +172,7 @@ impl Sample {
     }
 }
 
-fn random_word(letters: &[String], longest: usize, random: &mut Rng) -> String {
+fn random_word<'a>(letters: &'a [String], longest: usize, random: &mut Rng) -> Vec<&'a str> {
     let length = random.usize(1..=longest).max(random.usize(1..=longest));
     (0..length).map(|_| random.choice(letters).unwrap().as_str()).collect()
 }

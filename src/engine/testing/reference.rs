@@ -29,6 +29,15 @@ impl Reference {
     }
 
     pub fn normalize(&self, raw: &str) -> String {
+        let word = self.respell(raw);
+        let Some(separator) = self.rules.alphabet.separator() else { return word };
+        let letters =
+            Vec::from_iter(word.split(separator).map(str::trim).filter(|it| !it.is_empty()));
+        let joined = letters.join(&separator.to_string());
+        if joined == word { word } else { self.normalize(&joined) }
+    }
+
+    fn respell(&self, raw: &str) -> String {
         let Rules { keep_case, strip_accents, alphabet, .. } = &self.rules;
         let mut word: String = raw.nfc().collect();
         if !keep_case && alphabet.turkic_case() {
@@ -50,6 +59,9 @@ impl Reference {
     }
 
     pub fn letters<'a>(&self, word: &'a str) -> Vec<&'a str> {
+        if let Some(separator) = self.rules.alphabet.separator() {
+            return word.split_terminator(separator).collect();
+        }
         let cuts: Vec<_> =
             word.grapheme_indices(true).map(|(at, _)| at).chain([word.len()]).collect();
         let (mut letters, mut start) = (Vec::new(), 0);

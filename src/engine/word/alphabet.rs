@@ -5,12 +5,12 @@ use std::{collections::BTreeMap, iter};
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Rules, WordError, normalize};
+use super::{Rules, WordError, is_padding, normalize};
 use crate::limits::{LIMITS, LimitExceeded, at_most};
 
 /// A value can join the character beside it into another key, as a lone accent does, so folding is
 /// repeated. A word that still changes on the last of this many passes is invalid.
-const MAX_FOLD_PASSES: usize = 4;
+pub const MAX_FOLD_PASSES: usize = 4;
 
 /// Splits words into letters, and folds them. In the default, each grapheme cluster is a letter.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub struct Alphabet {
     digraphs: Vec<String>,
     folds: BTreeMap<String, String>,
     turkic_case: bool,
+    /// If there is one, a letter is whatever stands between two of these, and there are no digraphs.
+    separator: Option<char>,
 }
 
 /// Why an alphabet cannot be used.
@@ -32,6 +34,12 @@ pub enum AlphabetError {
     LongKey(String),
     #[error("{key:?} is folded itself, so nothing can fold to {value:?}")]
     KeyInValue { key: String, value: String },
+    #[error("the separator {0:?} is not one character that can occur in a normalized word")]
+    BadSeparator(String),
+    #[error(
+        "with a separator, a letter is whatever stands between two, so no letters can be named"
+    )]
+    LettersAndSeparator,
 }
 
 impl Alphabet {
@@ -46,10 +54,20 @@ impl Alphabet {
         digraphs.shrink_to_fit();
         at_most(LIMITS.alphabet_entries, "letters in the alphabet", digraphs.len())?;
         at_most(LIMITS.alphabet_entries, "folds in the alphabet", folds.len())?;
-        let alphabet = Self { digraphs, folds, turkic_case };
+        let alphabet = Self { digraphs, folds, turkic_case, separator: None };
         let longest = alphabet.strings().map(str::len).max().unwrap_or(0);
         at_most(LIMITS.letter_bytes, "bytes in a string of the alphabet", longest)?;
         Ok(alphabet)
+    }
+
+    /// Sets the separator, unless `text` is empty.
+    pub fn with_separator(self, text: &str) -> Result<Self, AlphabetError> {
+        match text.parse::<char>() {
+            _ if text.is_empty() => Ok(self),
+            _ if !self.digraphs.is_empty() => Err(AlphabetError::LettersAndSeparator),
+            Ok(c) if !c.is_control() => Ok(Self { separator: Some(c), ..self }),
+            _ => Err(AlphabetError::BadSeparator(text.chars().take(8).collect())),
+        }
     }
 
     /// Checks that every string could occur in a word under `rules`, and that no fold feeds another.
@@ -64,6 +82,13 @@ impl Alphabet {
                     given: given.into(),
                     normal: normal.into(),
                 });
+            }
+        }
+        if let Some(separator) = self.separator {
+            // No character composes with these two, or changes its case beside them.
+            let word = format!("一{separator}一");
+            if normalize(&word, &unfolded, &mut buffer) != Ok(&word) || self.folds_any(&word) {
+                return Err(AlphabetError::BadSeparator(separator.into()));
             }
         }
         for key in self.folds.keys() {
@@ -89,6 +114,16 @@ impl Alphabet {
         self.turkic_case
     }
 
+    pub fn separator(&self) -> Option<char> {
+        self.separator
+    }
+
+    /// The bytes between one letter of a word and the next.
+    #[inline]
+    pub fn gap(&self) -> usize {
+        self.separator.map_or(0, char::len_utf8)
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
@@ -102,12 +137,15 @@ impl Alphabet {
     /// Whether `word` needs no splitting, because each of its bytes is a letter.
     #[inline]
     pub fn is_bytewise(&self, word: &str) -> bool {
-        self.digraphs.is_empty() && word.is_ascii()
+        self.digraphs.is_empty() && self.separator.is_none() && word.is_ascii()
     }
 
-    /// The first letter of `word`, and the rest.
+    /// The first letter of `word`, and the rest from the next letter on.
     #[inline]
     pub fn split_first<'a>(&self, word: &'a str) -> Option<(&'a str, &'a str)> {
+        if let Some(separator) = self.separator {
+            return word.split_once(separator).or((!word.is_empty()).then_some((word, "")));
+        }
         let len = if self.digraphs.is_empty() { cluster_len(word) } else { self.letter_len(word) };
         (len > 0).then(|| word.split_at(len))
     }
@@ -151,6 +189,32 @@ impl Alphabet {
             word.extend(folded.nfc());
         }
         Err(WordError::EndlessFolds)
+    }
+
+    /// Trims each letter of `word`, and joins those that are not empty by one separator. Returns
+    /// `None` if that would change nothing.
+    #[inline]
+    pub(super) fn rejoined(&self, word: &str) -> Option<String> {
+        let separator = self.separator.filter(|_| !word.is_empty())?;
+        let is_tidy =
+            |letter: &str| !letter.is_empty() && letter.trim_matches(is_padding) == letter;
+        (!word.split(separator).all(is_tidy)).then(|| {
+            let mut joined = String::new();
+            self.join(
+                word.split(separator).map(|letter| letter.trim_matches(is_padding)),
+                &mut joined,
+            );
+            joined
+        })
+    }
+
+    /// Sets `word` to those of `parts` that are not empty, with any separator between them.
+    pub fn join<'a>(&self, parts: impl IntoIterator<Item = &'a str>, word: &mut String) {
+        word.clear();
+        for part in parts.into_iter().filter(|part| !part.is_empty()) {
+            word.extend(self.separator.filter(|_| !word.is_empty()));
+            word.push_str(part);
+        }
     }
 
     #[inline]

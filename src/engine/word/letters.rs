@@ -1,4 +1,4 @@
-//! Letters, which are grapheme clusters or digraphs, and the definition of a move.
+//! Letters, which are grapheme clusters, digraphs or what a separator sets apart, and the definition of a move.
 //!
 //! Text that starts at a letter splits the same way whatever came before it, so two such pieces
 //! hold the same letters exactly when they hold the same bytes. Text that was joined from pieces
@@ -28,22 +28,23 @@ impl Alphabet {
         sorted
     }
 
-    /// The text before and after the letter at `position`.
+    /// The text before and after the letter at `position`, with no separator next to that letter.
     pub fn around<'a>(&self, word: &'a str, position: usize) -> (&'a str, &'a str) {
         if self.is_bytewise(word) {
             return (&word[..position], &word[position + 1..]);
         }
         let mut letters = self.split(word);
-        let start = letters.by_ref().take(position).map(str::len).sum();
-        (&word[..start], &word[start + letters.next().map_or(0, str::len)..])
+        let start = letters.by_ref().take(position).map(|letter| letter.len() + self.gap()).sum();
+        let next = start + letters.next().map_or(0, str::len) + self.gap();
+        (&word[..usize::saturating_sub(start, self.gap())], word.get(next..).unwrap_or_default())
     }
 }
 
 pub fn is_move(from: &str, to: &str, rules: &Rules) -> bool {
     let alphabet = &rules.alphabet;
     let shared = iter::zip(alphabet.split(from), alphabet.split(to)).take_while(|(a, b)| a == b);
-    let shared: usize = shared.map(|(letter, _)| letter.len()).sum();
-    let (from, to) = (&from[shared..], &to[shared..]);
+    let shared: usize = shared.map(|(letter, _)| letter.len() + alphabet.gap()).sum();
+    let [from, to] = [from, to].map(|word| word.get(shared..).unwrap_or_default());
     let [from_rest, to_rest] =
         [from, to].map(|word| alphabet.split_first(word).map(|(_, rest)| rest));
     from != to

@@ -8,7 +8,7 @@ mod set;
 #[cfg(test)]
 mod tests;
 
-pub use alphabet::Alphabet;
+pub use alphabet::{Alphabet, AlphabetError};
 pub use collect::{CollectError, Collector, Dropped};
 pub use letters::is_move;
 pub use raw::{RawWords, Span};
@@ -48,11 +48,20 @@ pub fn normalize<'a>(
     rules: &Rules,
     buffer: &'a mut String,
 ) -> Result<&'a str, WordError> {
-    let word = if raw.chars().all(|c| is_normal(c, rules)) && !rules.alphabet.folds_any(raw) {
+    let alphabet = &rules.alphabet;
+    let is_plain = raw.chars().all(|c| is_normal(c, rules)) && !alphabet.folds_any(raw);
+    let word = if is_plain && alphabet.rejoined(raw).is_none() {
         raw
     } else {
         rewrite(raw, rules, buffer);
-        rules.alphabet.fold(buffer)?;
+        alphabet.fold(buffer)?;
+        // Joining can put an accent beside the separator, so its result is normalized again.
+        let mut passes = 0..alphabet::MAX_FOLD_PASSES;
+        while let Some(joined) = alphabet.rejoined(buffer) {
+            passes.next().ok_or(WordError::EndlessFolds)?;
+            rewrite(&joined, rules, buffer);
+            alphabet.fold(buffer)?;
+        }
         buffer
     };
     match word.len() {
@@ -74,8 +83,11 @@ fn is_normal(c: char, rules: &Rules) -> bool {
     }
 }
 
+fn is_padding(c: char) -> bool {
+    c.is_whitespace() || c == '\u{FEFF}'
+}
+
 fn rewrite(raw: &str, rules: &Rules, out: &mut String) {
-    let is_padding = |c: char| c.is_whitespace() || c == '\u{FEFF}';
     out.clear();
     let is_turkic = rules.alphabet.turkic_case();
     if raw.is_ascii() && !is_turkic {

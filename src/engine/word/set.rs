@@ -113,18 +113,26 @@ impl WordSet {
 
 impl Rules {
     /// The start of [`WordSet::canonical`]: a byte of flags and, if there is an alphabet, the
-    /// numbers of its digraphs and of its folds (16 bits each), then its strings, each after its
-    /// length (8 bits).
+    /// numbers of its digraphs and of its folds (16 bits each), then its strings and any separator,
+    /// each after its length (8 bits).
     pub fn canonical(&self) -> Vec<u8> {
         let Self { add_or_drop_letter, anagram, keep_case, strip_accents, ref alphabet } = *self;
         let (has_alphabet, turkic_case) = (!alphabet.is_empty(), alphabet.turkic_case());
-        let flags =
-            [turkic_case, has_alphabet, strip_accents, keep_case, anagram, add_or_drop_letter];
+        let separator = alphabet.separator().map(String::from);
+        let flags = [
+            separator.is_some(),
+            turkic_case,
+            has_alphabet,
+            strip_accents,
+            keep_case,
+            anagram,
+            add_or_drop_letter,
+        ];
         let mut bytes = vec![flags.into_iter().fold(0, |byte, flag| byte << 1 | u8::from(flag))];
         if has_alphabet {
             bytes.extend((alphabet.digraphs().len() as u16).to_le_bytes());
             bytes.extend((alphabet.folds().len() as u16).to_le_bytes());
-            for string in alphabet.strings() {
+            for string in alphabet.strings().chain(separator.as_deref()) {
                 bytes.push(string.len() as u8);
                 bytes.extend(string.bytes());
             }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{alphabet::AlphabetError, *};
+use super::*;
 use crate::engine::testing::{Reference, alphabet};
 
 fn normal(raw: &str, rules: &Rules) -> Result<String, WordError> {
@@ -111,12 +111,17 @@ fn random_alphabets_normalize_and_split_as_the_reference_does() {
     let mut usable = 0;
     for seed in 0..6000 {
         let random = &mut Rng::with_seed(seed);
-        let digraphs = (0..random.u8(..4)).map(|_| text(3, random)).collect();
+        let separator = if seed % 3 == 0 { text(1, random) } else { String::new() };
+        let digraphs =
+            (0..random.u8(..4)).map(|_| text(3, random)).filter(|_| separator.is_empty()).collect();
         let folds = (0..random.u8(..4)).map(|_| (text(1, random), text(2, random))).collect();
         let rules = Rules {
             keep_case: random.u8(..4) == 0,
             strip_accents: random.u8(..4) == 0,
-            alphabet: Alphabet::new(digraphs, folds, random.bool()).unwrap(),
+            alphabet: Alphabet::new(digraphs, folds, random.bool())
+                .unwrap()
+                .with_separator(&separator)
+                .unwrap(),
             ..Rules::default()
         };
         if rules.alphabet.check(&rules).is_err() {

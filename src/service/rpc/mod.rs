@@ -6,6 +6,7 @@
 mod games;
 mod graph;
 pub mod lists;
+mod measure;
 mod solve;
 
 mod generated {
@@ -75,6 +76,7 @@ async fn open_stream(service: Arc<Service>, rpc: &str, requests: Requests) -> Re
         "SolveStream" => Ok(solve::solve_stream(service, requests)),
         "SolvePacked" => solve::solve_packed(service, requests).await,
         "Explore" => games::explore(&service, requests).await,
+        "MeasureWords" => measure::measure(service, requests).await,
         "ExportGraph" => graph::export(service, requests).await,
         _ => Err(Error::Internal.into()),
     }

@@ -12,11 +12,12 @@ use crate::{engine::word::RawWords, proto};
 type Check = fn(&[u8]) -> bool;
 
 /// The check of each decoder, by an RPC that uses it.
-pub const DECODERS: [(&str, Check); 8] = [
+pub const DECODERS: [(&str, Check); 9] = [
     ("SolveStream", batch_agrees),
     ("SolvePacked", packed_agrees),
     ("RegisterWordList", upload_agrees),
     ("EditWordList", edit_agrees),
+    ("MeasureWords", measure_agrees),
     ("Explore", |bytes| {
         filtered_agrees::<proto::ExploreRequest>(bytes, |it| (&mut it.filter, None))
     }),
@@ -41,6 +42,13 @@ pub const DECODERS: [(&str, Check); 8] = [
 #[cfg(fuzzing)]
 pub fn check_requests(bytes: &[u8]) -> bool {
     DECODERS.iter().filter(|(_, agrees)| agrees(bytes)).count() > 0
+}
+
+fn measure_agrees(bytes: &[u8]) -> bool {
+    let ours = Filtered::<proto::MeasureWordsRequest>::decode(Bytes::copy_from_slice(bytes)).ok();
+    let ours = ours.map(|it| proto::MeasureWordsRequest { words: texts(&it.words), ..it.fields });
+    assert_eq!(ours, Message::decode(bytes).ok(), "{bytes:02x?}");
+    ours.is_some()
 }
 
 fn edit_agrees(bytes: &[u8]) -> bool {

@@ -98,3 +98,14 @@ impl<M: HasFilter> Decode for Filtered<M> {
         self.fields.encoded_len() + self.filter.avoid.memory() + size_of_val(&*self.words.spans)
     }
 }
+
+impl Decode for Filtered<proto::MeasureWordsRequest> {
+    fn decode(body: Bytes) -> Result<Self, Error> {
+        let (words, others) = (words_at(&body, &[2], "words")?, without(&body, &[&[2]])?);
+        Ok(Self { words, ..Self::by_nothing(Message::decode(&*others)?) })
+    }
+
+    fn memory(&self) -> usize {
+        self.words.memory()
+    }
+}

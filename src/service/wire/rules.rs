@@ -1,7 +1,7 @@
 //! Converts a list's rules and alphabet between the contract's form and the engine's.
 
 use crate::{
-    engine::word::{Alphabet, Rules},
+    engine::word::{Alphabet, AlphabetError, Rules},
     error::Error,
     proto,
 };
@@ -9,10 +9,13 @@ use crate::{
 /// Checks what a client sent.
 pub fn from_wire(rules: proto::Rules, alphabet: proto::Alphabet) -> Result<Rules, Error> {
     let proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents } = rules;
-    let alphabet = Alphabet::new(alphabet.letters, alphabet.folds, alphabet.turkic_case)?;
+    let proto::Alphabet { letters, folds, turkic_case, separator } = alphabet;
+    let refuse =
+        |error: AlphabetError| Error::BadOption { field: "alphabet", problem: error.to_string() };
+    let alphabet =
+        Alphabet::new(letters, folds, turkic_case)?.with_separator(&separator).map_err(refuse)?;
     let rules = Rules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet };
-    let checked = rules.alphabet.check(&rules);
-    checked.map_err(|error| Error::BadOption { field: "alphabet", problem: error.to_string() })?;
+    rules.alphabet.check(&rules).map_err(refuse)?;
     Ok(rules)
 }
 
@@ -23,6 +26,7 @@ pub fn to_wire(rules: &Rules) -> (proto::Rules, Option<proto::Alphabet>) {
         letters: alphabet.digraphs().to_vec(),
         folds: alphabet.folds().clone(),
         turkic_case: alphabet.turkic_case(),
+        separator: alphabet.separator().map(String::from).unwrap_or_default(),
     });
     (proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents }, alphabet)
 }

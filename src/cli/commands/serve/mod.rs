@@ -69,6 +69,9 @@ pub struct Serve {
     /// Log every call, not only changes to lists
     #[arg(long, env = "WORDLADDER_ACCESS_LOG", value_parser = BoolishValueParser::new())]
     access_log: bool,
+    /// Exit when standard input closes. The Python package's private server ends with its owner so
+    #[arg(long, hide = true)]
+    until_stdin_closes: bool,
     #[command(flatten)]
     access: AccessFlags,
     #[command(flatten)]
@@ -90,6 +93,9 @@ impl Serve {
             "the flags for rules and word files need --load NAME=FILE"
         );
         logs::start(self.log_format);
+        if self.until_stdin_closes {
+            process::exit_when_stdin_closes();
+        }
         let signals = StopSignals::watch().context("cannot watch for signals")?;
         // What can fail at once comes before the lists, which can take a while.
         let (config, credentials) = (self.config()?, self.access.read()?);

@@ -46,6 +46,14 @@ impl StopSignals {
     }
 }
 
+/// The system closes a pipe when its writer ends, even one that is killed.
+pub fn exit_when_stdin_closes() {
+    std::thread::spawn(|| {
+        _ = io::copy(&mut io::stdin(), &mut io::sink());
+        process::exit(0)
+    });
+}
+
 /// Runs `action`, which may block, after each SIGHUP.
 #[cfg(unix)]
 pub fn on_hangup(action: impl Fn() + Clone + Send + 'static) -> io::Result<()> {

@@ -49,9 +49,12 @@ impl Layout {
         let has_columns = flags.has_columns();
         let mut splitter = Splitter::new();
         let rows = raw_lines(text).filter_map(|(line, raw)| {
-            let separator = Separator::of(trim(raw), &MARKS).unwrap_or(Separator::Comma);
+            let separator = Separator::of(trim(raw), &MARKS, flags.letter_separator);
+            let lone =
+                if flags.letter_separator.is_some() { Separator::Tab } else { Separator::Comma };
             // Any quotation marks may stand between tabs, and JSON has many.
-            let separator = if is_json(trim(raw)) { Separator::Tab } else { separator };
+            let separator =
+                if is_json(trim(raw)) { Separator::Tab } else { separator.unwrap_or(lone) };
             Row::new(above + line, raw, separator, &mut splitter).ok()
         });
         let rows: Vec<_> = rows.filter(|it| it.is_content(has_columns)).take(HEADER_ROWS).collect();
@@ -115,7 +118,8 @@ impl Layout {
             _ if number <= self.top => return Ok(Line::Skipped("title line")),
             Some(header) => header.separator,
             None if is_json(line) => return json_pair(line, flags),
-            None => Separator::of(line, &MARKS).unwrap_or(Separator::Space),
+            None => Separator::of(line, &MARKS, flags.letter_separator)
+                .unwrap_or(Separator::absent(flags.letter_separator)),
         };
         // Where columns count, the row is not trimmed, since a leading tab is an empty cell.
         let cells = splitter.cells(if self.columns.is_some() { raw } else { line }, separator);
@@ -144,6 +148,10 @@ impl Layout {
             Some((begin, end)) => Ok(Line::Pair(begin.into(), end.into())),
             None if cells.as_slice().is_empty() => Ok(Line::Skipped("empty row")),
             None if flags.end.is_some() => bail!("{} has no word to begin with", excerpt(row)),
+            None if flags.letter_separator == Some(' ') => bail!(
+                "{} is not two words; spaces separate this list's letters, so put a tab or a comma between them",
+                excerpt(row)
+            ),
             None => bail!("{} is not two words", excerpt(row)),
         }
     }

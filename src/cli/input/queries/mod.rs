@@ -36,6 +36,9 @@ pub struct PairFlags {
     /// The column or JSON key of each end: its name, or its number from 1
     #[arg(long, value_name = "COLUMN")]
     end_column: Option<String>,
+    /// The list's, which then separates no cells.
+    #[arg(skip)]
+    pub letter_separator: Option<char>,
 }
 
 impl PairFlags {

@@ -7,7 +7,7 @@ use wordladder::{
     proto::{Alphabet, Rules},
 };
 
-use super::{WordFileFlags, Words, flags::RaritySource};
+use super::{WordFileFlags, Words, flags::RaritySource, sounds};
 use crate::cli::input::{
     Strings,
     cells::trim,
@@ -55,6 +55,15 @@ impl Collector {
         (self.list.rules, self.list.alphabet) = self.flags.rules.added_to(rules, alphabet)?;
         self.spelling = self.list.spelling()?;
         Ok(())
+    }
+
+    pub fn letter_separator(&self) -> Option<char> {
+        self.list.alphabet.separator.chars().next()
+    }
+
+    fn has_only_letters(&self, word: &str) -> bool {
+        self.letter_separator()
+            .map_or_else(|| is_letters(word), |it| word.split(it).all(is_letters))
     }
 
     /// Picks the column that `--column` names, or the one named for words, or the only `likely` one.
@@ -112,7 +121,7 @@ impl Collector {
             ensure!(numbers::is_number(frequency), "{} is not a number", excerpt(frequency));
             self.frequencies.push_field(frequency);
         }
-        if !is_letters(word) {
+        if !self.has_only_letters(word) {
             self.unusual.add("word* with a digit, punctuation or a space", word);
         }
         self.list.words.push_field(word);
@@ -129,7 +138,7 @@ impl Collector {
             Some("empty cell")
         } else if self.flags.skip_proper_nouns && word.contains(char::is_uppercase) {
             Some("word* with a capital")
-        } else if self.flags.skip_non_letters && !is_letters(word) {
+        } else if self.flags.skip_non_letters && !self.has_only_letters(word) {
             Some("word* with a non-letter")
         } else if !self.flags.keep_lengths.is_empty() && !kept_length() {
             Some("word* of another length")
@@ -148,7 +157,13 @@ impl Collector {
              pass --layout or --column"
         );
         let mut how = format!("{layout}; dropped {dropped}");
-        if !unusual.is_empty() {
+        let words = (0..count).map(|at| &self.list.words[at]);
+        if let (None, Some(separator)) = (self.letter_separator(), sounds::likely_separator(words))
+        {
+            how += &format!(
+                "; most words are short pieces, so if each piece is one letter or sound, pass --letter-separator '{separator}'"
+            );
+        } else if !unusual.is_empty() {
             how += &format!("; kept {unusual}, which --extract REGEX can trim or leave out");
         }
         match self.flags.rarity_from {

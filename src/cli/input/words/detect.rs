@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use anyhow::{Result, bail};
 
-use super::{Collector, WordFile, definitions, flags::Layout, hunspell, json, plain, table};
+use super::{
+    Collector, WordFile, definitions, flags::Layout, hunspell, json, plain, sounds, table,
+};
 use crate::cli::input::{
     cells::{MARKS, Separator, trim},
     columns::{WORDS, is_among},
@@ -55,7 +57,9 @@ pub fn read(file: &WordFile, out: &mut Collector) -> Result<String> {
 
     // The separator is that of half of the lines or more. Spaces need more than half.
     let voters = lines(if first.is_empty() { text } else { content });
-    let separators: Vec<_> = voters.map(|(_, line)| Separator::of(line, &MARKS)).collect();
+    let letter_separator = out.letter_separator();
+    let separators: Vec<_> =
+        voters.map(|(_, line)| Separator::of(line, &MARKS, letter_separator)).collect();
     let count = |separator| separators.iter().filter(|&&it| it == Some(separator)).count();
     let marks = MARKS.into_iter().rev().chain([Separator::Tab]).filter(|&it| count(it) > 0);
     let mark = marks.max_by_key(|&it| count(it));
@@ -65,9 +69,23 @@ pub fn read(file: &WordFile, out: &mut Collector) -> Result<String> {
     let has_cells = usual == Some(Separator::Tab)
         || mark.is_some_and(|it| it != Separator::Comma && count(it) * 10 >= separators.len() * 9);
 
+    let is_spelled_out = || sounds::likely_separator(lines(content).map(|it| it.1)) == Some(' ');
+
     match flags.separator.or(usual) {
+        None if letter_separator == Some(' ') && !(file.spreadsheet && is_among(first, WORDS)) => {
+            sounds::read(content, out)
+        }
+        Some(Separator::Space)
+            if free && flags.separator.is_none() && separators.len() > 1 && is_spelled_out() =>
+        {
+            plain::one_column(content, 0, out)
+        }
         separator if !free => as_table(separator.or(mark).unwrap_or(Separator::Comma), out),
-        _ if flags.separator.is_none() && !has_cells && definitions::recognizes(content) => {
+        _ if flags.separator.is_none()
+            && letter_separator.is_none()
+            && !has_cells
+            && definitions::recognizes(content) =>
+        {
             definitions::read(content, out)
         }
         Some(separator) if separators.len() > 1 || table::has_lone_row(text, separator) => {

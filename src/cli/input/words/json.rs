@@ -124,6 +124,7 @@ struct ExportedAlphabet {
     letters: Vec<String>,
     folds: BTreeMap<String, String>,
     turkic_case: bool,
+    separator: String,
 }
 
 #[derive(Deserialize)]

@@ -11,6 +11,7 @@ mod plain;
 mod rarity;
 mod rules;
 mod shape;
+mod sounds;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -85,10 +85,11 @@ pub fn one_column(text: &str, title: usize, out: &mut Collector) -> Result<Strin
 }
 
 pub fn every_cell(text: &str, out: &mut Collector) -> Result<String> {
-    let mut splitter = Splitter::new();
+    let (mut splitter, letter_separator) = (Splitter::new(), out.letter_separator());
     for (number, line) in lines(text) {
-        let separator = out.flags.separator.or_else(|| Separator::of(line, &MARKS));
-        let cells = splitter.cells(line, separator.unwrap_or(Separator::Space));
+        let separator =
+            out.flags.separator.or_else(|| Separator::of(line, &MARKS, letter_separator));
+        let cells = splitter.cells(line, separator.unwrap_or(Separator::absent(letter_separator)));
         for cell in cells.with_context(|| format!("line {number}"))? {
             out.push(number, unquote(cell), None)?;
         }

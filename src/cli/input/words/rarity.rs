@@ -15,14 +15,15 @@ const ADVICE: &str = "only --rarity-from applies to --rarity-file: save it as UT
 /// order.
 pub fn rank(list: &mut Words, path: &Path, source: Option<RaritySource>) -> Result<String> {
     let file = WordFile::open(path, EncodingFlag::default())?;
-    let read =
-        |source| file.read(&WordFileFlags { rarity_from: Some(source), ..Default::default() });
+    let mut plain = WordFileFlags::default();
+    plain.rules.letter_separator = list.alphabet.separator.chars().next();
+    let read = |source| file.read(&WordFileFlags { rarity_from: Some(source), ..plain.clone() });
     let (ranking, note) = match source {
         Some(source) => read(source),
         None => match read(RaritySource::Frequency) {
             // Numbers that only ever rise are ranks, whatever their column is called.
             Ok(found) if !found.0.rarities.is_sorted_by(|a, b| a > b) => Ok(found),
-            failed => match (file.read(&WordFileFlags::default()), failed) {
+            failed => match (file.read(&plain), failed) {
                 // An exported list is in alphabetical order, and brings its own rarities.
                 (Ok(own), _) if own.0.rarities.iter().any(|&rarity| rarity > 0) => Ok(own),
                 (_, Err(error)) if !error.is::<NoFrequencies>() => Err(error),

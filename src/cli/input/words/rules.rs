@@ -34,15 +34,38 @@ pub struct RuleFlags {
     /// Lower-case I to ı and İ to i, as Turkish and Azerbaijani do
     #[arg(long, env = "WORDLADDER_TURKIC_CASE")]
     turkic_case: bool,
+    /// A letter is whatever stands between two of these, as a sound does in "k ae t" with ' '
+    #[arg(
+        long,
+        value_name = "CHAR",
+        conflicts_with = "digraphs",
+        env = "WORDLADDER_LETTER_SEPARATOR"
+    )]
+    pub letter_separator: Option<char>,
 }
 
 impl RuleFlags {
     /// The flags that make a file's words spell and count as a list's do.
     pub fn spelling_of(list: WordList) -> Self {
         let Rules { keep_case, strip_accents, .. } = list.rules.unwrap_or_default();
-        let Alphabet { letters: digraphs, folds, turkic_case } = list.alphabet.unwrap_or_default();
+        let Alphabet { letters: digraphs, folds, turkic_case, separator } =
+            list.alphabet.unwrap_or_default();
         let fold = folds.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        Self { keep_case, strip_accents, digraphs, fold, turkic_case, ..Self::default() }
+        let letter_separator = separator.chars().next();
+        Self {
+            keep_case,
+            strip_accents,
+            digraphs,
+            fold,
+            turkic_case,
+            letter_separator,
+            ..Self::default()
+        }
+    }
+
+    /// Whether a word that was typed for a flag is more likely several words, or a file's name.
+    pub fn is_odd(&self, word: &str) -> bool {
+        word.trim().contains(|c| " ./".contains(c) && Some(c) != self.letter_separator)
     }
 
     pub fn any(&self) -> bool {
@@ -84,6 +107,7 @@ impl RuleFlags {
                 excerpt(&key)
             );
         }
+        merged.separator = self.letter_separator.map_or(alphabet.separator, String::from);
         Ok((rules, merged))
     }
 }

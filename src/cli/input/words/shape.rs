@@ -119,9 +119,13 @@ impl<'a> Shape<'a> {
     }
 
     /// Returns the columns that could hold the words. Of a word and its definition, the word is
-    /// the one without spaces.
-    pub fn likely(&self) -> Vec<usize> {
-        let textual = self.textual();
+    /// the one without spaces. If letters have a separator, the words are where that is.
+    pub fn likely(&self, letter_separator: Option<char>) -> Vec<usize> {
+        let mut textual = self.textual();
+        if let Some(separator) = letter_separator {
+            textual.retain(|&it| mostly(self.body, it, |cell| cell.contains(separator)));
+            return textual;
+        }
         let mut single =
             textual.iter().filter(|&&it| !mostly(self.body, it, |it| it.contains(' ')));
         let (Some(&only), None) = (single.next(), single.next()) else { return textual };

@@ -26,7 +26,7 @@ pub fn read(text: &str, separator: Separator, out: &mut Collector) -> Result<Str
     let shape = Shape::of(&sample, flags.column.as_deref());
     let Some(first) = shape.body.first() else { return Ok("a table with no rows".to_owned()) };
     let columns = shape.columns();
-    let column = out.word_column(&columns, &shape.likely());
+    let column = out.word_column(&columns, &shape.likely(out.letter_separator()));
     let column = column.with_context(|| format!("line {}", first.line))?;
     let frequency = out.frequency_column(&columns, &shape.numeric)?;
     let is_spaced = separator == Separator::Space;

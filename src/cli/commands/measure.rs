@@ -1,0 +1,102 @@
+//! The `measure` command, which gives each word's neighbors and how far it is from the others.
+
+use std::{io::Write, iter::zip, path::PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Args, value_parser};
+use wordladder::proto::{MeasureWordsRequest, MeasureWordsResponse};
+
+use crate::cli::{
+    Exit,
+    client::{CallError, ListFlags, Target, transfer},
+    output::{FormatFlag, Records, Value, escape},
+};
+
+/// Give each word's number of neighbors, its reach and its mean distance
+#[derive(Args)]
+#[command(after_help = "\
+The columns are word, neighbor_count, reach_count, longest_length and mean_moves, whose inverse is closeness.
+
+Examples:
+  wordladder measure --format csv > measures.csv
+  wordladder measure nonwords.txt --max-length 2
+  wordladder measure --words cmudict.dict --letter-separator ' ' --column 2 --add-or-drop-letter")]
+pub struct Measure {
+    /// A word file, whose words need not be in the list; - is standard input [default: every listed word]
+    #[arg(value_name = "FILE")]
+    path: Option<PathBuf>,
+    /// Stop at ladders of this many words: 2 counts the neighbors alone, and is far quicker
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    max_length: Option<u32>,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    list: ListFlags,
+}
+
+impl Measure {
+    pub(super) async fn run(self) -> Result<Exit> {
+        let mut target = self.list.open().await?;
+        let words = self.path.map(|path| self.list.read_words(&path, &target)).transpose()?;
+        let columns = ["word", "neighbor_count", "reach_count", "longest_length", "mean_moves"];
+        let mut out = Records::new(self.format.format, columns)?;
+        let write = |part: MeasureWordsResponse| {
+            let counts = zip(part.neighbor_counts, zip(part.reach_counts, part.longest_lengths));
+            for (word, ((neighbors, (reach, longest)), moves)) in
+                zip(part.words, zip(counts, part.move_sums))
+            {
+                let mean = if reach == 0 {
+                    Value::Absent
+                } else {
+                    Value::Fraction(moves as f64 / f64::from(reach))
+                };
+                out.row(
+                    [Value::Text(&word), neighbors.into(), reach.into(), longest.into(), mean],
+                    |out| {
+                        writeln!(
+                            out,
+                            "{}\t{neighbors}\t{reach}\t{longest}\t{mean}",
+                            escape::text(&word)
+                        )
+                    },
+                )?;
+            }
+            Ok(out.flush()?)
+        };
+        each_response(&mut target, words.as_deref(), self.max_length.unwrap_or(0), write).await?;
+        Ok(Exit::Success)
+    }
+}
+
+/// Measures any number of `words`, or with none every listed word, in one version of the list.
+/// Each response is given the words that it is about.
+pub async fn each_response(
+    target: &mut Target,
+    words: Option<&[String]>,
+    max_ladder_length: u32,
+    mut take: impl FnMut(MeasureWordsResponse) -> Result<()>,
+) -> Result<()> {
+    let (mut rest, all_words) = (words.unwrap_or_default(), words.is_none());
+    loop {
+        let mut asked = rest
+            .split_off(..transfer::fitting(rest, transfer::FULL_REQUEST_BYTES))
+            .unwrap_or_default();
+        let request = MeasureWordsRequest {
+            word_list: target.pinned(),
+            words: asked.to_vec(),
+            all_words,
+            max_ladder_length,
+        };
+        let mut parts =
+            target.client.measure_words(request).await.map_err(CallError::from)?.into_inner();
+        while let Some(mut part) = parts.message().await.map_err(CallError::from)? {
+            part.words
+                .extend_from_slice(asked.split_off(..part.move_sums.len()).unwrap_or_default());
+            take(part)?;
+        }
+        ensure!(asked.is_empty(), "the server sent too few figures");
+        if rest.is_empty() {
+            return Ok(());
+        }
+    }
+}
