@@ -194,6 +194,12 @@ call() {
     "wordladder.v1.WordLadderService/$2" <<<"$3"
 }
 
+# blocks LANGUAGE: prints those code blocks of the Markdown on standard input, continued lines joined.
+blocks() {
+  awk -v fence="\`\`\`$1" '/^```/ { inside = $0 == fence; next } inside' |
+    sed -e ':join' -e '/\\$/ { N; s/\\\n//; b join }'
+}
+
 # Prints the four-letter words of the built-in list.
 short_words() { cut -f1 "$repo/data/english.tsv" | grep -x '....'; }
 

@@ -1,0 +1,64 @@
+"""Checks columns of words, and cuts them into requests that fit a message."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
+M = TypeVar("M", bound=Message)
+
+# Three quarters of a message's 4 MiB are left for a matrix's other side and the words to avoid.
+_MAX_BYTES = 1 << 20
+
+
+class Column:
+    """The words of one argument. To save time, they are checked only if a request fails."""
+
+    def __init__(self, name: str, words: Iterable[str]) -> None:
+        is_flat = isinstance(words, Iterable) and getattr(words, "ndim", 1) == 1
+        if isinstance(words, str | bytes) or not is_flat:
+            raise TypeError(f"{name} must be a column of words, not {type(words).__name__}")
+        self.name = name
+        self.words: list[str] = words.tolist() if hasattr(words, "tolist") else list(words)
+
+    def check(self) -> None:
+        for position, word in enumerate(self.words):
+            check_word(f"{self.name}[{position}]", word)
+
+
+def check_word(name: str, word: str) -> None:
+    if not isinstance(word, str):
+        raise TypeError(f"{name} must be a string, not {word!r:.40}") from None
+    try:
+        word.encode()
+    except UnicodeEncodeError:
+        raise ValueError(f"{name} is not valid Unicode: {word!r:.40}") from None
+
+
+def check_number(name: str, number: int) -> int:
+    if not hasattr(number, "__index__"):
+        raise TypeError(f"{name} must be a whole number, not {number!r:.40}")
+    if not 0 <= number < 1 << 32:
+        raise ValueError(f"{name} must be from 0 to 2**32 - 1, not {number}")
+    return int(number)
+
+
+def batches(build: Callable[[slice], M], rows: int, *columns: Column) -> Iterator[M]:
+    """Builds a request for each run of `rows` rows of the columns, or of fewer if they are long."""
+
+    def within_limit(start: int, stop: int) -> Iterator[M]:
+        try:
+            request = build(slice(start, stop))
+        except (TypeError, ValueError):
+            for column in columns:
+                column.check()
+            raise
+        if request.ByteSize() <= _MAX_BYTES or stop - start == 1:
+            yield request
+        else:
+            yield from within_limit(start, (start + stop) // 2)
+            yield from within_limit((start + stop) // 2, stop)
+
+    count = len(columns[0].words)
+    for start in range(0, count, rows):
+        yield from within_limit(start, min(start + rows, count))
