@@ -45,6 +45,7 @@ fn a_pronouncing_dictionary_gives_its_sounds_or_names_the_flag_that_would() {
         );
     }
     spaced(&folder, "graph --words sounds.txt").fails_with("--column 2");
+    assert!(folder.run("graph --words sounds.txt --nodes").ok().starts_with("att\t0\tatt\n"));
     for (row, flags) in [("SOUNDS", ""), ("WORD\tSOUNDS", " --column 2")] {
         write(&folder, row);
         let ran = folder.run(&format!("graph --words sounds.txt{flags}"));
@@ -59,7 +60,7 @@ fn a_servers_separator_applies_to_every_other_file() {
     let server = folder.serve("--store memory");
     spaced(&folder, &format!("register t sounds.txt --server {}", server.address)).ok();
     let ask = |line: &str| folder.ask(&server, &format!("{line} --list t"));
-    folder.write("pairs.txt", "a t,s k a t\ns i: t\ttS  i: t\n");
+    folder.write("pairs.txt", "a\u{a0}t,s k a t\ns i: t\ttS  i: t\n");
     folder.write("one.txt", "k a t\n");
     assert_eq!(ask("batch pairs.txt --length-only").ok(), "a t\ts k a t\t3\ns i: t\ttS  i: t\t2\n");
     assert_eq!(

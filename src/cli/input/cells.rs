@@ -1,6 +1,9 @@
 //! Splits one row of a table into cells.
 
-use std::io::{Cursor, SeekFrom};
+use std::{
+    borrow::Cow,
+    io::{Cursor, SeekFrom},
+};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
@@ -74,6 +77,12 @@ impl Separator {
 /// Trims as the server does.
 pub fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+}
+
+/// Where a space separates letters, a no-break space does too, since nobody can tell the two apart.
+pub fn respace(word: &str, letter_separator: Option<char>) -> Cow<'_, str> {
+    let has_any = letter_separator == Some(' ') && word.contains('\u{a0}');
+    if has_any { word.replace('\u{a0}', " ").into() } else { word.into() }
 }
 
 /// This byte ends each row that the CSV reader is given, since it never occurs in UTF-8.

@@ -12,7 +12,7 @@ use wordladder::proto::Query;
 use self::layout::{Layout, Line};
 use super::{
     EncodingFlag, Source, Strings,
-    cells::{Splitter, trim},
+    cells::{Splitter, respace, trim},
     decoder::Decoder,
     messages::{Tally, excerpt},
     numbers::is_number,
@@ -143,7 +143,9 @@ pub fn read(
                     // The second pair starts afresh, since the first may be an unknown header.
                     ends_are_numbers =
                         (ends_are_numbers || pairs <= 2) && is_number(&end) && !is_number(&begin);
-                    chunk.words.extend([begin.as_ref(), end.as_ref()]);
+                    for word in [begin, end] {
+                        chunk.words.push_field(&respace(&word, flags.letter_separator));
+                    }
                 }
                 Err(error) => {
                     has_bad_rows = true;

@@ -10,7 +10,7 @@ use wordladder::{
 use super::{WordFileFlags, Words, flags::RaritySource, sounds};
 use crate::cli::input::{
     Strings,
-    cells::trim,
+    cells::{respace, trim},
     columns::{Columns, FREQUENCIES, RANKS, WORDS, is_among},
     messages::{Tally, excerpt},
     numbers,
@@ -101,7 +101,7 @@ impl Collector {
     /// Takes an entry whose line is not known, and returns whether it was kept.
     pub fn offer(&mut self, word: &str, frequency: Option<&str>) -> Result<bool> {
         self.entries += 1;
-        let word = trim(word);
+        let word = &*respace(trim(word), self.letter_separator().filter(|_| !self.exported));
         // The limit is on the composed word, which is never under a quarter of the size.
         let composed = || word.nfc().map(char::len_utf8).sum::<usize>();
         ensure!(

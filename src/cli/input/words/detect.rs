@@ -69,14 +69,15 @@ pub fn read(file: &WordFile, out: &mut Collector) -> Result<String> {
     let has_cells = usual == Some(Separator::Tab)
         || mark.is_some_and(|it| it != Separator::Comma && count(it) * 10 >= separators.len() * 9);
 
-    let is_spelled_out = || sounds::likely_separator(lines(content).map(|it| it.1)) == Some(' ');
-
     match flags.separator.or(usual) {
         None if letter_separator == Some(' ') && !(file.spreadsheet && is_among(first, WORDS)) => {
             sounds::read(content, out)
         }
         Some(Separator::Space)
-            if free && flags.separator.is_none() && separators.len() > 1 && is_spelled_out() =>
+            if free
+                && flags.separator.is_none()
+                && separators.len() > 1
+                && sounds::recognizes(content) =>
         {
             plain::one_column(content, 0, out)
         }

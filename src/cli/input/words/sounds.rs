@@ -32,6 +32,12 @@ pub fn likely_separator<'a>(words: impl Iterator<Item = &'a str> + Clone) -> Opt
     })
 }
 
+/// Whether most lines are sounds between spaces, with no spelling before them.
+pub fn recognizes(text: &str) -> bool {
+    likely_separator(lines(text).map(|(_, line)| line)) == Some(' ')
+        && check_for_spellings(text).is_ok()
+}
+
 /// Reads a file in which spaces separate letters, and nothing separates cells. A line may start
 /// with a spelling, which then is column 1, and its sounds are column 2.
 pub fn read(text: &str, out: &mut Collector) -> Result<String> {
