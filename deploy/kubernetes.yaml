@@ -34,8 +34,9 @@ spec:
           image: wordladder:0.1.0
           args:
             - serve
-            - --listen=0.0.0.0:50051
-            - --metrics-listen=0.0.0.0:9090
+            # On Linux, [::] takes IPv4 as well. Use 0.0.0.0 on nodes whose kernel has no IPv6.
+            - "--listen=[::]:50051"
+            - "--metrics-listen=[::]:9090"
             - --store=s3://BUCKET/lists
             - --admin-token-file=/tokens/admin
             - --read-token-file=/tokens/read

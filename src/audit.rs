@@ -2,19 +2,34 @@
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
+use tracing::field::display;
+
 use crate::name::ListName;
 
 tokio::task_local! {
     static CALLER: Option<Arc<Caller>>;
 }
 
-/// What the log says about the origin of a call.
+/// What the log says about a call.
 pub struct Caller {
     pub method: &'static str,
     pub peer: Option<SocketAddr>,
     /// The token's kind and number, never its value.
     pub token: Option<String>,
     pub trace_id: Option<String>,
+    pub usage: Mutex<Usage>,
+}
+
+/// What a call has used so far.
+#[derive(Default)]
+pub struct Usage {
+    /// The first list that it named.
+    pub list: Option<ListName>,
+    /// How many queries were answered.
+    pub queries: u64,
+    /// The time that threads spent on its jobs, without their waits.
+    pub worker_time: Duration,
 }
 
 impl Caller {
@@ -27,10 +42,23 @@ impl Caller {
     }
 
     pub fn log_call(&self, code: &str, duration: Duration) {
-        let Self { method, peer, token, trace_id } = self;
-        let peer = peer.map(tracing::field::display);
-        let duration_ms = duration.as_micros() as f64 / 1000.0;
-        tracing::info!(method, code, duration_ms, peer, token, trace_id, "call ended");
+        let Self { method, peer, token, trace_id, usage } = self;
+        let Usage { list, queries, worker_time } = std::mem::take(&mut *usage.lock());
+        let (peer, list) = (peer.map(display), list.map(display));
+        let [duration_ms, worker_ms] =
+            [duration, worker_time].map(|it| it.as_micros() as f64 / 1e3);
+        tracing::info!(
+            method,
+            code,
+            list,
+            queries,
+            duration_ms,
+            worker_ms,
+            peer,
+            token,
+            trace_id,
+            "call ended"
+        );
     }
 }
 
@@ -44,8 +72,8 @@ impl ChangeLog {
 
     /// Logs that `version` of a list was stored or deleted. A list that is not loaded has none.
     pub fn record(&self, list: &ListName, version: Option<&str>) {
-        let Some(Caller { method, peer, token, trace_id }) = self.0.as_deref() else { return };
-        let peer = peer.map(tracing::field::display);
+        let Some(Caller { method, peer, token, trace_id, .. }) = self.0.as_deref() else { return };
+        let peer = peer.map(display);
         tracing::info!(method, %list, version, peer, token, trace_id, "list changed");
     }
 }

@@ -42,6 +42,10 @@ pub enum Error {
         "list \"{0}\" came with the server and is read-only; use another name, or save an edit as a copy"
     )]
     ListReadOnly(ListName),
+    #[error(
+        "the server's bucket does not honor conditional writes (If-Match), so an edit in place could undo another; save the edit as a copy, or register the list again with replace"
+    )]
+    NoConditionalWrites,
     #[error("list \"{0}\" kept changing until the deadline, so the edit was not made; try again")]
     EditConflict(ListName),
     #[error("end: {0:?} is not in the list")]

@@ -62,11 +62,18 @@ pub const LIMITS: Limits = Limits {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{what}: {value} is over the limit of {limit}")]
 pub struct LimitExceeded {
-    what: &'static str,
+    what: String,
     value: usize,
     limit: usize,
 }
 
+impl LimitExceeded {
+    pub fn named(self, what: String) -> Self {
+        Self { what, ..self }
+    }
+}
+
+#[inline]
 pub fn at_most(limit: usize, what: &'static str, value: usize) -> Result<(), LimitExceeded> {
-    if value > limit { Err(LimitExceeded { what, value, limit }) } else { Ok(()) }
+    if value > limit { Err(LimitExceeded { what: what.to_owned(), value, limit }) } else { Ok(()) }
 }

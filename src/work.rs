@@ -114,6 +114,17 @@ impl CancelFlag {
         self.0.store(true, Ordering::Relaxed);
     }
 
+    /// Returns a guard that sets the flag when it is dropped.
+    pub fn on_drop(&self) -> impl Drop + use<> {
+        struct Guard(CancelFlag);
+        impl Drop for Guard {
+            fn drop(&mut self) {
+                self.0.cancel();
+            }
+        }
+        Guard(self.clone())
+    }
+
     pub fn check(&self) -> Result<(), Interrupted> {
         if self.0.load(Ordering::Relaxed) { Err(Interrupted::Cancelled) } else { Ok(()) }
     }

@@ -10,7 +10,7 @@ use crate::{
     error::Error,
     limits::{LIMITS, at_most},
     name::{ListName, split_version},
-    store::{EncodedList, Precondition, format},
+    store::{ETag, EncodedList, Precondition, Refusal, format},
 };
 
 impl Catalog {
@@ -51,13 +51,12 @@ impl Catalog {
         let (list, encoded) = self.prepare(&name, words).await?;
         let precondition = if replace { Precondition::None } else { Precondition::Absent };
         let guard = self.locks.lock(&name).await;
-        if self.commit(guard, list.clone(), encoded, precondition).await? {
+        if self.commit(guard, list.clone(), encoded, precondition).await?.is_ok() {
             return Ok(list);
         }
         // Another upload won the race.
         self.refresh(&name).await?;
-        let contested = || Error::Overloaded(format!("changes to list \"{name}\" at one time"));
-        self.already_holds(&name, &list.version)?.ok_or_else(contested)
+        self.already_holds(&name, &list.version)?.ok_or_else(|| contested(&name))
     }
 
     /// Indexes and encodes a list. Indexing comes first, so that no list is stored unless it fits.
@@ -74,24 +73,24 @@ impl Catalog {
         .await
     }
 
-    /// Stores a list and then serves it. Returns false, and does neither, if `precondition` fails.
+    /// Stores a list and then serves it. It does neither if `precondition` fails.
     pub(super) async fn commit(
         self: &Arc<Self>,
         guard: NameGuard,
         list: Arc<List>,
         encoded: EncodedList,
         precondition: Precondition,
-    ) -> Result<bool, Error> {
+    ) -> Result<Result<(), Refusal>, Error> {
         let catalog = self.clone();
         let log = ChangeLog::current();
         let commit = async move {
             let (_guard, name) = (guard, &list.name);
             catalog.check_writable(name)?;
             let written = catalog.store.write(name, encoded, precondition).await;
-            let Some(etag) = catalog.counted(written)? else { return Ok(false) };
-            catalog.set(name, Entry::ready(&list, Some(etag)));
-            log.record(name, Some(&list.version));
-            Ok(true)
+            Ok(catalog.counted(written)?.map(|etag| {
+                catalog.set(name, Entry::ready(&list, Some(etag)));
+                log.record(name, Some(&list.version));
+            }))
         };
         tokio::spawn(commit).await?
     }
@@ -116,14 +115,18 @@ impl Catalog {
                 return Err(Error::ListReadOnly(name));
             }
             // The list is loaded only to check a version, so that a damaged one can be deleted.
+            let mut only = None;
             if split_version(&reference).1.is_some() {
-                catalog.load(&name, Memory::WithinBudget).await?;
-                catalog.loaded(&reference)?;
+                only = catalog.tag_of_version(&name, &reference).await?;
             } else if catalog.counted(catalog.store.head(&name).await)?.is_none() {
                 catalog.set(&name, None);
                 return Err(Error::ListNotFound(name));
             }
-            catalog.counted(catalog.store.delete(&name).await)?;
+            if !catalog.counted(catalog.store.delete(&name, only).await)? {
+                // Another replica has just changed it, and probably to another version.
+                catalog.tag_of_version(&name, &reference).await?;
+                return Err(contested(&name));
+            }
             let deleted = catalog.entry(&name).and_then(|entry| entry.loaded());
             log.record(&name, deleted.as_ref().map(|list| &*list.version));
             catalog.set(&name, None);
@@ -131,4 +134,19 @@ impl Catalog {
         };
         tokio::spawn(commit).await?
     }
+
+    /// Loads a list, checks that it has the version in `reference`, and returns its tag in the store.
+    async fn tag_of_version(
+        &self,
+        name: &ListName,
+        reference: &str,
+    ) -> Result<Option<ETag>, Error> {
+        self.load(name, Memory::WithinBudget).await?;
+        self.loaded(reference)?;
+        Ok(self.entry(name).and_then(|entry| entry.etag))
+    }
+}
+
+fn contested(name: &ListName) -> Error {
+    Error::Overloaded(format!("changes to list \"{name}\" at one time"))
 }

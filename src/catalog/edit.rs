@@ -1,20 +1,22 @@
 //! Edits a list: reads its current version, builds the next, and stores that by compare-and-swap.
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Borrow, sync::Arc, time::Duration};
 
 use foldhash::HashSet;
 use tokio::time::{Instant, sleep};
 
-use super::{Catalog, List, store_sync::Memory};
+use super::{Catalog, List, claim::Claim, store_sync::Memory};
 use crate::{
+    audit::ChangeLog,
     engine::word::{Collector, WordSet, normalize},
     error::Error,
     memory::Budget,
     name::{ListName, split_version},
-    store::Precondition,
+    store::{Precondition, Refusal},
+    work::CancelFlag,
 };
 
-/// After each lost race, an edit waits for a random part of this.
+/// After each lost race, and between looks at a claim, an edit waits for a random part of this.
 const MAX_BACKOFF: Duration = Duration::from_millis(50);
 /// The time kept before a deadline to tell the client of a conflict.
 const REPLY_TIME: Duration = Duration::from_millis(200);
@@ -47,29 +49,69 @@ impl Catalog {
         deadline: Instant,
     ) -> Result<Edited, Error> {
         let name = ListName::parse(split_version(reference).0)?;
-        let deadline = deadline.min(Instant::now() + MAX_RETRY_TIME);
+        let (mut claim, deadline) =
+            (Claim::new(self, &name), deadline.min(Instant::now() + MAX_RETRY_TIME));
+        let edited = self.race(&name, reference, edit, deadline, &mut claim).await;
+        claim.release().await;
+        edited
+    }
+
+    async fn race(
+        self: &Arc<Self>,
+        name: &ListName,
+        reference: &str,
+        edit: Arc<Edit>,
+        deadline: Instant,
+        claim: &mut Claim,
+    ) -> Result<Edited, Error> {
+        // The words added and removed by a try that may have taken effect, although it was refused.
+        let mut unconfirmed = None;
         loop {
-            let began = Instant::now();
-            let guard = self.locks.lock(&name).await;
-            self.load(&name, Memory::WithinBudget).await?;
+            let (began, guard) = (Instant::now(), self.locks.lock(name).await);
+            self.load(name, Memory::WithinBudget).await?;
+            if let Some((added, removed)) = unconfirmed.take() {
+                let list = self.loaded(name.borrow())?;
+                let (words, ..) = self.edited_words(list.clone(), edit.clone()).await?;
+                if words.digest() == list.index.words().digest() {
+                    ChangeLog::current().record(name, Some(&list.version));
+                    return Ok(Edited { list, added, removed });
+                }
+            }
             let old = self.loaded(reference)?;
-            let etag = self.entry(&name).and_then(|entry| entry.etag);
+            let etag = self.entry(name).and_then(|entry| entry.etag);
             let etag = etag.ok_or_else(|| Error::ListReadOnly(name.clone()))?;
-            let (words, added, removed) = self.edited_words(old.clone(), edit.clone()).await?;
-            if words.digest() == old.index.words().digest() {
-                return Ok(Edited { list: old, added, removed });
-            }
-            let (list, encoded) = self.prepare(&name, words).await?;
-            if self.commit(guard, list.clone(), encoded, Precondition::Matches(etag)).await? {
-                return Ok(Edited { list, added, removed });
-            }
-            drop((old, list));
-            // The next try also loads the version that won, so it may take twice as long.
-            if Instant::now() + 2 * began.elapsed() + MAX_BACKOFF + REPLY_TIME >= deadline {
-                return Err(Error::EditConflict(name));
+            self.check_compare_and_swap(name.clone()).await?;
+            if !claim.try_go_next(&old, deadline).await? {
+                drop((guard, old));
+            } else {
+                let (words, added, removed) = self.edited_words(old.clone(), edit.clone()).await?;
+                if words.digest() == old.index.words().digest() {
+                    return Ok(Edited { list: old, added, removed });
+                }
+                let (list, encoded) = self.prepare(name, words).await?;
+                // The next try also loads the version that won, so it may take twice as long.
+                let is_last =
+                    || Instant::now() + 2 * began.elapsed() + MAX_BACKOFF + REPLY_TIME >= deadline;
+                match self.commit(guard, list.clone(), encoded, Precondition::Matches(etag)).await?
+                {
+                    Ok(()) => return Ok(Edited { list, added, removed }),
+                    Err(Refusal::AfterLostReply) => unconfirmed = Some((added, removed)),
+                    Err(Refusal::Certain) if is_last() => {
+                        return Err(Error::EditConflict(name.clone()));
+                    }
+                    Err(Refusal::Certain) => claim.take().await,
+                }
             }
             sleep(MAX_BACKOFF.mul_f32(fastrand::f32())).await;
         }
+    }
+
+    /// The store is asked in a task of its own, so that a short deadline does not waste its trial.
+    async fn check_compare_and_swap(self: &Arc<Self>, name: ListName) -> Result<(), Error> {
+        let catalog = self.clone();
+        let asking =
+            async move { catalog.counted(catalog.store.can_compare_and_swap(&name).await) };
+        tokio::spawn(asking).await??.then_some(()).ok_or(Error::NoConditionalWrites)
     }
 
     /// Registers an edited copy of a list.
@@ -92,19 +134,29 @@ impl Catalog {
         list: Arc<List>,
         edit: Arc<Edit>,
     ) -> Result<(WordSet, usize, usize), Error> {
-        self.on_indexers(move |budget, _| edit.apply(&list, budget)).await
+        self.on_indexers(move |budget, cancel| edit.apply(&list, budget, cancel)).await
     }
 }
 
 impl Edit {
     /// Returns the new words, with the numbers added and removed. They are collected as an
     /// upload's are, so they get the same checks, limits and version.
-    fn apply(&self, list: &List, budget: &Arc<Budget>) -> Result<(WordSet, usize, usize), Error> {
+    fn apply(
+        &self,
+        list: &List,
+        budget: &Arc<Budget>,
+        cancel: &CancelFlag,
+    ) -> Result<(WordSet, usize, usize), Error> {
         let (old, mut buffer) = (list.index.words(), String::new());
         let mut find = |raw: &String| {
             list.index.lexicon.find(normalize(raw, old.rules(), &mut buffer).ok()?.as_bytes())
         };
-        let to_remove: HashSet<_> = self.remove.iter().filter_map(&mut find).collect();
+        let to_remove: HashSet<_> = self
+            .remove
+            .iter()
+            .take_while(|_| cancel.check().is_ok())
+            .filter_map(&mut find)
+            .collect();
         let stays = |id| {
             !to_remove.contains(&id) && self.max_rarity.is_none_or(|max| old.rarity(id) <= max)
         };
@@ -113,6 +165,7 @@ impl Edit {
         let (mut collector, mut added_again) =
             (Collector::new(old.rules().clone(), budget)?, HashSet::default());
         for (at, word) in self.add.iter().enumerate() {
+            cancel.check()?;
             let listed = find(word);
             let own_rarity = listed.filter(|&id| stays(id)).map_or(0, |id| old.rarity(id));
             collector.add(word, self.rarities.get(at).copied().unwrap_or(own_rarity))?;
@@ -120,6 +173,7 @@ impl Edit {
         }
         let mut kept = added_again.len();
         for id in old.ids().filter(|&id| stays(id) && !added_again.contains(&id)) {
+            cancel.check()?;
             collector.add(old.word(id), old.rarity(id))?;
             kept += 1;
         }

@@ -1,6 +1,7 @@
 //! The lists that a server has in memory, by name. They follow the store, which is the authority.
 
 mod changes;
+mod claim;
 mod cold_report;
 mod edit;
 mod eviction;
@@ -167,14 +168,8 @@ impl Catalog {
         &self,
         work: impl FnOnce(&Arc<Budget>, &CancelFlag) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        struct CancelOnDrop(CancelFlag);
-        impl Drop for CancelOnDrop {
-            fn drop(&mut self) {
-                self.0.cancel();
-            }
-        }
         let (budget, cancel) = (self.budget.clone(), CancelFlag::default());
-        let _waiting = CancelOnDrop(cancel.clone());
+        let _waiting = cancel.on_drop();
         self.indexers.run(move || work(&budget, &cancel)).await.ok_or(Error::Internal)?
     }
 

@@ -18,8 +18,8 @@ pub enum Word<'a> {
 
 impl<'a> Word<'a> {
     /// The work of [`Word::find`]. Spend it first: raw text can be megabytes long.
-    pub fn cost(raw: &str) -> usize {
-        12 + raw.len() * if raw.is_ascii() { 1 } else { 8 }
+    pub fn cost(index: &Index, raw: &str) -> usize {
+        12 + index.words().alphabet().work(raw)
     }
 
     pub fn find(index: &Index, raw: &'a str, buffer: &'a mut String) -> Result<Self, WordError> {
@@ -45,7 +45,7 @@ impl<'a> Word<'a> {
                     take(Ok(Word::Listed(id)));
                 } else {
                     let text = raw.get(at);
-                    meter.spend(Word::cost(text)).await;
+                    meter.spend(Word::cost(index, text)).await;
                     take(Word::find(index, text, &mut buffer));
                 }
             }

@@ -1,29 +1,26 @@
 //! Accepts a bounded number of connections, and does their TLS handshakes.
 
-use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use async_fn_stream::fn_stream;
-use futures_util::Stream;
+use futures_util::{Stream, StreamExt};
 use tokio::{
     net::{TcpListener, TcpStream},
-    sync::{OwnedSemaphorePermit, Semaphore},
+    sync::Semaphore,
     task::JoinSet,
-    time::{Instant, sleep, timeout_at},
+    time::{sleep, timeout, timeout_at},
 };
+use tokio_util::sync::CancellationToken;
 
 use super::{
     Credentials,
-    connection::{Connection, GREETING_TIMEOUT, Greeting},
+    activity::Activities,
+    connection::{Client, Connection},
 };
 use crate::limits::LIMITS;
 
-/// Who does the TLS handshake, if there is one.
-pub enum Tls {
-    /// This module does, with the certificate that is current at the time, if there is one.
-    Own(Credentials),
-    /// tonic does it later, because only tonic can read the settings in `Config::tls`.
-    Tonic,
-}
+/// How long to wait before trying again to accept a connection, or to make room for one.
+const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The limit on connections, lowered if need be to leave a quarter of the process's files to the
 /// store and the rest.
@@ -35,58 +32,78 @@ pub fn max_connections() -> usize {
     LIMITS.connections
 }
 
-/// Past `max_open` connections, new ones wait in the listener's backlog. Dropping the stream
-/// closes the listener at once.
-pub fn connections(
-    listener: TcpListener,
-    max_open: usize,
-    tls: Tls,
-) -> impl Stream<Item = Connection> {
-    fn_stream(move |accepted| async move {
-        let (permits, mut handshakes) = (Arc::new(Semaphore::new(max_open)), JoinSet::new());
-        loop {
-            let (socket, peer, permit) = tokio::select! {
-                next = next_socket(&listener, &permits) => next,
-                Some(handshake) = handshakes.join_next() => {
-                    if let Ok(Some(connection)) = handshake {
-                        accepted.emit(connection).await;
-                    }
-                    continue;
-                }
-            };
-            let greet_by = Instant::now() + GREETING_TIMEOUT;
-            let (acceptor, greeting) = match &tls {
-                Tls::Own(credentials) => (credentials.tls_acceptor(), Some(Greeting::default())),
-                Tls::Tonic => (None, None),
-            };
-            let Some(acceptor) = acceptor else {
-                accepted.emit(Connection::new(socket, peer, greeting, greet_by, permit)).await;
-                continue;
-            };
-            handshakes.spawn(async move {
-                let socket = timeout_at(greet_by, acceptor.accept(socket)).await.ok()?;
-                let socket = socket
-                    .inspect_err(|error| tracing::debug!(%peer, %error, "a TLS handshake failed"));
-                Some(Connection::new(socket.ok()?, peer, greeting, greet_by, permit))
-            });
-        }
-    })
+/// How a listener's connections are accepted.
+#[derive(Default)]
+pub struct Acceptor {
+    pub max_open: usize,
+    /// If these hold a certificate when a client connects, it gets a TLS handshake.
+    pub credentials: Credentials,
+    pub activities: Activities,
+    pub draining: CancellationToken,
 }
 
-async fn next_socket(
-    listener: &TcpListener,
-    permits: &Arc<Semaphore>,
-) -> (TcpStream, SocketAddr, OwnedSemaphorePermit) {
-    let permit = permits.clone().acquire_owned().await.expect("the semaphore is never closed");
+impl Acceptor {
+    /// Dropping the stream closes the listener at once.
+    pub fn connections(self, listener: TcpListener) -> impl Stream<Item = Connection> {
+        fn_stream(move |accepted| async move {
+            let (mut sockets, mut handshakes) = (pin!(self.sockets(listener)), JoinSet::new());
+            loop {
+                let (socket, client) = tokio::select! {
+                    Some(next) = sockets.next() => next,
+                    Some(handshake) = handshakes.join_next() => {
+                        if let Ok(Some(connection)) = handshake {
+                            accepted.emit(connection).await;
+                        }
+                        continue;
+                    }
+                };
+                let Some(tls) = self.credentials.tls_acceptor() else {
+                    accepted.emit(Connection::new(socket, client)).await;
+                    continue;
+                };
+                handshakes.spawn(async move {
+                    let handshake = timeout_at(client.activity.timeout(), tls.accept(socket));
+                    let socket =
+                        client.activity.evicted.run_until_cancelled(handshake).await?.ok()?;
+                    let log = |error: &io::Error| {
+                        tracing::debug!(peer = %client.address, %error, "a TLS handshake failed");
+                    };
+                    Some(Connection::new(socket.inspect_err(log).ok()?, client))
+                });
+            }
+        })
+    }
+
+    /// Past `max_open`, each new socket takes the place of an idle one, or waits until it can.
+    fn sockets(&self, listener: TcpListener) -> impl Stream<Item = (TcpStream, Client)> {
+        let permits = Arc::new(Semaphore::new(self.max_open));
+        futures_util::stream::unfold((listener, permits), move |(listener, permits)| async move {
+            let (socket, address) = next_socket(&listener).await;
+            let _permit = loop {
+                if permits.available_permits() == 0 {
+                    self.activities.evict_one();
+                }
+                if let Ok(permit) = timeout(RETRY_INTERVAL, permits.clone().acquire_owned()).await {
+                    break permit.expect("the semaphore is never closed");
+                }
+            };
+            let (activity, draining) = (self.activities.add(), self.draining.clone());
+            Some(((socket, Client { address, activity, _permit, draining }), (listener, permits)))
+        })
+    }
+}
+
+async fn next_socket(listener: &TcpListener) -> (TcpStream, SocketAddr) {
     loop {
         match listener.accept().await {
+            // A listener on `[::]` gives an IPv4 client's address in an IPv6 form.
             Ok((socket, peer)) if socket.set_nodelay(true).is_ok() => {
-                return (socket, peer, permit);
+                return (socket, (peer.ip().to_canonical(), peer.port()).into());
             }
             // The usual cause is a lack of file descriptors, so wait before retrying.
             Err(error) if error.kind() != io::ErrorKind::ConnectionAborted => {
                 tracing::warn!(%error, "could not accept a connection");
-                sleep(Duration::from_millis(100)).await;
+                sleep(RETRY_INTERVAL).await;
             }
             // The client has already gone.
             _ => {}
@@ -96,24 +113,26 @@ async fn next_socket(
 
 #[cfg(test)]
 mod tests {
-    use std::pin::pin;
-
-    use tokio::time::timeout;
-    use tokio_stream::StreamExt;
-
     use super::*;
 
     #[tokio::test]
-    async fn a_connection_past_the_limit_waits_for_another_to_close() {
+    async fn a_connection_past_the_limit_waits_for_another_to_fall_idle_and_close() {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
-        let mut accepted = pin!(connections(listener, 1, Tls::Tonic));
+        let mut accepted =
+            pin!(Acceptor { max_open: 1, ..Default::default() }.connections(listener));
         let _clients = [TcpStream::connect(address).await, TcpStream::connect(address).await];
         let first = accepted.next().await.unwrap();
+        let request = first.client.activity.begin_request(true);
 
-        let second = timeout(Duration::from_millis(100), accepted.next()).await;
+        let second = timeout(Duration::from_secs(1), accepted.next()).await;
         assert!(second.is_err(), "a second was let in");
-        drop(first);
-        assert!(accepted.next().await.is_some());
+        assert!(!first.client.activity.evicted.is_cancelled(), "a busy connection was evicted");
+        drop(request);
+        let close = async move {
+            first.client.activity.evicted.cancelled().await;
+            drop(first);
+        };
+        assert!(tokio::join!(accepted.next(), tokio::spawn(close)).0.is_some());
     }
 }

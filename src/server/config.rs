@@ -21,7 +21,7 @@ pub struct Config {
     pub max_memory: Option<u64>,
     /// How long a client may neither send nor read before its call is ended.
     pub idle_timeout: Duration,
-    /// How long a shutdown waits for the calls that it had accepted.
+    /// The most that a shutdown takes, while it finishes the calls that it had accepted.
     pub drain_timeout: Duration,
     /// Holds readiness until the lists that are there at the start have been warmed.
     pub ready_when_warm: bool,

@@ -1,86 +1,72 @@
-//! One accepted connection, which is closed if its client is slow to greet or falls silent.
+//! One accepted socket, which reports its traffic and fails when its [`Activity`] times out.
 
 use std::{
     io::{self, IoSlice},
-    mem,
     net::SocketAddr,
     pin::Pin,
-    task::{Context, Poll},
-    time::Duration,
+    sync::Arc,
+    task::{Context, Poll, ready},
 };
 
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     sync::OwnedSemaphorePermit,
-    time::{Instant, Sleep, sleep_until},
+    time::{Sleep, sleep_until},
 };
+use tokio_util::sync::CancellationToken;
 use tonic::transport::server::Connected;
 
-/// How long a client has to finish its TLS handshake and its [`Greeting`].
-pub const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
-pub const PING_INTERVAL: Duration = Duration::from_secs(60);
-/// This is long because a client paused by a debugger or a blocked event loop cannot answer a ping.
-pub const PING_TIMEOUT: Duration = Duration::from_secs(600);
-/// Closes the connections that pings do not reach. It is long enough never to overrule a ping.
-const SILENCE_TIMEOUT: Duration = PING_TIMEOUT.saturating_add(PING_INTERVAL.saturating_mul(2));
-const HTTP2_PREFACE_BYTES: usize = 24;
+use super::activity::Activity;
 
 /// A socket, with or without TLS.
 pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<S: AsyncRead + AsyncWrite + Send + Unpin> Socket for S {}
 
-/// Progress through HTTP/2's preface or the headers of a first HTTP/1.1 request. Both contain a
-/// blank line. hyper's own timers start too late to cover either.
-#[derive(Default)]
-pub struct Greeting {
-    bytes: usize,
-    /// Consecutive line feeds. The count stops at two, which is the blank line.
-    line_feeds: u8,
+/// What is known of a socket before its TLS handshake.
+pub struct Client {
+    pub address: SocketAddr,
+    pub activity: Arc<Activity>,
+    /// Its place among the open connections.
+    pub _permit: OwnedSemaphorePermit,
+    /// Cancelled when the server starts to shut down.
+    pub draining: CancellationToken,
 }
 
-impl Greeting {
-    /// Takes the next bytes, and returns whether they complete the greeting.
-    fn ends_in(&mut self, received: &[u8]) -> bool {
-        received.iter().any(|&byte| {
-            self.bytes += 1;
-            self.line_feeds = match (self.line_feeds, byte) {
-                (count @ 2, _) | (count, b'\r') => count,
-                (count, b'\n') => count + 1,
-                _ => 0,
-            };
-            self.line_feeds == 2 && self.bytes >= HTTP2_PREFACE_BYTES
-        })
-    }
-}
-
-/// A socket whose reads fail once one of this module's timeouts has passed.
+/// A socket that is ready for HTTP.
 pub struct Connection {
     socket: Box<dyn Socket>,
-    peer: SocketAddr,
-    /// `None` once the greeting is complete, or if it is encrypted and so cannot be seen.
-    greeting: Option<Greeting>,
+    pub client: Client,
+    /// This may fire before the activity's timeout, so that traffic does not have to reset it.
     timer: Pin<Box<Sleep>>,
-    /// Whether any bytes have moved since the timer was set.
-    had_traffic: bool,
-    _permit: OwnedSemaphorePermit,
+    is_shut_down: bool,
 }
 
 impl Connection {
-    pub fn new(
-        socket: impl Socket + 'static,
-        peer: SocketAddr,
-        greeting: Option<Greeting>,
-        greet_by: Instant,
-        permit: OwnedSemaphorePermit,
-    ) -> Self {
-        let (socket, timer) = (Box::new(socket), Box::pin(sleep_until(greet_by)));
-        Self { socket, peer, greeting, timer, had_traffic: false, _permit: permit }
+    pub fn new(socket: impl Socket + 'static, client: Client) -> Self {
+        let timer = Box::pin(sleep_until(client.activity.timeout()));
+        Self { socket: Box::new(socket), client, timer, is_shut_down: false }
     }
 
-    fn note_write(&mut self, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
-        self.had_traffic |= written.is_ready();
+    fn note_write(&self, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
+        if let Poll::Ready(Ok(bytes)) = written {
+            self.client.activity.note_write(bytes);
+        }
         written
+    }
+
+    fn poll_timeout(&mut self, cx: &mut Context) -> Poll<io::Error> {
+        let timeout = self.client.activity.timeout();
+        if timeout < self.timer.deadline() {
+            self.timer.as_mut().reset(timeout);
+        }
+        loop {
+            ready!(self.timer.as_mut().poll(cx));
+            if timeout == self.timer.deadline() {
+                return Poll::Ready(io::ErrorKind::TimedOut.into());
+            }
+            self.timer.as_mut().reset(timeout);
+        }
     }
 }
 
@@ -89,7 +75,7 @@ impl Connected for Connection {
     type ConnectInfo = SocketAddr;
 
     fn connect_info(&self) -> SocketAddr {
-        self.peer
+        self.client.address
     }
 }
 
@@ -99,17 +85,11 @@ impl AsyncRead for Connection {
         cx: &mut Context,
         buf: &mut ReadBuf,
     ) -> Poll<io::Result<()>> {
-        let before = buf.filled().len();
-        let polled = Pin::new(&mut self.socket).poll_read(cx, buf);
-        self.had_traffic |= polled.is_ready();
-        self.greeting.take_if(|greeting| greeting.ends_in(&buf.filled()[before..]));
-        while polled.is_pending() && self.timer.as_mut().poll(cx).is_ready() {
-            if self.greeting.is_some() || !mem::take(&mut self.had_traffic) {
-                return Poll::Ready(Err(io::ErrorKind::TimedOut.into()));
-            }
-            self.timer.as_mut().reset(Instant::now() + SILENCE_TIMEOUT);
-        }
-        polled
+        let Poll::Ready(read) = Pin::new(&mut self.socket).poll_read(cx, buf) else {
+            return self.poll_timeout(cx).map(Err);
+        };
+        self.client.activity.note_read();
+        Poll::Ready(read)
     }
 }
 
@@ -140,7 +120,21 @@ impl AsyncWrite for Connection {
         Pin::new(&mut self.socket).poll_flush(cx)
     }
 
+    /// During a drain, this also waits for the client to hang up. If a socket is closed and the
+    /// client then sends anything, the reset destroys whatever had not yet been delivered.
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_shutdown(cx)
+        if !self.is_shut_down {
+            ready!(Pin::new(&mut self.socket).poll_shutdown(cx))?;
+            self.is_shut_down = true;
+        }
+        while self.client.draining.is_cancelled() {
+            let mut bytes = [0; 4096];
+            let mut ignored = ReadBuf::new(&mut bytes);
+            let read = ready!(Pin::new(&mut self.socket).poll_read(cx, &mut ignored));
+            if read.is_err() || ignored.filled().is_empty() {
+                break;
+            }
+        }
+        Poll::Ready(Ok(()))
     }
 }

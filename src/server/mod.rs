@@ -1,6 +1,7 @@
 //! Puts the service together, serves it, and shuts it down.
 
 mod accept;
+mod activity;
 mod config;
 mod connection;
 mod credentials;
@@ -9,18 +10,22 @@ mod scrape;
 mod spelling;
 mod transport;
 
-use std::{convert::Infallible, fmt::Display, pin::pin, sync::Arc, time::Duration};
+use std::{fmt::Display, sync::Arc, time::Duration};
 
-use accept::Tls;
+use accept::Acceptor;
+use activity::{Activities, REACTION_TIME};
 pub use config::Config;
 pub use credentials::Credentials;
-use futures_util::StreamExt;
 use health::Health;
 pub use spelling::Spelling;
-use tokio::{net::TcpListener, task::JoinSet, time::timeout};
+use tokio::{
+    net::TcpListener,
+    task::{JoinSet, spawn_blocking},
+    time::{sleep, timeout},
+};
 use tonic::service::Routes;
 use tonic_health::pb::health_server::HealthServer;
-use tower::service_fn;
+use transport::Transport;
 
 use crate::{
     catalog::Catalog,
@@ -40,8 +45,6 @@ use crate::{
     store::Store,
 };
 
-/// After the drain, how long clients have to take their last statuses and hang up.
-const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 const MIN_BYTES_IN_FLIGHT: usize = 256 << 20;
 
 /// Why a list could not be loaded, or a server could not start or go on serving.
@@ -63,9 +66,7 @@ pub fn english_words() -> impl Iterator<Item = (&'static str, u32)> {
 /// A word ladder server that has its lists and is ready to listen.
 pub struct Server {
     service: Arc<Service>,
-    transport: tonic::transport::Server,
-    /// Whether `transport` does TLS itself, because `Config::tls` was set.
-    has_tonic_tls: bool,
+    transport: Transport,
     /// The tokens of the [`Config`].
     configured: Arc<Tokens>,
     credentials: Credentials,
@@ -89,7 +90,7 @@ impl Server {
             }
         }
         let origins = Arc::new(Origins::new(&config.allowed_origins).map_err(Error)?);
-        let transport = transport::transport(config.tls.clone())?;
+        let transport = Transport::new(config.tls.clone())?;
         let (threads, memory) = (config.worker_count(), config.memory_limit());
         let store = Store::open(&config.store)
             .map_err(failed(format!("use the store {:?}", config.store)))?;
@@ -121,7 +122,6 @@ impl Server {
         Ok(Self {
             service,
             transport,
-            has_tonic_tls: config.tls.is_some(),
             configured: credentials.tokens,
             credentials: Credentials::default(),
             origins,
@@ -169,7 +169,7 @@ impl Server {
     }
 
     /// Serves until `shutdown` completes. Then it closes the listener, tells clients to go
-    /// elsewhere, drains the open calls and returns.
+    /// elsewhere, drains the open calls and returns, all within [`Config::drain_timeout`].
     pub async fn serve(
         self,
         listener: TcpListener,
@@ -178,7 +178,6 @@ impl Server {
         let Self {
             service,
             transport,
-            has_tonic_tls,
             configured,
             credentials,
             origins,
@@ -194,6 +193,7 @@ impl Server {
         let mut background = JoinSet::new();
         background.spawn(service.catalog.clone().poll_store());
         background.spawn(service.catalog.clone().review_distances());
+        background.spawn(return_freed_memory());
         if let Some(listener) = metrics {
             tracing::info!(address = %listener.local_addr().map_err(failed("listen"))?, "serving metrics");
             background.spawn(scrape::serve(listener, service.clone()));
@@ -209,24 +209,41 @@ impl Server {
         let routes = routes(&service, health.clone())?;
         let gate = Gate { service: service.clone(), access: Arc::new(access), routes };
         let web = Web { gate, origins };
-        let tls = if has_tonic_tls { Tls::Tonic } else { Tls::Own(credentials) };
-        let connections = accept::connections(listener, accept::max_connections(), tls);
-        // When the drain starts, tonic drops the listener and sends GOAWAY on every connection.
-        let mut serving = pin!(transport.serve_with_incoming_shutdown(
-            service_fn(move |request| web.call(request)),
-            connections.map(Ok::<_, Infallible>),
-            service.calls.draining.cancelled()
-        ));
-        let draining = async {
+        let (activities, draining) = (Activities::default(), &service.calls.draining);
+        let acceptor = Acceptor {
+            max_open: accept::max_connections(),
+            credentials: match transport {
+                Transport::Hyper => credentials,
+                Transport::Tonic(_) => Credentials::default(),
+            },
+            activities: activities.clone(),
+            draining: draining.clone(),
+        };
+        let shut_down = async {
             health.report_until(ready, shutdown).await;
             tracing::info!(open_calls = service.calls.open(), "shutting down");
-            service.calls.drain(drain_timeout).await;
+            // Calls are ended early enough to send their statuses, and the wait for those ends early
+            // enough for the process to exit.
+            let reserve = REACTION_TIME.min(drain_timeout / 2);
+            let drain = async {
+                service.calls.drain(drain_timeout - reserve).await;
+                activities.delivered().await;
+            };
+            let _ = timeout(drain_timeout - reserve / 2, drain).await;
         };
-        let served = tokio::select! {
-            served = &mut serving => served,
-            () = draining => timeout(CLOSE_TIMEOUT, serving).await.unwrap_or(Ok(())),
-        };
-        served.map_err(failed("serve"))
+        tokio::select! {
+            served = transport.serve(acceptor.connections(listener), web, draining) => served,
+            () = shut_down => Ok(()),
+        }
+    }
+}
+
+/// mimalloc returns freed memory to the system only in the course of other work, so without this a
+/// server that fell idle would stay at its largest size.
+async fn return_freed_memory() {
+    loop {
+        sleep(Duration::from_secs(1)).await;
+        let _ = spawn_blocking(|| mimalloc::collect(false)).await;
     }
 }
 

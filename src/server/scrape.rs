@@ -9,19 +9,15 @@ use prometheus::{IntCounter, IntGauge, Registry, TextEncoder};
 use tokio::{net::TcpListener, time::timeout};
 use tokio_stream::StreamExt;
 
-use super::{
-    Credentials,
-    accept::{self, Tls},
-    connection::GREETING_TIMEOUT,
-};
+use super::{accept::Acceptor, activity::GREETING_TIMEOUT};
 use crate::service::Service;
 
 const MAX_CONNECTIONS: usize = 16;
 
 /// Answers one request per connection, within a short timeout.
 pub async fn serve(listener: TcpListener, service: Arc<Service>) {
-    let no_tls = Tls::Own(Credentials::default());
-    let mut connections = pin!(accept::connections(listener, MAX_CONNECTIONS, no_tls));
+    let acceptor = Acceptor { max_open: MAX_CONNECTIONS, ..Default::default() };
+    let mut connections = pin!(acceptor.connections(listener));
     while let Some(connection) = connections.next().await {
         let service = service.clone();
         let respond = service_fn(move |request| ready(respond(&request, &service)));

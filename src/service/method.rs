@@ -37,8 +37,9 @@ pub enum Method {
     /// An RPC of the contract, by its position there.
     Rpc(usize),
     Health,
-    /// Reflection, or a path that names nothing.
-    Other,
+    Reflection,
+    /// A path that names nothing.
+    Unknown,
 }
 
 impl Method {
@@ -46,12 +47,13 @@ impl Method {
         match RPCS.iter().position(|(known, _)| known == path) {
             Some(position) => Self::Rpc(position),
             None if path.starts_with("/grpc.health.v1.Health/") => Self::Health,
-            None => Self::Other,
+            None if path.starts_with("/grpc.reflection.") => Self::Reflection,
+            None => Self::Unknown,
         }
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        (0..RPCS.len()).map(Self::Rpc).chain([Self::Health, Self::Other])
+        (0..RPCS.len()).map(Self::Rpc).chain([Self::Health, Self::Reflection, Self::Unknown])
     }
 
     /// The RPC's descriptor, if it is one of the contract's.
@@ -66,6 +68,11 @@ impl Method {
 
     pub fn is_streaming(self) -> bool {
         self.descriptor().is_some_and(|rpc| rpc.is_client_streaming() || rpc.is_server_streaming())
+    }
+
+    /// Load balancers check a server with no token, by health or by a path that names nothing.
+    pub fn needs_token(self) -> bool {
+        !matches!(self, Self::Health | Self::Unknown)
     }
 
     pub fn needs_admin(self) -> bool {

@@ -46,6 +46,8 @@ impl Metrics {
         registry.register(Box::new(calls.clone()))?;
         registry.register(Box::new(answers.clone()))?;
         registry.register(Box::new(durations.clone()))?;
+        #[cfg(target_os = "linux")]
+        registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
         let methods = Method::all().map(|method| {
             let successes = calls.with_label_values(&[method.name(), "OK"]);
             (method, (successes, durations.with_label_values(&[method.name()])))

@@ -15,10 +15,13 @@ pub mod wire;
 
 use std::sync::Arc;
 
-use call::{Calls, QueryWorkers};
+use call::{Call, Calls, QueryWorkers};
 use metrics::Metrics;
 
-use crate::catalog::Catalog;
+use crate::{
+    catalog::{Catalog, List},
+    error::Error,
+};
 
 /// The name in gRPC health whose status also waits for the stored lists.
 pub const READINESS: &str = "readiness";
@@ -31,4 +34,12 @@ pub struct Service {
     pub metrics: Metrics,
     /// Whether every call is logged.
     pub access_log: bool,
+}
+
+impl Service {
+    /// Finds the list that a call asks for, as `name` or `name@version`.
+    async fn list(&self, call: &Call, reference: &str) -> Result<Arc<List>, Error> {
+        call.log_list(reference);
+        self.catalog.get(reference).await
+    }
 }

@@ -13,7 +13,7 @@ use std::{
 };
 
 use super::{
-    BULK_TIMEOUT, ETag, EncodedList, Metadata, Precondition, file_name, list_name,
+    BULK_TIMEOUT, ClaimRequest, ETag, EncodedList, Metadata, Precondition, file_name, list_name,
     mount::{Mount, sync},
 };
 use crate::name::ListName;
@@ -101,9 +101,7 @@ impl Folder {
         precondition: &Precondition,
     ) -> io::Result<bool> {
         let (lock, path) = (self.lock()?, self.path(name));
-        // NFS may answer from its cache unless the file is opened.
-        let old = File::open(&path).and_then(|old| old.metadata()).or_else(|_| fs::metadata(&path));
-        let old = self.if_found(old)?;
+        let old = self.current(name)?;
         if !precondition.holds_for(old.as_ref().map(Metadata::from).as_ref()) {
             return Ok(false);
         }
@@ -125,12 +123,37 @@ impl Folder {
         }
     }
 
-    pub fn delete(&self, name: &ListName) -> io::Result<()> {
+    pub fn delete(&self, name: &ListName, only: Option<ETag>) -> io::Result<bool> {
         self.0.prepare()?;
-        let lock = self.lock()?;
+        let (lock, precondition) =
+            (self.lock()?, only.map_or(Precondition::None, Precondition::Matches));
+        if !precondition.holds_for(self.current(name)?.as_ref().map(Metadata::from).as_ref()) {
+            return Ok(false);
+        }
         self.if_found(fs::remove_file(self.path(name)))?;
         drop(lock);
-        sync(&self.0.path)
+        sync(&self.0.path).map(|()| true)
+    }
+
+    pub fn claim(&self, name: &ListName, request: ClaimRequest) -> io::Result<bool> {
+        let path = self.0.path.join(format!("{}=claim", file_name(name)));
+        let done = match request {
+            ClaimRequest::Exists => File::open(path).map(drop),
+            ClaimRequest::Create => File::create_new(path).map(drop),
+            ClaimRequest::Remove => fs::remove_file(path),
+        };
+        match done.as_ref().map_err(io::Error::kind) {
+            Err(ErrorKind::NotFound | ErrorKind::AlreadyExists) => Ok(false),
+            _ => done.map(|()| true),
+        }
+    }
+
+    /// The metadata of a list's file. NFS may answer from its cache unless the file is opened.
+    fn current(&self, name: &ListName) -> io::Result<Option<fs::Metadata>> {
+        let path = self.path(name);
+        self.if_found(
+            File::open(&path).and_then(|it| it.metadata()).or_else(|_| fs::metadata(&path)),
+        )
     }
 
     /// Locks the marker against every replica, until the file is dropped or the process dies. The

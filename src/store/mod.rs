@@ -59,6 +59,23 @@ impl Precondition {
     }
 }
 
+/// How surely a write whose [`Precondition`] failed changed nothing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refusal {
+    Certain,
+    /// An earlier try got no clear reply, so it may be what made the precondition fail.
+    AfterLostReply,
+}
+
+/// What to do with a list's claim: a small object, `NAME.wordlist=claim`, with which an editor asks
+/// the others to wait.
+#[derive(Clone, Copy)]
+pub enum ClaimRequest {
+    Exists,
+    Create,
+    Remove,
+}
+
 /// The place where lists are kept.
 pub struct Store {
     /// The place as the log shows it. A folder's path is absolute here.
@@ -146,25 +163,25 @@ impl Store {
         self.queue.run_now(&format!("read list \"{name}\""), timeout, request).await
     }
 
-    /// Writes atomically and durably. Returns `None`, and changes nothing, if `precondition` fails.
+    /// Writes atomically and durably, if `precondition` holds.
     pub async fn write(
         &self,
         name: &ListName,
         list: EncodedList,
         precondition: Precondition,
-    ) -> Result<Option<ETag>, Unavailable> {
+    ) -> Result<Result<ETag, Refusal>, Unavailable> {
         let _slot = self.queue.transfer_slot().await?;
         // This spares a transfer that would be refused, and it detects a hung store in seconds.
         if !precondition.holds_for(self.head(name).await?.as_ref()) {
-            return Ok(None);
+            return Ok(Err(Refusal::Certain));
         }
         let timeout = self.change_timeout(transfer_timeout(&list));
         let request = async {
             match &self.backend {
                 Backend::Folder(folder) => {
-                    folder
-                        .run(name, move |it, name| it.write(name, &list.bytes, &precondition))
-                        .await
+                    let written = folder
+                        .run(name, move |it, name| it.write(name, &list.bytes, &precondition));
+                    Ok(written.await?.ok_or(Refusal::Certain))
                 }
                 Backend::Bucket(bucket) => bucket.write(name, list, precondition).await,
             }
@@ -172,11 +189,34 @@ impl Store {
         self.queue.run_now(&format!("write list \"{name}\""), timeout, request).await
     }
 
-    pub async fn delete(&self, name: &ListName) -> Result<(), Unavailable> {
+    /// Whether the store honors [`Precondition::Matches`]. A bucket is tried once, beside this list.
+    pub async fn can_compare_and_swap(&self, name: &ListName) -> Result<bool, Unavailable> {
+        let Backend::Bucket(bucket) = &self.backend else { return Ok(true) };
+        let form =
+            self.queue.run_now("try a conditional write", BULK_TIMEOUT, bucket.tag_form(name));
+        Ok(form.await?.is_some())
+    }
+
+    /// Returns whether the claim exists, was created or was removed, as `request` asks.
+    pub async fn claim(&self, name: &ListName, request: ClaimRequest) -> Result<bool, Unavailable> {
         let request = async {
             match &self.backend {
-                Backend::Folder(folder) => folder.run(name, Folder::delete).await,
-                Backend::Bucket(bucket) => bucket.delete(name).await,
+                Backend::Folder(folder) => {
+                    folder.run(name, move |it, name| it.claim(name, request)).await
+                }
+                Backend::Bucket(bucket) => bucket.claim(name, request).await,
+            }
+        };
+        let _slot = self.queue.lookup_slot().await?;
+        self.queue.run_now(&format!("claim list \"{name}\""), BULK_TIMEOUT, request).await
+    }
+
+    /// Returns false, and deletes nothing, if `only` is given and the list does not have that tag.
+    pub async fn delete(&self, name: &ListName, only: Option<ETag>) -> Result<bool, Unavailable> {
+        let request = async {
+            match &self.backend {
+                Backend::Folder(folder) => folder.run(name, |it, name| it.delete(name, only)).await,
+                Backend::Bucket(bucket) => bucket.delete(name, only.as_ref()).await,
             }
         };
         let _slot = self.queue.transfer_slot().await?;

@@ -11,7 +11,7 @@ use tonic_health::pb::{
 use crate::{
     edits::{adding, edit, race_edits},
     harness::*,
-    mock_s3::MockS3,
+    mock_s3::{Conditions, MockS3},
 };
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -56,16 +56,20 @@ async fn replicas_follow_and_edit_a_bucket_that_holds_odd_keys() {
 async fn an_edit_says_truly_whether_it_was_made() {
     let s3 = MockS3::start().await;
     let (_process, api) = s3.replica("").await;
-    let pinned = format!("t@{}", api.register("t", &CLASSIC).await);
-    s3.state.lock().lost_reply = Some(503);
-    let made = edit(&api, adding(&pinned, "cat")).await.unwrap();
-    assert_eq!((made.added_count, s3.state.lock().lost_reply), (1, None));
+    for drops_metadata in [false, true] {
+        let pinned = format!("t@{}", api.register("t", &CLASSIC).await);
+        s3.state.lock().drops_metadata = drops_metadata;
+        s3.state.lock().lost_reply = Some(503);
+        let made = edit(&api, adding(&pinned, "cat")).await.unwrap();
+        assert_eq!((made.added_count, s3.state.lock().lost_reply), (1, None));
+    }
+    let made = api.get("t").await.unwrap();
 
     s3.state.lock().refuses_edits = true;
     let mut request = Request::new(adding("t", "cut"));
     request.set_timeout(Duration::from_secs(2));
     fails(api.client().edit_word_list(request).await, Code::Aborted, "EDIT_CONFLICT");
-    assert_eq!(api.get("t").await.unwrap().version, made.word_list.unwrap().version);
+    assert_eq!(api.get("t").await.unwrap().version, made.version);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -91,6 +95,7 @@ async fn an_edit_that_is_overtaken_undoes_neither_an_upload_nor_a_deletion() {
             }
         };
         let (edited, ()) = tokio::join!(edit(&one, adding("t", "cat")), overtake);
+        eventually(async || !s3.state.lock().objects.contains_key("lists/t.wordlist=claim")).await;
         let keys: Vec<_> = s3.state.lock().objects.keys().cloned().collect();
         if is_deleted {
             assert!(keys.is_empty(), "{keys:?} after {edited:?}");
@@ -118,4 +123,75 @@ async fn a_replica_is_live_at_once_and_ready_when_it_has_listed_the_bucket() {
     s3.state.lock().outage = None;
     assert_eq!(readiness.message().await.unwrap().unwrap().status(), ServingStatus::Serving);
     assert_eq!(api.names().await, ["english", "t"]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn writes_succeed_where_tags_are_bare_and_keys_are_busy() {
+    let s3 = MockS3::start().await;
+    s3.state.lock().conditions = Conditions::Bare;
+    let (_process, api) = s3.replica("").await;
+    s3.state.lock().refusals = vec![409, 409, 409, 429];
+    api.upload(parts("t", &["cat"], false)).await.unwrap();
+    s3.state.lock().refusals = vec![429, 409, 409];
+    edit(&api, adding("t", "cot")).await.unwrap();
+    assert_eq!(s3.replica("").await.1.export("t").await.len(), 2);
+    assert!(s3.state.lock().objects.keys().eq(["lists/t.wordlist"]));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn only_edits_in_place_are_refused_where_conditions_are_ignored() {
+    let s3 = MockS3::start().await;
+    s3.state.lock().conditions = Conditions::Ignored;
+    let (_process, api) = s3.replica("").await;
+    let version = api.register("t", &CLASSIC).await;
+    let refused = edit(&api, adding("t", "cat")).await;
+    assert!(fails(refused, Code::FailedPrecondition, "LIST_READ_ONLY").contains("If-Match"));
+
+    edit(&api, EditWordListRequest { save_as: "u".into(), ..adding("t", "cat") }).await.unwrap();
+    api.delete(&format!("t@{version}")).await.unwrap();
+    assert!(s3.state.lock().objects.keys().eq(["lists/u.wordlist"]));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn deleting_a_version_spares_one_that_overtakes_it() {
+    let s3 = MockS3::start().await;
+    let ((_one, one), (_two, two)) = (s3.replica("").await, s3.replica("").await);
+    for (conditions, has_conditional_delete) in
+        [(Conditions::Quoted, true), (Conditions::Bare, true), (Conditions::Quoted, false)]
+    {
+        let old = format!("t@{}", one.register("t", &CLASSIC).await);
+        s3.state.lock().conditions = conditions;
+        s3.state.lock().has_conditional_delete = has_conditional_delete;
+        s3.state.lock().holds_edits = true;
+        let overtake = async {
+            eventually(async || s3.state.lock().held == 1).await;
+            let new = two.register("t", &["new"]).await;
+            s3.state.lock().holds_edits = false;
+            new
+        };
+        let (deleted, new) = tokio::join!(one.delete(&old), overtake);
+        fails(deleted, Code::FailedPrecondition, "VERSION_MISMATCH");
+        one.delete(&format!("t@{new}")).await.unwrap();
+        assert!(s3.state.lock().objects.is_empty());
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn an_edit_that_loses_claims_the_next_turn_and_others_wait_for_it() {
+    let s3 = MockS3::start().await;
+    let ((_one, one), (_two, two)) = (s3.replica("").await, s3.replica("").await);
+    one.register("t", &CLASSIC).await;
+    let is_claimed = async || s3.state.lock().objects.contains_key("lists/t.wordlist=claim");
+    s3.state.lock().refuses_edits = true;
+    let later = async {
+        eventually(is_claimed).await;
+        let release = async {
+            s3.wait_for_requests(30).await;
+            s3.state.lock().refuses_edits = false;
+        };
+        tokio::join!(edit(&two, adding("t", "cut")), release).0
+    };
+    let (first, second) = tokio::join!(edit(&one, adding("t", "cat")), later);
+    assert_eq!([first, second].map(|it| it.unwrap().word_list.unwrap().word_count), [7, 8]);
+    eventually(async || !is_claimed().await).await;
 }

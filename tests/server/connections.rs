@@ -63,7 +63,7 @@ async fn handshake(address: SocketAddr, trusted: &Certified, alpn: &str) -> TlsS
 async fn exchange(mut socket: impl AsyncRead + AsyncWrite + Unpin, bytes: &[u8]) -> Vec<u8> {
     socket.write_all(bytes).await.unwrap();
     let mut reply = Vec::new();
-    // hyper's own timeout for headers is 30 s, and must not be what passes these tests.
+    // Later headers have 30 s, which must not be what passes these tests.
     let closed = timeout(Duration::from_secs(25), socket.read_to_end(&mut reply)).await;
     assert!(closed.is_ok(), "still open after {}", bytes.escape_ascii());
     reply

@@ -63,6 +63,43 @@ async fn a_racing_edit_undoes_neither_an_upload_nor_a_deletion() {
     }
 }
 
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_replica_that_never_pauses_starves_no_other_and_a_dead_ones_claim_lapses() {
+    let folder = tempfile::tempdir().unwrap();
+    let (busy, other) = (start_on(folder.path()).await, start_on(folder.path()).await);
+    busy.register("t", &chain(5000)).await;
+    let claim = folder.path().join("t.wordlist=claim");
+    std::fs::write(&claim, "").unwrap();
+    edit(&busy, adding("t", "a")).await.unwrap();
+    assert!(!claim.exists());
+
+    let without_pause = async {
+        for n in 0..1000 {
+            edit(&busy, adding("t", &format!("a{n}"))).await.unwrap();
+        }
+    };
+    let few = async {
+        for word in ["b", "c", "d"] {
+            edit(&other, adding("t", word)).await.unwrap();
+        }
+    };
+    tokio::select! {
+        () = without_pause => panic!("three edits waited for a thousand"),
+        () = few => {}
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_deletion_of_a_version_never_takes_a_racing_upload() {
+    let folder = tempfile::tempdir().unwrap();
+    let (one, two) = (start_on(folder.path()).await, start_on(folder.path()).await);
+    for _ in 0..30 {
+        let old = format!("t@{}", one.register("t", &chain(300)).await);
+        let _ = tokio::join!(two.delete(&old), one.register("t", &["new"]));
+        assert!(folder.path().join("t.wordlist").exists());
+    }
+}
+
 #[tokio::test]
 async fn an_edit_gives_the_list_that_an_upload_would() {
     let (server, mut random) = (start().await, fastrand::Rng::with_seed(5));

@@ -73,13 +73,16 @@ impl Running {
 
     /// The same, for a series that appears only once something has been counted in it.
     pub async fn metric_if_any(&self, series: &str) -> Option<u64> {
+        let (text, name) = (self.scrape().await, format!("wordladder_{series} "));
+        text.lines().find_map(|line| line.strip_prefix(&name)).map(|value| value.parse().unwrap())
+    }
+
+    pub async fn scrape(&self) -> String {
         let (mut socket, mut text) =
             (TcpStream::connect(self.metrics).await.unwrap(), String::new());
         socket.write_all(b"GET /metrics HTTP/1.1\r\nHost: test\r\n\r\n").await.unwrap();
         socket.read_to_string(&mut text).await.unwrap();
-        let value =
-            text.lines().find_map(|line| line.strip_prefix(&format!("wordladder_{series} ")));
-        value.map(|value| value.parse().unwrap())
+        text
     }
 }
 

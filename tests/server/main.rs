@@ -13,8 +13,8 @@ mod http_client;
 mod letters;
 mod limits;
 mod lists;
-#[cfg(unix)]
 mod measures;
+#[cfg(unix)]
 mod mock_s3;
 mod operators;
 mod packed;
@@ -26,5 +26,6 @@ mod solving;
 mod storage;
 mod streams;
 mod unicode;
+mod unread;
 mod warming;
 mod web;

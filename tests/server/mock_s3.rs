@@ -24,6 +24,15 @@ pub struct Object {
     write_id: String,
 }
 
+/// What the provider does with `If-Match` on a write.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Conditions {
+    #[default]
+    Quoted,
+    Bare,
+    Ignored,
+}
+
 #[derive(Default)]
 pub struct State {
     pub objects: BTreeMap<String, Object>,
@@ -32,10 +41,15 @@ pub struct State {
     pub outage: Option<(u16, &'static str)>,
     /// The status that the next write of a list gets, after it has been made.
     pub lost_reply: Option<u16>,
+    /// The statuses that the next writes of lists get instead of being made.
+    pub refusals: Vec<u16>,
+    pub conditions: Conditions,
+    pub drops_metadata: bool,
+    pub has_conditional_delete: bool,
     pub refuses_edits: bool,
     /// Whether `If-Match` on a missing object creates it, as on MinIO.
     pub is_lax: bool,
-    /// While this is set, conditional writes of lists wait, and are counted in `held`.
+    /// While this is set, conditional writes and deletes of lists wait, and are counted in `held`.
     pub holds_edits: bool,
     pub held: usize,
 }
@@ -76,7 +90,7 @@ impl MockS3 {
 async fn answer(state: Arc<Mutex<State>>, request: Request<Incoming>) -> Result<Reply, Infallible> {
     let (head, body) = request.into_parts();
     let request = Request::from_parts(head, body.collect().await.unwrap_or_default().to_bytes());
-    if request.headers().contains_key("if-match") && !request.body().is_empty() {
+    if request.headers().contains_key("if-match") && request.uri().path().ends_with(".wordlist") {
         state.lock().held += 1;
         while state.lock().holds_edits {
             tokio::time::sleep(std::time::Duration::from_millis(5)).await;
@@ -97,6 +111,11 @@ impl State {
         let key = decoded(request.uri().path().trim_start_matches("/bucket").trim_matches('/'));
         match *request.method() {
             Method::PUT => self.put(key, request),
+            Method::DELETE if !self.has_conditional_delete => reply(501, ""),
+            Method::DELETE => match request.headers()["if-match"].to_str().ok() {
+                tag if tag != self.tag(&key).as_deref() => reply(412, ""),
+                _ => reply(if self.objects.remove(&key).is_some() { 204 } else { 404 }, ""),
+            },
             Method::POST => {
                 let key = between(str::from_utf8(request.body()).unwrap(), "<Key>", '<');
                 self.objects.remove(key);
@@ -114,18 +133,31 @@ impl State {
 
     fn put(&mut self, key: String, request: &Request<Bytes>) -> Reply {
         let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap());
-        let old = self.objects.get(&key).map(|old| format!("\"{}\"", old.etag));
-        match (header("if-match"), header("if-none-match"), old) {
+        let is_list = key.ends_with(".wordlist");
+        if let Some(status) = self.refusals.pop_if(|_| is_list) {
+            return reply(status, "");
+        }
+        match (header("if-match"), header("if-none-match"), self.tag(&key)) {
+            _ if self.conditions == Conditions::Ignored => {}
             (Some(_), _, None) if !self.is_lax => return reply(404, ""),
-            (Some(tag), _, Some(old)) if tag != old || self.refuses_edits => return reply(412, ""),
+            (Some(tag), _, Some(old)) if tag != old || self.refuses_edits && is_list => {
+                return reply(412, "");
+            }
             (_, Some(_), Some(_)) => return reply(412, ""),
             _ => {}
         }
-        let write_id = header("x-amz-meta-write-id").unwrap_or_default().to_owned();
+        let write_id = header("x-amz-meta-write-id").filter(|_| !self.drops_metadata);
+        let write_id = write_id.unwrap_or_default().to_owned();
         let object = Object { bytes: request.body().clone(), etag: self.requests, write_id };
         let written = object.reply().map(|_| Full::default());
         self.objects.insert(key, object);
-        self.lost_reply.take().map_or(written, |status| reply(status, ""))
+        self.lost_reply.take_if(|_| is_list).map_or(written, |status| reply(status, ""))
+    }
+
+    /// An object's tag, as `If-Match` must give it.
+    fn tag(&self, key: &str) -> Option<String> {
+        let quote = if self.conditions == Conditions::Bare { "" } else { "\"" };
+        Some(format!("{quote}{}{quote}", self.objects.get(key)?.etag))
     }
 
     fn list(&self, prefix: &str) -> Reply {

@@ -5,6 +5,7 @@ use std::{
     fs::{self, File},
     io::{BufRead, BufReader},
     process::{Child, Command, Stdio},
+    time::Duration,
 };
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -17,7 +18,10 @@ use tokio::{
 use tokio_stream::StreamExt;
 use tonic::{Code, Request, codec::CompressionEncoding};
 
-use crate::harness::*;
+use crate::{
+    harness::*,
+    http_client::{exchange, rpc},
+};
 
 const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
 
@@ -49,6 +53,12 @@ impl Process {
 
     fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// The user and system time so far, in hundredths of a second. Other processes do not add to it.
+    fn cpu_ticks(&self) -> u64 {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+        stat.split(' ').skip(13).take(2).map(|field| field.parse::<u64>().unwrap()).sum()
     }
 
     fn log(&self) -> String {
@@ -153,6 +163,95 @@ async fn the_log_says_who_called_and_who_changed_what() {
     let error = &process.logged("call failed", 1).await[0]["error"];
     assert!(error.as_str().unwrap().starts_with("there is no list"), "{error}");
     assert!(!process.log().contains("-secret") && !process.log().contains("h2::"));
+}
+
+#[tokio::test]
+async fn the_access_log_says_what_a_call_used() {
+    let mut process = Process::start("", "--access-log --store memory");
+    let api = process.connect().await;
+    api.solve("english", vec![query("cold", "warm"); 3000], SolveOptions::default()).await.unwrap();
+    let call = &process.logged("call ended", 1).await[0];
+    assert_eq!((&call["list"], &call["queries"]), (&json!("english"), &json!(3000)));
+    assert!(call["worker_ms"].as_f64().unwrap() > 0.0, "{call}");
+
+    api.get("\u{1b}[2J").await.unwrap_err();
+    assert_eq!(process.logged("call ended", 2).await[1].get("list"), None);
+}
+
+#[tokio::test]
+async fn the_metrics_include_the_processes_own() {
+    let text = start().await.scrape().await;
+    for name in ["cpu_seconds_total", "resident_memory_bytes", "open_fds"] {
+        assert!(text.contains(&format!("\nprocess_{name} ")), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn idle_connections_make_room_for_new_ones() {
+    let mut process = Process::start("ulimit -n 80", "--store memory");
+    let address = process.connect().await.address;
+    let mut kept = Vec::new();
+    for _ in 0..100 {
+        let mut socket = TcpStream::connect(&address).await.unwrap();
+        socket.write_all(b"GET /healthz HTTP/1.1\r\nhost: test\r\n\r\n").await.unwrap();
+        let mut status = [0; 12];
+        eventually(async || socket.read_exact(&mut status).await.is_ok()).await;
+        assert_eq!(&status, b"HTTP/1.1 200");
+        kept.push(socket);
+    }
+}
+
+/// Work that is over when its call is: an edit or an upload of words that folds make long, and a
+/// query whose letters are long digraphs.
+#[tokio::test]
+async fn a_deadline_stops_the_normalizing_and_splitting_of_words() {
+    let mut process = Process::start("", "--store memory");
+    let api = process.connect().await;
+    let alphabet = Some(Alphabet {
+        letters: (0..200).map(|n| format!("{}{n:03}", "a".repeat(29))).collect(),
+        folds: [("一".into(), "a".repeat(32))].into(),
+        ..Default::default()
+    });
+    let upload = |words| {
+        let rules = Rules { add_or_drop_letter: true, ..Rules::default() };
+        let whole = whole("t", "", &[], rules).remove(0);
+        tokio_stream::iter([RegisterWordListRequest { words, alphabet: alphabet.clone(), ..whole }])
+    };
+    let long = |end: &str| "a".repeat(1000) + end;
+    let words = (0..100).map(|n| long(&format!("x{n:02}"))).collect();
+    api.client().register_word_list(upload(words)).await.unwrap();
+    api.warm("t").await;
+
+    fn hurried<T>(message: T) -> Request<T> {
+        let mut request = Request::new(message);
+        request.set_timeout(Duration::from_millis(300));
+        request
+    }
+    let (add, queries) =
+        (vec!["一".repeat(31); 40_000], vec![query(&long("x0x"), &long("x01")); 1000]);
+    let edit =
+        EditWordListRequest { word_list: "t".into(), add: add.clone(), ..Default::default() };
+    api.client().edit_word_list(hurried(edit)).await.unwrap_err();
+    api.client().register_word_list(hurried(upload(add))).await.unwrap_err();
+    let solve = SolveRequest { word_list: "t".into(), queries, options: None };
+    api.client().solve(hurried(solve)).await.unwrap_err();
+
+    let before = process.cpu_ticks();
+    tokio::time::sleep(Duration::from_millis(1500)).await;
+    assert!(process.cpu_ticks() - before < 50, "the work went on");
+}
+
+#[tokio::test]
+async fn a_compressed_body_of_empty_blocks_costs_little() {
+    let mut process = Process::start("", "--store memory");
+    let api = process.connect().await;
+    api.warm("english").await;
+    let (header, four_empty_blocks) = ([0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3], [2, 8, 32, 128, 0]);
+    let body = [&header[..], &four_empty_blocks.repeat(800_000)].concat();
+    let (socket, before) = (TcpStream::connect(&api.address).await.unwrap(), process.cpu_ticks());
+    let response = exchange(socket, rpc("Solve", &[("content-encoding", "gzip")], body)).await;
+    assert_eq!(response.status(), 400);
+    assert!(process.cpu_ticks() - before < 200);
 }
 
 #[tokio::test]

@@ -1,5 +1,9 @@
 use std::time::Duration;
 
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    time::sleep,
+};
 use tokio_stream::StreamExt;
 use tonic::Code;
 use tonic_health::pb::{
@@ -47,7 +51,7 @@ async fn a_drain_answers_what_was_accepted_and_refuses_the_rest() {
 
 #[tokio::test]
 async fn the_drain_timeout_ends_work_that_would_go_on() {
-    let server = start_with(|config| config.drain_timeout = Duration::from_millis(100)).await;
+    let server = start_with(|config| config.drain_timeout = Duration::from_secs(1)).await;
     let (requests, responses) = server.stream().await;
     requests.send(server.heavy_batch().await).await.unwrap();
     eventually(async || server.metric("queue_depth").await > 0).await;
@@ -58,4 +62,34 @@ async fn the_drain_timeout_ends_work_that_would_go_on() {
         "SHUTTING_DOWN",
     );
     server.served.await.unwrap().unwrap();
+}
+
+#[tokio::test]
+async fn a_drain_waits_for_a_response_to_be_delivered() {
+    let server = start_with(|config| config.drain_timeout = Duration::from_secs(600)).await;
+    let queries = vec![r#"{"begin":"cold","end":"warm"}"#; 5000].join(",");
+    let body = format!(r#"{{"wordList":"english","queries":[{queries}]}}"#);
+    let mut socket = server.begin_post("", body.len()).await;
+    socket.write_all(body.as_bytes()).await.unwrap();
+    socket.readable().await.unwrap();
+    server.stop.send(()).unwrap();
+
+    // The response waits in the system's buffers. Sending to a closed socket would destroy it.
+    sleep(Duration::from_millis(1500)).await;
+    socket.write_all(b"\r\n").await.unwrap();
+    assert!(!server.served.is_finished());
+    let mut response = String::new();
+    socket.read_to_string(&mut response).await.unwrap();
+    assert_eq!(response.matches("\"warm\"").count(), 5000);
+    drop(socket);
+    server.served.await.unwrap().unwrap();
+}
+
+#[tokio::test]
+async fn a_client_that_ignores_the_drain_does_not_hold_it_up() {
+    let server = start_with(|config| config.drain_timeout = Duration::from_secs(600)).await;
+    let mut socket = server.begin_post("", 0).await;
+    socket.read_u8().await.unwrap();
+    server.stop.send(()).unwrap();
+    eventually(async || server.served.is_finished()).await;
 }

@@ -152,7 +152,7 @@ async fn a_client_that_sends_everything_before_it_reads_gets_its_refusal() {
 async fn the_gate_watches_a_body_that_is_still_arriving() {
     let server = start_with(|config| {
         config.read_tokens = strings(&["reader"]);
-        config.drain_timeout = Duration::from_millis(100);
+        config.drain_timeout = Duration::from_secs(1);
     })
     .await;
     let token = "authorization: Bearer reader\r\n";
@@ -254,4 +254,39 @@ async fn probes_need_no_token_and_other_requests_are_told_what_is_wrong() {
         let response = server.send(request(verb, path, &[("content-type", kind)], "")).await;
         assert_eq!(response.status(), status, "{verb} {path} {kind}");
     }
+}
+
+#[tokio::test]
+async fn in_grpc_an_unknown_path_needs_no_token_and_only_a_post_is_a_call() {
+    let server = start_with(|config| config.admin_tokens = strings(&["admin"])).await;
+    let grpc = [("content-type", "application/grpc"), ("authorization", "Bearer admin")];
+    let reflection = "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo";
+    for (path, code) in
+        [("/AWS.ALB/healthcheck", "12"), (&path("Nothing"), "12"), (reflection, "16")]
+    {
+        let response = server.send_h2(request("POST", path, &grpc[..1], "")).await;
+        assert_eq!(response.headers()["grpc-status"], code, "{path}");
+    }
+    let get = request("GET", &path("ListWordLists"), &grpc, &[0; 5][..]);
+    assert_eq!(server.send_h2(get).await.status(), 405);
+}
+
+#[tokio::test]
+async fn json_is_not_read_past_the_limit_on_an_array() {
+    let server = start().await;
+    let body =
+        |count, end| format!(r#"{{"wordList":"english","queries":[{}{end}"#, "{},".repeat(count));
+    let response = server.post("Solve", &[], body(100_001, "not JSON")).await;
+    assert!(refused(&response, 400, "out_of_range", "LIMIT_EXCEEDED").starts_with("queries"));
+    assert_eq!(server.post("Solve", &[], body(99_999, "{}]}")).await.status(), 200);
+}
+
+#[tokio::test]
+async fn every_gzip_member_is_read_up_to_a_limit() {
+    let server = start().await;
+    let zipped = [("content-encoding", "gzip")];
+    let members: Vec<_> = COLD_WARM.as_bytes().chunks(10).flat_map(gzip).collect();
+    ladder(&server.post("Solve", &zipped, members).await);
+    let response = server.post("Solve", &zipped, gzip(&b""[..]).repeat(2000)).await;
+    assert!(refused(&response, 400, "invalid_argument", "BAD_MESSAGE").contains("members"));
 }

@@ -9,7 +9,8 @@ use super::{
 };
 use crate::{
     engine::{WordId, word::WordSet},
-    memory::{Lease, OutOfMemory},
+    memory::Lease,
+    work::{CancelFlag, Interrupted},
 };
 
 /// A list's words, with the tables that look them up.
@@ -22,15 +23,22 @@ pub struct Lexicon {
 }
 
 impl Lexicon {
-    pub fn build(words: WordSet, lease: &mut Lease) -> Result<Self, OutOfMemory> {
+    pub fn build(
+        words: WordSet,
+        lease: &mut Lease,
+        cancel: &CancelFlag,
+    ) -> Result<Self, Interrupted> {
         let mut letter_counts = lease.filled(0, words.len())?;
         let counts = letter_counts.par_iter_mut().zip(0..words.len() as u32);
-        counts.for_each(|(count, id)| {
-            *count = words.alphabet().letter_count(words.word(WordId(id))) as u16
-        });
+        counts.try_for_each(|(count, id)| {
+            *count = words.alphabet().letter_count(words.word(WordId(id))) as u16;
+            cancel.check()
+        })?;
         let mut table = WordTable::empty(words.len(), lease)?;
-        let ((), letters) =
-            rayon::join(|| table.fill(&words), || letters_in_use(&words, &letter_counts, lease));
+        let ((), letters) = rayon::join(
+            || table.fill(&words),
+            || letters_in_use(&words, &letter_counts, lease, cancel),
+        );
         let longest = letter_counts.iter().max().map_or(0, |&count| usize::from(count));
         let by_letter_count = Csr::build(longest + 1, lease, |rows| {
             words.ids().for_each(|id| rows.push(letter_counts[id].into(), id));
@@ -80,7 +88,8 @@ fn letters_in_use(
     words: &WordSet,
     letter_counts: &[u16],
     lease: &mut Lease,
-) -> Result<Vec<Box<str>>, OutOfMemory> {
+    cancel: &CancelFlag,
+) -> Result<Vec<Box<str>>, Interrupted> {
     // Nearly every letter is one character, and a flag for each is far quicker than hashing.
     let mut is_letter = Vec::new();
     let mut longer = HashSet::default();
@@ -95,6 +104,7 @@ fn letters_in_use(
                 is_letter[c] = true;
             }
         } else {
+            cancel.check()?;
             for letter in words.alphabet().split(word).filter(|&letter| longer.insert(letter)) {
                 lease.grow(cost(letter))?;
             }

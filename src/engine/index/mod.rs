@@ -42,7 +42,7 @@ impl Index {
         cancel: &CancelFlag,
     ) -> Result<Self, Interrupted> {
         let mut lease = budget.lease(0)?;
-        let lexicon = Lexicon::build(words, &mut lease)?;
+        let lexicon = Lexicon::build(words, &mut lease, cancel)?;
         let patterns = Patterns::build(&lexicon, seed, budget, &mut lease, cancel)?;
 
         let mut temporary = budget.lease(0)?;
@@ -82,15 +82,16 @@ fn drop_pairs(
     let lengths = lengths.filter(|letters| !lexicon.with_letters(letters - 1).is_empty());
     lengths.flat_map(|letters| lexicon.with_letters(letters).par_chunks(1024)).try_for_each(
         |ids| {
-            cancel.check()?;
             let (mut split, mut buffer, mut pairs) =
                 (SplitWord::default(), String::new(), Vec::new());
             for &id in ids {
                 let word = lexicon.words.word(id);
                 split.set(word, lexicon.words.alphabet(), seed);
-                pairs.extend(
-                    moves::drops(lexicon, word, &split, &mut buffer).map(|shorter| [id, shorter]),
-                );
+                for at in 0..split.len() {
+                    cancel.check()?;
+                    let shorter = moves::without_letter(lexicon, word, &split, at, &mut buffer);
+                    pairs.extend(shorter.map(|shorter| [id, shorter]));
+                }
             }
             // Either a of "aab" can go, and that is still one edge.
             pairs.sort_unstable();

@@ -90,7 +90,7 @@ impl MoveFinder {
             self.found.clear();
             for &id in near.flatten() {
                 self.found.extend(is_move(word, lexicon.words.word(id), rules).then_some(id));
-                meter.spend(LOOKUP_WORK + letters).await;
+                meter.spend(LOOKUP_WORK + rules.alphabet.work(word)).await;
             }
             return Vec::new();
         }
@@ -133,6 +133,9 @@ impl MoveFinder {
         };
         self.found.clear();
         let (letters, rules) = (self.split.len(), lexicon.words.rules());
+        // A word that is found is split to check it, unless each of its bytes is a letter.
+        let check_work =
+            if rules.alphabet.is_bytewise(word) { 0 } else { rules.alphabet.work(word) };
         let changes = (0..letters).map(|at| (at, at + 1));
         let additions = (0..=letters).map(|at| (at, at)).filter(|_| rules.add_or_drop_letter);
         for (from, to) in changes.chain(additions) {
@@ -142,26 +145,24 @@ impl MoveFinder {
                 }
                 LetterSource::Alphabet => &[],
             };
-            let mut lookups = 1;
+            let (mut lookups, mut checks) = (1, 1);
             // The map omits a pattern that fits one word. That is this word, if it is listed and fits.
             if !shared.is_empty() || (source == LetterSource::Patterns && listed && from < to) {
                 take(shared, &mut self.found);
             } else {
                 let (before, after) = self.split.around(word, from, to);
                 for letter in lexicon.letters() {
-                    self.found.extend(joined(
-                        lexicon,
-                        word,
-                        [before, letter, after],
-                        &mut self.candidate,
-                    ));
+                    let found = joined(lexicon, word, [before, letter, after], &mut self.candidate);
+                    checks += usize::from(found.is_some());
+                    self.found.extend(found);
                 }
                 lookups = lexicon.letters().len();
             }
-            meter.spend(lookups * (LOOKUP_WORK + letters / 8)).await;
+            meter.spend(lookups * (LOOKUP_WORK + letters / 8) + checks * check_work).await;
         }
-        if rules.add_or_drop_letter {
-            self.found.extend(drops(lexicon, word, &self.split, &mut self.candidate));
+        for at in (0..letters).filter(|_| rules.add_or_drop_letter) {
+            self.found.extend(without_letter(lexicon, word, &self.split, at, &mut self.candidate));
+            meter.spend(LOOKUP_WORK + letters / 8 + check_work).await;
         }
         if rules.anagram {
             take(patterns.anagrams(&lexicon.words, word, &self.split), &mut self.found);
@@ -171,19 +172,18 @@ impl MoveFinder {
     }
 }
 
-/// The listed words that dropping one letter of `word` gives, some perhaps twice.
-pub fn drops(
+/// The listed word that dropping letter `at` of `word` gives.
+pub fn without_letter(
     lexicon: &Lexicon,
     word: &str,
     split: &SplitWord,
+    at: usize,
     buffer: &mut String,
-) -> impl Iterator<Item = WordId> {
-    (0..split.len()).filter_map(move |at| {
-        let (before, after) = split.around(word, at, at + 1);
-        // What is left may split into other letters, and be a move of another kind.
-        joined(lexicon, word, [before, "", after], buffer)
-            .filter(|&id| lexicon.letter_count(id) < split.len())
-    })
+) -> Option<WordId> {
+    let (before, after) = split.around(word, at, at + 1);
+    // What is left may split into other letters, and be a move of another kind.
+    joined(lexicon, word, [before, "", after], buffer)
+        .filter(|&id| lexicon.letter_count(id) < split.len())
 }
 
 /// The listed word that the parts spell, if it is a move from `word`.

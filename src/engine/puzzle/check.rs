@@ -40,7 +40,7 @@ impl Solver<'_> {
         let filter = self.filter.except([begin.id(), Some(end)]);
         let (mut last, mut legal_count, mut fault, mut buffer) = (begin, 1, None, String::new());
         for raw in played {
-            meter.spend(2 * Word::cost(raw)).await;
+            meter.spend(2 * Word::cost(index, raw)).await;
             let id = Word::find(index, raw, &mut buffer).ok().and_then(Word::id);
             let follows = |id| {
                 last.id() != Some(end) && is_move(last.text(index), words.word(id), words.rules())

@@ -64,7 +64,7 @@ impl Solver<'_> {
         let mut totals = Totals { by_word: vec![Measures::default(); range.len()], max_length };
         for (word, at) in range.enumerate() {
             let raw = words.map(|words| words.get(at));
-            self.meter.spend(16 + raw.map_or(0, Word::cost)).await;
+            self.meter.spend(16 + raw.map_or(0, |raw| Word::cost(index, raw))).await;
             let listed = Ok(Word::Listed(WordId(at as u32)));
             let Ok(found) = raw.map_or(listed, |raw| Word::find(index, raw, &mut buffer)) else {
                 continue;

@@ -185,8 +185,8 @@ impl Solver<'_> {
             Queries::Pairs(words) => (words.get(2 * query), words.get(2 * query + 1)),
             Queries::Matrix(matrix) => return matrix.words(query),
         };
-        self.meter.spend(Word::cost(begin) + Word::cost(end)).await;
         let (index, [begin_buffer, end_buffer]) = (self.searcher.index, buffers);
+        self.meter.spend(Word::cost(index, begin) + Word::cost(index, end)).await;
         Ok([
             Word::find(index, begin, begin_buffer).map_err(Unsolved::InvalidBegin)?,
             Word::find(index, end, end_buffer).map_err(Unsolved::InvalidEnd)?,

@@ -21,6 +21,8 @@ pub struct Alphabet {
     turkic_case: bool,
     /// If there is one, a letter is whatever stands between two of these, and there are no digraphs.
     separator: Option<char>,
+    /// The bytes in the longest of the [`Alphabet::strings`].
+    longest: usize,
 }
 
 /// Why an alphabet cannot be used.
@@ -54,10 +56,10 @@ impl Alphabet {
         digraphs.shrink_to_fit();
         at_most(LIMITS.alphabet_entries, "letters in the alphabet", digraphs.len())?;
         at_most(LIMITS.alphabet_entries, "folds in the alphabet", folds.len())?;
-        let alphabet = Self { digraphs, folds, turkic_case, separator: None };
+        let alphabet = Self { digraphs, folds, turkic_case, ..Self::default() };
         let longest = alphabet.strings().map(str::len).max().unwrap_or(0);
         at_most(LIMITS.letter_bytes, "bytes in a string of the alphabet", longest)?;
-        Ok(alphabet)
+        Ok(Self { longest, ..alphabet })
     }
 
     /// Sets the separator, unless `text` is empty.
@@ -140,6 +142,14 @@ impl Alphabet {
         self.digraphs.is_empty() && self.separator.is_none() && word.is_ascii()
     }
 
+    /// About the most work that it takes to normalize `text` or to split it. A digraph is compared,
+    /// and a fold is written, for each character.
+    #[inline]
+    pub fn work(&self, text: &str) -> usize {
+        let is_plain = self.folds.is_empty() && self.is_bytewise(text);
+        text.len() * if is_plain { 1 } else { 8 * self.longest.max(1) }
+    }
+
     /// The first letter of `word`, and the rest from the next letter on.
     #[inline]
     pub fn split_first<'a>(&self, word: &'a str) -> Option<(&'a str, &'a str)> {
@@ -154,18 +164,25 @@ impl Alphabet {
     /// of the first cluster.
     #[inline(never)]
     fn letter_len(&self, word: &str) -> usize {
-        let mut end = cluster_len(word);
-        let mut len = end;
-        while end < word.len() {
-            let head = &word[..end];
-            let next = self.digraphs.partition_point(|digraph| digraph.as_str() <= head);
-            let longer = &self.digraphs[next..];
-            if !longer.first().is_some_and(|digraph| digraph.starts_with(head)) {
-                break;
+        let mut cluster_end = cluster_len(word);
+        // `matching` holds the digraphs that start with the bytes so far, and the shortest is first.
+        let (mut len, mut matching) = (cluster_end, &self.digraphs[..]);
+        for (at, byte) in word.bytes().enumerate() {
+            let compare = |digraph: &String| digraph.as_bytes().get(at).cmp(&Some(&byte));
+            if matching.first().is_some_and(|first| compare(first).is_lt()) {
+                matching = &matching[matching.partition_point(|it| compare(it).is_lt())..];
             }
-            end += cluster_len(&word[end..]);
-            if longer.binary_search_by(|digraph| digraph.as_str().cmp(&word[..end])).is_ok() {
-                len = end;
+            if matching.last().is_some_and(|last| compare(last).is_gt()) {
+                matching = &matching[..matching.partition_point(|it| compare(it).is_le())];
+            }
+            let Some(shortest) = matching.first() else { break };
+            if shortest.len() == at + 1 {
+                while cluster_end < shortest.len() {
+                    cluster_end += cluster_len(&word[cluster_end..]);
+                }
+                if cluster_end == shortest.len() {
+                    len = cluster_end;
+                }
             }
         }
         len

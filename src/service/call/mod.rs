@@ -26,9 +26,11 @@ pub use workers::{QueryWorkers, Task};
 
 use super::wire::Decode;
 use crate::{
+    audit::{Caller, Usage},
     error::Error,
     limits::LIMITS,
     memory::{Budget, Lease, OutOfMemory},
+    name::{ListName, split_version},
     scheduler::CallId,
 };
 
@@ -67,6 +69,7 @@ impl Calls {
         self: &Arc<Self>,
         timeout: Option<Duration>,
         counted: bool,
+        caller: Option<Arc<Caller>>,
     ) -> Result<Arc<Call>, Error> {
         let token = counted.then(|| self.open.token());
         if counted && self.open.is_closed() {
@@ -76,6 +79,7 @@ impl Calls {
         }
         Ok(Arc::new(Call {
             calls: self.clone(),
+            caller,
             id: CallId(self.next_id.fetch_add(1, Relaxed)),
             deadline: Instant::now()
                 + timeout.map_or(MAX_TIMEOUT, |timeout| timeout.min(MAX_TIMEOUT)),
@@ -86,7 +90,7 @@ impl Calls {
         }))
     }
 
-    /// Refuses new calls, and waits at most `limit` for the open ones.
+    /// Refuses new calls, waits at most `limit` for the open ones, and then ends them.
     pub async fn drain(&self, limit: Duration) {
         self.open.close();
         self.draining.cancel();
@@ -104,7 +108,7 @@ pub enum Buffer {
     Decoded,
     /// Results that wait for their turn in a response.
     Answers,
-    /// A unary response, until [`Call::hold_until_sent`] takes it over.
+    /// A unary response, until the last of it has been handed to the transport.
     Response,
 }
 
@@ -117,13 +121,12 @@ struct Held {
 }
 
 /// Part of a response that the transport has not yet written.
-struct Unsent {
+struct CountedBytes {
     data: Bytes,
     _lease: Lease,
-    _call: Arc<Call>,
 }
 
-impl AsRef<[u8]> for Unsent {
+impl AsRef<[u8]> for CountedBytes {
     fn as_ref(&self) -> &[u8] {
         &self.data
     }
@@ -133,6 +136,8 @@ impl AsRef<[u8]> for Unsent {
 pub struct Call {
     calls: Arc<Calls>,
     id: CallId,
+    /// `None` if nothing about this call is logged.
+    caller: Option<Arc<Caller>>,
     pub deadline: Instant,
     /// Whether the server is waiting for the client to send or to read.
     waiting: AtomicBool,
@@ -178,20 +183,32 @@ impl Call {
         Ok(())
     }
 
-    /// Keeps a large part of a response counted, and the call open, until the result is dropped.
-    pub fn hold_until_sent(self: &Arc<Self>, data: Bytes) -> Result<Bytes, Error> {
+    /// Keeps a large frame of a stream counted until the result is dropped, even after the call.
+    pub fn hold_until_sent(&self, data: Bytes) -> Result<Bytes, Error> {
         if data.len() <= LIMITS.uncounted_bytes {
             return Ok(data);
         }
-        self.release(Buffer::Response);
         let _lease = self.calls.in_flight.lease(data.len()).map_err(overloaded)?;
-        Ok(Bytes::from_owner(Unsent { data, _lease, _call: self.clone() }))
+        Ok(Bytes::from_owner(CountedBytes { data, _lease }))
     }
 
-    /// Frees the place and the buffers of an interrupted call, which hyper may keep for ever if the
-    /// client does not read.
+    /// Frees the place and the buffers of a call that has nothing more to do, which hyper may keep
+    /// for ever if the client does not read.
     pub fn abandon(&self) {
         *self.held.lock() = Held::default();
+    }
+
+    /// Adds to what the access log will say, if there is one.
+    pub fn log_usage(&self, update: impl FnOnce(&mut Usage)) {
+        if let Some(caller) = &self.caller {
+            update(&mut caller.usage.lock());
+        }
+    }
+
+    /// Names the list in the access log, if `reference` holds a valid name and is the first that does.
+    pub fn log_list(&self, reference: &str) {
+        let name = || ListName::parse(split_version(reference).0).ok();
+        self.log_usage(|usage| usage.list = usage.list.take().or_else(name));
     }
 
     pub fn set_waiting(&self, waiting: bool) {
@@ -248,9 +265,9 @@ mod tests {
     #[test]
     fn calls_and_their_buffers_are_bounded_together() {
         let calls = Calls::new(2, 3 << 20, MAX_TIMEOUT);
-        let [first, second] = [(); 2].map(|()| calls.admit(None, true).unwrap());
-        assert!(matches!(calls.admit(None, true), Err(Error::Overloaded(_))));
-        assert!(calls.admit(None, false).is_ok(), "health is never refused");
+        let [first, second] = [(); 2].map(|()| calls.admit(None, true, None).unwrap());
+        assert!(matches!(calls.admit(None, true, None), Err(Error::Overloaded(_))));
+        assert!(calls.admit(None, false, None).is_ok(), "health is never refused");
 
         (0..3).try_for_each(|_| first.hold(Buffer::Request, 2 << 20)).unwrap();
         assert!(matches!(second.hold(Buffer::Response, 2 << 20), Err(Error::Overloaded(_))));

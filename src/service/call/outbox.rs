@@ -5,15 +5,14 @@ use std::{
     panic::AssertUnwindSafe,
     pin::Pin,
     sync::Arc,
-    task::{Context, Poll, ready},
+    task::{Context, Poll},
 };
 
 use async_fn_stream::{TryStreamEmitter, try_fn_stream};
 use bytes::{BufMut, Bytes};
 use futures_util::{FutureExt, stream::BoxStream};
 use http_body::Frame;
-use parking_lot::Mutex;
-use tokio::task::{JoinSet, coop};
+use tokio::task::coop;
 use tonic::{Status, body::Body};
 
 use super::Call;
@@ -55,29 +54,16 @@ where
     T: Encode + Send + 'static,
     F: Future<Output = Result<(), Status>> + Send + 'static,
 {
-    let producer: Producer<T> = Box::pin(try_fn_stream(|emitter| {
-        let handler = AssertUnwindSafe(produce(Outbox { emitter, call: call.clone() }));
+    let producer = Box::pin(try_fn_stream(|emitter| {
+        let handler = AssertUnwindSafe(produce(Outbox { emitter, call }));
         handler.catch_unwind().map(|ended| ended.unwrap_or_else(|_| Err(Error::Internal.into())))
     }));
-    let (producer, mut watchdog) = (Arc::new(Mutex::new(Some(producer))), JoinSet::new());
-    let watched = producer.clone();
-    watchdog.spawn(async move {
-        let error = call.interruption().await;
-        watched.lock().take();
-        call.abandon();
-        error
-    });
-    Body::new(MessageBody { producer, watchdog, ending: None, has_ended: false })
+    Body::new(MessageBody { producer, ending: None, has_ended: false })
 }
-
-type Producer<T> = BoxStream<'static, Result<T, Status>>;
 
 /// The body of a streamed response. It keeps no buffer between frames.
 struct MessageBody<T> {
-    /// `None` once the call has been interrupted.
-    producer: Arc<Mutex<Option<Producer<T>>>>,
-    /// A task, because a deadline must free the producer even while nothing polls it.
-    watchdog: JoinSet<Error>,
+    producer: BoxStream<'static, Result<T, Status>>,
     /// The producer's status, which waits here while its last messages are sent.
     ending: Option<Status>,
     has_ended: bool,
@@ -86,11 +72,10 @@ struct MessageBody<T> {
 impl<T: Encode> MessageBody<T> {
     /// Runs the producer until it has to wait, ends or has filled a frame.
     fn encode_ready_messages(&mut self, cx: &mut Context) -> Vec<u8> {
-        let (mut frame, mut producer) = (Vec::new(), self.producer.lock());
+        let mut frame = Vec::new();
         while self.ending.is_none()
             && frame.len() < FRAME_BYTES
-            && let Some(producer) = &mut *producer
-            && let Poll::Ready(next) = producer.as_mut().poll_next(cx)
+            && let Poll::Ready(next) = self.producer.as_mut().poll_next(cx)
         {
             match next {
                 Some(Ok(message)) => {
@@ -123,15 +108,7 @@ impl<T: Encode> http_body::Body for MessageBody<T> {
         if !frame.is_empty() {
             return Poll::Ready(Some(Ok(Frame::data(frame.into()))));
         }
-        let status = match self.ending.take() {
-            Some(status) => status,
-            None => {
-                let interruption = ready!(self.watchdog.poll_join_next(cx));
-                interruption
-                    .map_or(Error::Internal, |error| error.unwrap_or_else(Error::from))
-                    .into()
-            }
-        };
+        let Some(status) = self.ending.take() else { return Poll::Pending };
         self.has_ended = true;
         Poll::Ready(Some(Ok(Frame::trailers(trailers(&status)))))
     }
@@ -149,7 +126,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_panic_does_not_look_like_the_end_of_the_answers() {
-        let call = Calls::new(1, 0, Duration::MAX).admit(None, true).unwrap();
+        let call = Calls::new(1, 0, Duration::MAX).admit(None, true, None).unwrap();
         let body = respond(call, |outbox| async move {
             outbox.send(7_u32).await;
             panic!("on purpose")

@@ -3,6 +3,7 @@
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, atomic::Ordering::Relaxed},
+    time::Instant,
 };
 
 use futures_util::future::BoxFuture;
@@ -10,6 +11,7 @@ use tokio::sync::oneshot;
 
 use super::{Call, overloaded};
 use crate::{
+    audit::Caller,
     error::Error,
     scheduler::{Owner, Progress, Scheduler},
     work::{JobReport, WorkMeter, within_one_slice},
@@ -52,12 +54,13 @@ impl QueryWorkers {
         let mut lease = budget.lease(0).expect("nothing always fits");
         // However large its list, one call on every thread takes no more than half of the budget.
         let max_counted = budget.limit() / (2 * self.scheduler.threads());
+        let caller = call.caller.clone();
         let job = move || {
             let Some(result) = sender.take().filter(|sender| !sender.is_closed()) else {
                 return Progress::default();
             };
             // Only so many jobs run at once, but any number can be paused, so those are counted.
-            match within_one_slice(work.as_mut()) {
+            match timed_slice(caller.as_deref(), work.as_mut()) {
                 Some(done) => drop(result.send(Ok(done))),
                 None => match lease
                     .grow(report.scratch_bytes.load(Relaxed).min(max_counted) - lease.bytes())
@@ -74,9 +77,12 @@ impl QueryWorkers {
     }
 
     /// Does a few microseconds of `work` on this thread. `None` if that did not finish it.
-    pub fn in_place<F: Future>(work: impl FnOnce(WorkMeter) -> F) -> Option<F::Output> {
-        catch_unwind(AssertUnwindSafe(|| within_one_slice(work(WorkMeter::new(SLICE_IN_PLACE)))))
-            .ok()?
+    pub fn in_place<F: Future>(
+        call: &Call,
+        work: impl FnOnce(WorkMeter) -> F,
+    ) -> Option<F::Output> {
+        let slice = || timed_slice(call.caller.as_deref(), work(WorkMeter::new(SLICE_IN_PLACE)));
+        catch_unwind(AssertUnwindSafe(slice)).ok()?
     }
 
     /// Does `work` on this thread if it is small, and otherwise starts it again on a worker.
@@ -86,11 +92,21 @@ impl QueryWorkers {
         input: I,
         work: impl Fn(&I, WorkMeter) -> BoxFuture<'_, T> + Send + 'static,
     ) -> Result<T, Error> {
-        match Self::in_place(|meter| work(&input, meter)) {
+        match Self::in_place(call, |meter| work(&input, meter)) {
             Some(done) => Ok(done),
             None => self.spawn(call, |meter| async move { work(&input, meter).await }).join().await,
         }
     }
+}
+
+/// Runs one slice of `work`, and adds its time to what the log will say about `caller`.
+fn timed_slice<T>(caller: Option<&Caller>, work: impl Future<Output = T>) -> Option<T> {
+    let timer = caller.map(|caller| (caller, Instant::now()));
+    let done = within_one_slice(work);
+    if let Some((caller, began)) = timer {
+        caller.usage.lock().worker_time += began.elapsed();
+    }
+    done
 }
 
 impl Drop for QueryWorkers {
@@ -117,7 +133,7 @@ mod tests {
     #[tokio::test]
     async fn a_panic_fails_its_own_job_only() {
         let (workers, calls) = one_worker();
-        let call = &calls.admit(None, true).unwrap();
+        let call = &calls.admit(None, true, None).unwrap();
         let failed = workers.run(call, (), |(), _| Box::pin(async { panic!("on purpose") })).await;
         assert!(matches!(failed, Err::<(), _>(Error::Internal)));
         assert_eq!(workers.spawn(call, |_| async { 7 }).join().await.unwrap(), 7);
@@ -133,7 +149,7 @@ mod tests {
                     meter.spend(SLICE as usize + 1).await;
                 }
             };
-            workers.spawn(&calls.admit(None, true).unwrap(), work).join().await
+            workers.spawn(&calls.admit(None, true, None).unwrap(), work).join().await
         };
         let _taken = calls.in_flight.lease(60).unwrap();
         job(40, 3).await.unwrap();
@@ -154,7 +170,7 @@ mod tests {
                 }
             })
         };
-        let calls = [(); 51].map(|()| calls.admit(None, true).unwrap());
+        let calls = [(); 51].map(|()| calls.admit(None, true, None).unwrap());
         let endless = Vec::from_iter(
             calls[1..].iter().map(|call| [0, 1, 2].map(|n| spawn(call, n, u64::MAX))),
         );

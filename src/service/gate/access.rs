@@ -77,7 +77,7 @@ impl Access {
             Some(TokenId { role: Role::Read, .. }) if method.needs_admin() => {
                 Err(Error::ReadOnlyToken)
             }
-            None if method != Method::Health && !self.is_open() => Err(Error::BadToken),
+            None if method.needs_token() && !self.is_open() => Err(Error::BadToken),
             _ => Ok(()),
         }
     }

@@ -10,7 +10,7 @@ use std::{sync::Arc, time::Duration};
 pub use access::{Access, Role, Tokens};
 use http::{HeaderMap, Request, Response};
 use inbound::Inbound;
-use outbound::Outbound;
+pub use outbound::Outbound;
 use record::CallRecord;
 use tonic::{Status, body::Body, service::Routes};
 use tower::ServiceExt;
@@ -30,7 +30,7 @@ impl Gate {
     /// Checks the token, admits the call, and runs `handle` within the call's deadline. A failure
     /// is recorded. After a success, the caller has to tell the record how the call ends.
     ///
-    /// The deadline is set before this returns, so that it comes ahead of the one that tonic sets.
+    /// The deadline is set before this returns, so that it comes ahead of any that tonic sets.
     pub fn guard<T, H, F>(
         &self,
         request: Request<Body>,
@@ -46,8 +46,8 @@ impl Gate {
         let (method, timeout) =
             (record.method, timeout.or_else(|| grpc_timeout(request.headers())));
         let allowed = self.access.check(method, token);
-        let admitted =
-            allowed.and_then(|()| self.service.calls.admit(timeout, method != Method::Health));
+        let (is_counted, caller) = (method != Method::Health, record.caller.clone());
+        let admitted = allowed.and_then(|()| self.service.calls.admit(timeout, is_counted, caller));
         async move {
             let handled = async {
                 let call = admitted?;
@@ -74,8 +74,11 @@ impl Gate {
         let routes = self.routes.clone();
         let guarded = self.guard(request, None, |request, call| async move {
             let (mut head, body) = request.into_parts();
-            let body =
-                Inbound::new(&mut head.headers, body, call.clone(), Method::of(head.uri.path()))?;
+            let method = Method::of(head.uri.path());
+            if method == Method::Unknown {
+                return Err(Status::unimplemented("there is no RPC at this path"));
+            }
+            let body = Inbound::new(&mut head.headers, body, call.clone(), method)?;
             head.extensions.insert(call);
             let Ok(response) = routes.oneshot(Request::from_parts(head, body)).await;
             Ok(response)

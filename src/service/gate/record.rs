@@ -30,6 +30,7 @@ impl CallRecord {
                 peer: request.extensions().get::<SocketAddr>().copied(),
                 token: token.map(|token| token.to_string()),
                 trace_id: trace_id(request.headers()).map(str::to_owned),
+                usage: Default::default(),
             })
         });
         Self { service, method, caller, began: Instant::now(), code: Code::Cancelled }

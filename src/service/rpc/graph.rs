@@ -24,7 +24,7 @@ const EDGES_PER_RESPONSE: usize = 1 << 15;
 
 pub async fn export(service: Arc<Service>, requests: Requests) -> Result<Body, Status> {
     let (request, call) = requests.only::<ExportGraphRequest>().await?;
-    let list = service.catalog.get(&request.word_list).await?;
+    let list = service.list(&call, &request.word_list).await?;
     Ok(respond(call, |outbox| async move {
         send(&service, &list, letters(request.letters), &outbox).await
     }))

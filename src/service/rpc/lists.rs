@@ -19,6 +19,7 @@ use crate::{
         call::{Buffer, Call, Requests, respond},
         wire::{Decode, UploadPart, rules},
     },
+    work::CancelFlag,
 };
 
 /// A part this small is read on the current thread, which is quicker than moving it to another.
@@ -27,7 +28,9 @@ const SMALL_PART_BYTES: usize = 1024;
 pub async fn register(service: &Service, mut parts: Requests) -> Result<Body, Status> {
     let mut part = next_part(&mut parts).await?;
     let name = ListName::parse(&part.fields.name).map_err(Error::from)?;
-    let replace = part.fields.replace;
+    parts.call.log_list(&part.fields.name);
+    let (replace, cancel) = (part.fields.replace, CancelFlag::default());
+    let _waiting = cancel.on_drop();
     service.catalog.check_writable(&name)?;
     let alphabet = part.fields.alphabet.take().unwrap_or_default();
     let rules = rules::from_wire(part.fields.rules.unwrap_or_default(), alphabet)?;
@@ -35,9 +38,12 @@ pub async fn register(service: &Service, mut parts: Requests) -> Result<Body, St
     loop {
         let commit = part.fields.commit;
         collector = if part.memory() <= SMALL_PART_BYTES {
-            collect(collector, &part)?
+            collect(collector, &part, &cancel)?
         } else {
-            spawn_blocking(move || collect(collector, &part)).await.map_err(Error::from)??
+            let cancel = cancel.clone();
+            spawn_blocking(move || collect(collector, &part, &cancel))
+                .await
+                .map_err(Error::from)??
         };
         if commit {
             break;
@@ -76,6 +82,7 @@ pub async fn edit(
         replace,
         max_rarity,
     } = request;
+    call.log_list(&word_list);
     if !rarities.is_empty() && rarities.len() != add.len() {
         let (given, words) = (rarities.len(), add.len());
         let problem = format!("{given} for {words} words in add; send one for each, or none");
@@ -103,18 +110,19 @@ pub async fn edit(
 pub async fn get(
     service: &Service,
     request: proto::GetWordListRequest,
-    _: &Call,
+    call: &Call,
 ) -> Result<proto::GetWordListResponse, Error> {
     Ok(proto::GetWordListResponse {
-        word_list: Some(describe(&*service.catalog.get(&request.name).await?)),
+        word_list: Some(describe(&*service.list(call, &request.name).await?)),
     })
 }
 
 pub async fn delete(
     service: &Service,
     request: proto::DeleteWordListRequest,
-    _: &Call,
+    call: &Call,
 ) -> Result<proto::DeleteWordListResponse, Error> {
+    call.log_list(&request.name);
     service.catalog.delete(request.name).await.map(|()| proto::DeleteWordListResponse {})
 }
 
@@ -186,7 +194,11 @@ async fn next_part(parts: &mut Requests) -> Result<UploadPart, Status> {
     Ok(call.hold_request(UploadPart::decode(part)?)?)
 }
 
-fn collect(mut collector: Collector, part: &UploadPart) -> Result<Collector, Error> {
+fn collect(
+    mut collector: Collector,
+    part: &UploadPart,
+    cancel: &CancelFlag,
+) -> Result<Collector, Error> {
     let rarities = &part.fields.rarities;
     if !rarities.is_empty() && rarities.len() != part.word_count {
         let (given, words) = (rarities.len(), part.word_count);
@@ -195,6 +207,7 @@ fn collect(mut collector: Collector, part: &UploadPart) -> Result<Collector, Err
         )));
     }
     for (at, word) in part.words().enumerate() {
+        cancel.check()?;
         collector.add(word?, rarities.get(at).copied().unwrap_or(0))?;
     }
     Ok(collector)
@@ -227,7 +240,7 @@ fn describe(list: &List) -> proto::WordList {
 
 pub async fn export(service: &Service, requests: Requests) -> Result<Body, Status> {
     let (request, call) = requests.only::<proto::ExportWordListRequest>().await?;
-    let list = service.catalog.get(&request.name).await?;
+    let list = service.list(&call, &request.name).await?;
     Ok(respond(call, |outbox| async move {
         let words = list.index.words();
         let (mut word_list, mut ids) = (Some(describe(&list)), words.ids());

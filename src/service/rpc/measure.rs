@@ -31,7 +31,7 @@ pub async fn measure(service: Arc<Service>, requests: Requests) -> Result<Body, 
         let problem = "it cannot be used with words".to_owned();
         return Err(Error::BadOption { field: "all_words", problem }.into());
     }
-    let list = service.catalog.get(word_list).await?;
+    let list = service.list(&call, word_list).await?;
     let count = if all_words { list.index.words().len() } else { request.words.len() };
     let words = Arc::new((!all_words).then_some(request.words));
     let max_length = if max_ladder_length == 0 { u32::MAX } else { max_ladder_length };
@@ -70,6 +70,7 @@ pub async fn measure(service: Arc<Service>, requests: Requests) -> Result<Body, 
                     response.longest_lengths.push(measures.longest_length);
                     response.move_sums.push(measures.move_sum);
                 }
+                call.log_usage(|usage| usage.queries += part.len() as u64);
                 outbox.send(response).await;
             }
             call.set_waiting(false);

@@ -22,7 +22,7 @@ use crate::{
     service::{
         Service,
         call::{Buffer, Call},
-        gate::Gate,
+        gate::{Gate, Outbound},
         method::Method,
         rpc::call_unary,
     },
@@ -47,9 +47,9 @@ pub fn call(
             Unary { service, call, method, format }.answer(&head.headers, body).await
         });
     guarded.map(|guarded| match guarded {
-        Ok((response, _, mut record)) => {
+        Ok((response, call, mut record)) => {
             record.end(None);
-            response
+            response.map(|body| Body::new(Outbound::new(body, call, record)))
         }
         Err(status) => errors::response(&status),
     })
@@ -94,8 +94,9 @@ impl Unary {
         let is_small = reply.len() <= MAX_BYTES_IN_PLACE;
         let encode = move |reply| encoding.encode(reply, rpc.output());
         let body = self.translate(Buffer::Response, is_small, reply, encode).await?;
-        let mut response =
-            whole_response(encoding.content_type(), self.call.hold_until_sent(body)?);
+        let length = HeaderValue::from(body.len());
+        let mut response = whole_response(encoding.content_type(), body);
+        response.headers_mut().insert(header::CONTENT_LENGTH, length);
         if encoding.gzip {
             let gzip = HeaderValue::from_static("gzip");
             response.headers_mut().insert(header::CONTENT_ENCODING, gzip);

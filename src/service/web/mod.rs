@@ -58,7 +58,7 @@ impl Web {
 
     fn route(&self, request: Request<Body>) -> Reply {
         let protocol = Protocol::of(&request);
-        if protocol == Some(Protocol::Grpc) {
+        if protocol == Some(Protocol::Grpc) && request.method() == http::Method::POST {
             return Box::pin(self.gate.grpc(request).map(Ok));
         }
         let response = match (request.uri().path(), request.method().as_str()) {
@@ -68,7 +68,9 @@ impl Web {
             }
             ("/healthz" | "/readyz", _) => only_allows("GET, HEAD"),
             (path, verb) => match (Method::of(path), protocol) {
-                (Method::Other, _) => text(StatusCode::NOT_FOUND, "there is nothing at this path"),
+                (Method::Reflection | Method::Unknown, _) => {
+                    text(StatusCode::NOT_FOUND, "there is nothing at this path")
+                }
                 _ if verb != "POST" => only_allows("POST"),
                 (method, Some(Protocol::GrpcWeb)) => return self.grpc_web(method, request),
                 (method, protocol) => match (method.descriptor(), protocol) {

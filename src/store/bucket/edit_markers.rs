@@ -10,7 +10,7 @@ use std::time::Duration;
 use object_store::{Error, ObjectStoreExt, PutPayload, path::Path};
 use tokio::time::{Instant, sleep};
 
-use super::{Bucket, Cause, ETag, if_match};
+use super::{Bucket, Cause, conditions::TagForm};
 use crate::name::ListName;
 
 /// A marker that lasts this long was left by a replica that has died.
@@ -20,19 +20,33 @@ const POLL_INTERVAL: Duration = Duration::from_millis(20);
 impl Bucket {
     /// Returns the marker's key. The marker is written with an `If-Match` that cannot hold, so a
     /// provider that needs no marker refuses it.
-    pub(super) async fn mark_edit(&self, name: &ListName, id: &str) -> Result<Option<Path>, Cause> {
-        let marker = Path::parse(format!("{}{id}", self.marker_prefix(name)))?;
-        let mode = if_match(&ETag("0".repeat(32)));
-        match self.objects.put_opts(&marker, PutPayload::new(), mode.into()).await {
+    pub(super) async fn mark_edit(
+        &self,
+        name: &ListName,
+        id: &str,
+        form: TagForm,
+    ) -> Result<Option<Path>, Cause> {
+        let marker = self.key_beside(name, id)?;
+        match self.objects.put_opts(&marker, PutPayload::new(), form.if_impossible().into()).await {
             Err(Error::Precondition { .. }) => Ok(None),
             written => Ok(written.map(|_| Some(marker))?),
         }
     }
 
+    /// Whether this provider is one of those that need markers.
+    pub(super) async fn lets_edits_revive(&self, name: &ListName) -> Result<bool, Cause> {
+        let id = format!("edit-{}", fastrand::u64(..));
+        let Some(marker) = self.mark_edit(name, &id, TagForm::Quoted).await? else {
+            return Ok(false);
+        };
+        self.objects.delete(&marker).await?;
+        Ok(true)
+    }
+
     /// Waits for the edits of a list that are now under way.
     pub(super) async fn wait_for_edits(&self, name: &ListName) -> Result<(), Cause> {
         let deadline = Instant::now() + MARKER_TIMEOUT;
-        for marker in self.first_page(&self.marker_prefix(name)).await? {
+        for marker in self.first_page(self.key_beside(name, "")?.as_ref()).await? {
             while !matches!(self.objects.head(&marker.location).await, Err(Error::NotFound { .. }))
             {
                 if Instant::now() >= deadline {
@@ -43,10 +57,5 @@ impl Bucket {
             }
         }
         Ok(())
-    }
-
-    fn marker_prefix(&self, name: &ListName) -> String {
-        // No list name holds an equals sign.
-        format!("{}=", self.key(name))
     }
 }

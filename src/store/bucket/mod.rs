@@ -1,24 +1,29 @@
 //! A store in an S3 bucket, or in memory.
 
+mod conditions;
 mod edit_markers;
-mod listing_filter;
+mod http;
+mod listings;
 
 use std::{borrow::Cow, collections::HashMap, sync::Arc};
 
 use bytes::Bytes;
-use listing_filter::ListingFilter;
+use conditions::TagForm;
 use object_store::{
     Attribute, Attributes, ClientConfigKey, Error, GetOptions, GetResult, ObjectMeta, ObjectStore,
-    ObjectStoreExt, PutMode, PutOptions, RetryConfig, UpdateVersion,
+    ObjectStoreExt, PutMode, PutOptions, RetryConfig,
     aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey},
     list::{PaginatedListOptions, PaginatedListStore},
     memory::InMemory,
     path::Path,
 };
+use tokio::sync::OnceCell;
 use tokio_stream::StreamExt;
 
+use self::http::{Connector, DELETE_IF_MATCH, LostReply};
 use super::{
-    Cause, ETag, EncodedList, Metadata, Precondition, REQUEST_TIMEOUT, file_name, list_name,
+    Cause, ClaimRequest, ETag, EncodedList, Metadata, Precondition, REQUEST_TIMEOUT, Refusal,
+    file_name, list_name,
 };
 use crate::name::ListName;
 
@@ -29,13 +34,16 @@ const WRITE_ID: Attribute = Attribute::Metadata(Cow::Borrowed("write-id"));
 pub struct Bucket {
     objects: Arc<dyn ObjectStore>,
     prefix: Path,
-    /// The same store as `objects`, unless that is in memory.
-    s3: Option<Arc<AmazonS3>>,
+    /// The same store as `objects`, unless that is in memory. It deletes with `DELETE`, which can be
+    /// conditional, where `objects` uses `POST /?delete`.
+    s3: Option<AmazonS3>,
+    tag_form: OnceCell<Option<TagForm>>,
 }
 
 impl Bucket {
     pub fn in_memory() -> Self {
-        Self { objects: Arc::new(InMemory::new()), prefix: Path::default(), s3: None }
+        let objects = Arc::new(InMemory::new());
+        Self { objects, prefix: Path::default(), s3: None, tag_form: OnceCell::new() }
     }
 
     /// `path` is `bucket/prefix`. The rest of the settings come from the `AWS_*` variables.
@@ -55,11 +63,13 @@ impl Bucket {
         let builder = AmazonS3Builder::from_env()
             .with_bucket_name(bucket)
             .with_retry(retry)
-            .with_http_connector(ListingFilter)
+            .with_http_connector(Connector)
             // The queue times each request. The library's 30 s is too short for a large list.
             .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::Timeout), "1h");
-        let s3 = Arc::new(builder.build()?);
-        Ok(Self { objects: s3.clone(), prefix: Path::parse(prefix)?, s3: Some(s3) })
+        let objects = Arc::new(builder.clone().build()?);
+        let builder = builder.with_credentials(objects.credentials().clone());
+        let s3 = Some(builder.with_config(AmazonS3ConfigKey::DisableBulkDelete, "true").build()?);
+        Ok(Self { objects, prefix: Path::parse(prefix)?, s3, tag_form: OnceCell::new() })
     }
 
     pub async fn list(&self) -> Result<HashMap<ListName, Metadata>, Cause> {
@@ -99,19 +109,20 @@ impl Bucket {
         name: &ListName,
         list: EncodedList,
         precondition: Precondition,
-    ) -> Result<Option<ETag>, Cause> {
+    ) -> Result<Result<ETag, Refusal>, Cause> {
         let number = getrandom::u64().map_err(|error| error.to_string())?;
-        let (mode, id) = match &precondition {
-            Precondition::None => (PutMode::Overwrite, format!("upload-{number}")),
-            Precondition::Absent => (PutMode::Create, format!("upload-{number}")),
-            Precondition::Matches(etag) => (if_match(etag), format!("edit-{number}")),
+        let Precondition::Matches(etag) = &precondition else {
+            let is_new = precondition == Precondition::Absent;
+            let mode = if is_new { PutMode::Create } else { PutMode::Overwrite };
+            return self.put(name, list, mode, format!("upload-{number}")).await;
         };
-        let is_edit = matches!(mode, PutMode::Update(_));
-        let marker = if is_edit { self.mark_edit(name, &id).await? } else { None };
+        let form = self.tag_form(name).await?.ok_or("the bucket does not honor If-Match")?;
+        let (mode, id) = (form.if_match(etag), format!("edit-{number}"));
+        let marker = self.mark_edit(name, &id, form).await?;
         let Some(marker) = marker else { return self.put(name, list, mode, id).await };
         let written = match self.head(name).await {
             Ok(Some(_)) => self.put(name, list, mode, id).await,
-            gone => gone.map(|_| None),
+            gone => gone.map(|_| Err(Refusal::Certain)),
         };
         // A marker that is left behind only slows the list's deletion, which then removes it.
         let _ = self.objects.delete(&marker).await;
@@ -124,29 +135,96 @@ impl Bucket {
         list: EncodedList,
         mode: PutMode,
         id: String,
-    ) -> Result<Option<ETag>, Cause> {
-        let attributes = Attributes::from_iter([(WRITE_ID, id.clone())]);
-        let options = PutOptions { mode, attributes, ..Default::default() };
-        match self.objects.put_opts(&self.key(name), Bytes::from_owner(list).into(), options).await
+    ) -> Result<Result<ETag, Refusal>, Cause> {
+        let (attributes, lost_reply) =
+            (Attributes::from_iter([(WRITE_ID, id.clone())]), LostReply::default());
+        let mut options = PutOptions { mode, attributes, ..Default::default() };
+        options.extensions.insert(lost_reply.clone());
+        let error = match self
+            .objects
+            .put_opts(&self.key(name), Bytes::from_owner(list).into(), options)
+            .await
         {
-            // The library retries after a server error, so its own first try may be in the way.
-            Err(Error::AlreadyExists { .. } | Error::Precondition { .. }) => {
-                Ok(self.last_write(name).await?.filter(|(last, _)| *last == id).map(|it| it.1))
+            Ok(written) => return Ok(Ok(unquoted(&written.e_tag.unwrap_or_default()))),
+            Err(error) => error,
+        };
+        if lost_reply.happened()
+            && let Some((_, etag)) = self.last_write(name).await?.filter(|(last, _)| *last == id)
+        {
+            return Ok(Ok(etag));
+        }
+        match error {
+            Error::AlreadyExists { .. } | Error::Precondition { .. } => {
+                Ok(Err(if lost_reply.happened() {
+                    Refusal::AfterLostReply
+                } else {
+                    Refusal::Certain
+                }))
             }
-            written => Ok(Some(unquoted(&written?.e_tag.unwrap_or_default()))),
+            other => Err(other.into()),
         }
     }
 
-    pub async fn delete(&self, name: &ListName) -> Result<(), Cause> {
+    pub async fn delete(&self, name: &ListName, only: Option<&ETag>) -> Result<bool, Cause> {
+        match only {
+            Some(etag) if !self.delete_if_match(name, etag).await? => return Ok(false),
+            Some(_) => {}
+            None => self.delete_object(name).await?,
+        }
         loop {
-            match self.objects.delete(&self.key(name)).await {
-                Err(Error::NotFound { .. }) if self.find_by_listing(name).await?.is_none() => {}
-                deleted => deleted?,
-            }
             self.wait_for_edits(name).await?;
-            if !self.last_write(name).await?.is_some_and(|(id, _)| id.starts_with("edit-")) {
-                return Ok(());
+            let is_edited =
+                self.last_write(name).await?.is_some_and(|(id, _)| id.starts_with("edit-"));
+            if !is_edited || !self.lets_edits_revive(name).await? {
+                return Ok(true);
             }
+            self.delete_object(name).await?;
+        }
+    }
+
+    async fn delete_object(&self, name: &ListName) -> Result<(), Cause> {
+        match self.objects.delete(&self.key(name)).await {
+            Err(Error::NotFound { .. }) if self.find_by_listing(name).await?.is_none() => Ok(()),
+            deleted => Ok(deleted?),
+        }
+    }
+
+    /// Where the provider refuses a conditional delete, this checks the tag and then deletes.
+    async fn delete_if_match(&self, name: &ListName, etag: &ETag) -> Result<bool, Cause> {
+        for form in TagForm::ALL {
+            let Some(s3) = &self.s3 else { break };
+            let deleted =
+                DELETE_IF_MATCH.scope(form.write(etag).parse()?, s3.delete(&self.key(name))).await;
+            match deleted {
+                Ok(()) => return Ok(true),
+                Err(
+                    Error::Precondition { .. }
+                    | Error::NotFound { .. }
+                    | Error::PermissionDenied { .. },
+                ) => {}
+                Err(error) => return Err(error.into()),
+            }
+            // If it is gone, this may have been the retry of a delete whose reply was lost.
+            match self.head(name).await? {
+                Some(now) if now.etag == *etag => {}
+                now => return Ok(now.is_none()),
+            }
+        }
+        self.delete_object(name).await.map(|()| true)
+    }
+
+    pub async fn claim(&self, name: &ListName, request: ClaimRequest) -> Result<bool, Cause> {
+        let key = self.key_beside(name, "claim")?;
+        let done = match request {
+            ClaimRequest::Exists => self.objects.head(&key).await.map(drop),
+            ClaimRequest::Create => {
+                self.objects.put_opts(&key, "claim".into(), PutMode::Create.into()).await.map(drop)
+            }
+            ClaimRequest::Remove => self.objects.delete(&key).await,
+        };
+        match done {
+            Err(Error::NotFound { .. } | Error::AlreadyExists { .. }) => Ok(false),
+            done => Ok(done.map(|()| true)?),
         }
     }
 
@@ -179,6 +257,11 @@ impl Bucket {
     fn key(&self, name: &ListName) -> Path {
         self.prefix.clone().join(file_name(name))
     }
+
+    /// The key of a small object that belongs to a list. No list name holds an equals sign.
+    fn key_beside(&self, name: &ListName, suffix: &str) -> Result<Path, Cause> {
+        Ok(Path::parse(format!("{}={suffix}", self.key(name)))?)
+    }
 }
 
 impl From<&ObjectMeta> for Metadata {
@@ -186,10 +269,6 @@ impl From<&ObjectMeta> for Metadata {
         let untagged = || ETag(format!("{} {}", meta.last_modified, meta.size));
         Self { etag: meta.e_tag.as_deref().map_or_else(untagged, unquoted), size: meta.size }
     }
-}
-
-fn if_match(ETag(tag): &ETag) -> PutMode {
-    PutMode::Update(UpdateVersion { e_tag: Some(format!("\"{tag}\"")), version: None })
 }
 
 /// Providers differ on whether a listing quotes its tags.

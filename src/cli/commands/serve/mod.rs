@@ -51,10 +51,10 @@ pub struct Serve {
     /// Memory for lists, uploads and precomputation, such as 2GiB [default: half of what there is]
     #[arg(long, value_name = "SIZE", env = "WORDLADDER_MAX_MEMORY")]
     max_memory: Option<ByteSize>,
-    /// End a stream that neither sends nor reads for this long [default: 10m]
+    /// End a call whose client neither sends nor reads for this long [default: 10m]
     #[arg(long, value_name = "TIME", value_parser = duration, env = "WORDLADDER_IDLE_TIMEOUT")]
     idle_timeout: Option<Duration>,
-    /// At shutdown, give accepted work this long to finish [default: 10s]
+    /// At shutdown, finish accepted work and exit within this time [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = duration, env = "WORDLADDER_DRAIN_TIMEOUT")]
     drain_timeout: Option<Duration>,
     /// Report readiness only once the first warming has ended

@@ -12,7 +12,7 @@ pub async fn analyze(
     request: AnalyzeWordListRequest,
     call: &Call,
 ) -> Result<AnalyzeWordListResponse, Error> {
-    let list = service.catalog.get(&request.word_list).await?;
+    let list = service.list(call, &request.word_list).await?;
     let analysis =
         ask(service, call, &list, Filtered::by_nothing(request), |request, _, mut solver| {
             let AnalyzeWordListRequest { letters: count, find_longest, .. } = request.fields;

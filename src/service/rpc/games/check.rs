@@ -19,7 +19,7 @@ pub async fn check(
     request: Filtered<CheckLadderRequest>,
     call: &Call,
 ) -> Result<CheckLadderResponse, Error> {
-    let list = service.catalog.get(&request.fields.word_list).await?;
+    let list = service.list(call, &request.fields.word_list).await?;
     ask(service, call, &list, request, |request, list, solver| {
         Box::pin(answer(request, list, solver))
     })
@@ -36,7 +36,10 @@ async fn answer(
         return Err(Error::BadOption { field: "words", problem });
     }
     let (begin, played, mut buffer) = (words.get(0), words.iter().skip(1), String::new());
-    solver.meter.spend(Word::cost(begin) + Word::cost(&request.end)).await;
+    solver
+        .meter
+        .spend(Word::cost(&list.index, begin) + Word::cost(&list.index, &request.end))
+        .await;
     let ends = (find(list, "words[0]", begin, &mut buffer)?, find_end(list, &request.end)?);
     let judgment = solver.check(ends, played, request.max_solution_rarity).await;
     let fits = |&ladder: &_| ladder_len(ladder, list.index.words()) <= LIMITS.answer_bytes;

@@ -16,12 +16,12 @@ use crate::{
 
 pub async fn explore(service: &Service, requests: Requests) -> Result<Body, Status> {
     let (request, call) = requests.only::<Filtered<ExploreRequest>>().await?;
-    let list = service.catalog.get(&request.fields.word_list).await?;
+    let list = service.list(&call, &request.fields.word_list).await?;
     let explored = ask(service, &call, &list, request, |request, list, mut solver| {
         Box::pin(async move {
             let (ExploreRequest { word, max_ladder_length, .. }, mut buffer) =
                 (&request.fields, String::new());
-            solver.meter.spend(Word::cost(word)).await;
+            solver.meter.spend(Word::cost(&list.index, word)).await;
             let word = find(list, "word", word, &mut buffer)?;
             let max_length = if *max_ladder_length == 0 { u32::MAX } else { *max_ladder_length };
             Ok((word.text(&list.index).to_owned(), solver.explore(word, max_length).await))

@@ -27,7 +27,7 @@ pub async fn fill(
 ) -> Result<FillLadderResponse, Error> {
     at_most(LIMITS.fill_entries, "words", request.words.len())?;
     request.fields.max_ladders = max_ladders("max_ladders", request.fields.max_ladders)?;
-    let list = service.catalog.get(&request.fields.word_list).await?;
+    let list = service.list(call, &request.fields.word_list).await?;
     ask(service, call, &list, request, |request, list, solver| {
         Box::pin(answer(request, list, solver))
     })
@@ -41,7 +41,7 @@ async fn answer(
 ) -> Result<FillLadderResponse, Error> {
     let (mut entries, mut buffers) = (Vec::new(), vec![String::new(); words.len()]);
     for (raw, buffer) in words.iter().zip(&mut buffers) {
-        solver.meter.spend(Word::cost(raw)).await;
+        solver.meter.spend(Word::cost(&list.index, raw)).await;
         let field = format!("words[{}]", entries.len());
         entries.push((!raw.is_empty()).then(|| find(list, &field, raw, buffer)).transpose()?);
     }

@@ -23,7 +23,7 @@ pub async fn generate(
         return Err(Error::BadOption { field: "ladder_length", problem });
     }
     at_most(LIMITS.results, "count", count as usize)?;
-    let list = service.catalog.get(&request.fields.word_list).await?;
+    let list = service.list(call, &request.fields.word_list).await?;
     ask(service, call, &list, request, |request, list, solver| {
         Box::pin(answer(request, list, solver))
     })
@@ -35,7 +35,7 @@ async fn answer(
     list: &List,
     mut solver: Solver<'_>,
 ) -> Result<GeneratePuzzlesResponse, Error> {
-    solver.meter.spend(Word::cost(&request.end)).await;
+    solver.meter.spend(Word::cost(&list.index, &request.end)).await;
     let spec = PuzzleSpec {
         ladder_length: request.ladder_length,
         letters: letters(request.letters),

@@ -90,7 +90,7 @@ impl<'a> Pipeline<'a> {
         self.call.hold(Buffer::Decoded, self.request_bytes + batch.memory())?;
         let list = match &self.list {
             Some(list) if batch.word_list.is_empty() => list.clone(),
-            _ => self.list.insert(self.service.catalog.get(&batch.word_list).await?).clone(),
+            _ => self.list.insert(self.service.list(self.call, &batch.word_list).await?).clone(),
         };
         let request = Request::new(self.service, self.call, list, batch, self.format).await?;
         self.request_bytes += request.memory;
@@ -98,8 +98,9 @@ impl<'a> Pipeline<'a> {
 
         let range = 0..request.queries.len();
         self.accepted += range.len() as u64;
-        let encoded = (range.len() <= SHORT_REQUEST)
-            .then(|| QueryWorkers::in_place(|meter| request.answer(range.clone(), meter)));
+        let encoded = (range.len() <= SHORT_REQUEST).then(|| {
+            QueryWorkers::in_place(self.call, |meter| request.answer(range.clone(), meter))
+        });
         let state = encoded.flatten().map_or(State::Waiting, State::Done);
         self.pieces.push_back(Piece { request: Arc::new(request), range, state });
         Ok(())
@@ -119,6 +120,7 @@ impl<'a> Pipeline<'a> {
         };
         let EncodedAnswers { bytes, answered, outcomes, work, failure } = encoded;
         self.service.metrics.count_answers(&outcomes);
+        self.call.log_usage(|usage| usage.queries += answered as u64);
         let by_work = answered as u64 * PIECE_WORK / work.max(1);
         self.piece_size =
             (by_work as usize).min(answered * (PIECE_BYTES / 2) / bytes.len().max(1)).max(1);

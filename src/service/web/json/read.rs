@@ -10,6 +10,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 
 use crate::{
     error::{Error, excerpt},
+    limits::{LIMITS, LimitExceeded, at_most},
     service::wire::fields::{DELIMITED, VARINT, put_varint},
 };
 
@@ -21,14 +22,18 @@ pub fn to_protobuf(json: &[u8], message: MessageDescriptor) -> Result<Vec<u8>, E
     // Windows editors start a file with a byte order mark, and `curl -d @FILE` sends it.
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     let mut parser = serde_json::Deserializer::from_slice(json);
-    let mut out = Output { bytes: Vec::with_capacity(json.len()), fault: String::new() };
+    let mut out =
+        Output { bytes: Vec::with_capacity(json.len()), fault: String::new(), too_long: None };
     let kind = Kind::Message(message);
     let request = Value { place: Place::Request, number: 0, kind: &kind, out: &mut out };
     match request.deserialize(&mut parser).and_then(|()| parser.end()) {
         Ok(()) => Ok(out.bytes),
         Err(error) => {
             let field = out.fault.strip_prefix('.').unwrap_or("the request's JSON");
-            Err(Error::BadBody(format!("{field}: {error}")))
+            Err(match out.too_long {
+                Some(limit) => limit.named(format!("{field}, as far as it was read")).into(),
+                None => Error::BadBody(format!("{field}: {error}")),
+            })
         }
     }
 }
@@ -37,6 +42,8 @@ struct Output {
     bytes: Vec<u8>,
     /// The path to a bad value, such as `.queries[2].end`, which grows as its error returns.
     fault: String,
+    /// Set if the fault is an array that is over the limit. The rest of it is not parsed.
+    too_long: Option<LimitExceeded>,
 }
 
 impl Output {
@@ -222,6 +229,9 @@ impl<'de> Visitor<'de> for Value<'_> {
                 .inspect_err(|_| out.fault.insert_str(0, &format!("[{index}]")))?;
             if item.is_none() {
                 break;
+            } else if let Err(limit) = at_most(LIMITS.request_items, "items", index + 1) {
+                out.too_long = Some(limit);
+                return Err(de::Error::custom("too long"));
             }
         }
         Ok(())
