@@ -7,5 +7,6 @@ mod graphs;
 mod letters;
 mod lists;
 mod manners;
+mod misreads;
 mod questions;
 mod sounds;

@@ -149,7 +149,8 @@ impl BatchRunner {
         }
         for answer in &response.answers {
             let Some(chunk) = self.pending.front() else { bail!("the server answered too much") };
-            self.out.row(chunk.pair(self.done), answer)?;
+            let kept = chunk.kept.get(self.done).map_or(&[][..], Vec::as_slice);
+            self.out.row(kept, chunk.pair(self.done), answer)?;
             self.done += 1;
             self.totals.answers += 1;
             self.outage = None;

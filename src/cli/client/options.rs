@@ -8,13 +8,7 @@ use prost::Message;
 use wordladder::proto::{self, Detail, SolveOptions, WordFilter};
 
 use super::{Target, transfer};
-use crate::cli::{
-    input::{
-        advise,
-        words::{NoWords, WordFileFlags},
-    },
-    output,
-};
+use crate::cli::output;
 
 /// This leaves 1 MiB of each request for its queries.
 const MAX_FILTER_BYTES: usize = 3 << 20;
@@ -63,17 +57,12 @@ impl FilterFlags {
 
 /// Reads the file of a flag that names words. It may be empty, and takes no flags of its own.
 pub fn read_words(path: &Path, flag: &str, target: &Target) -> Result<Vec<String>> {
-    match transfer::read_file(path, &WordFileFlags::default(), target.rule_flags()) {
-        Ok(list) => Ok(list.into_entries().map(|(word, _)| word).take(MAX_FILTER_BYTES).collect()),
-        Err(error) if error.is::<NoWords>() => {
-            output::note(&format!("{}: no words for {flag}", path.display()));
-            Ok(Vec::new())
-        }
-        Err(error) => {
-            let advice = "this file takes no flags: save it as UTF-8, one word a line";
-            Err(advise(error, advice))
-        }
+    let mut words = transfer::read_plain_file(path, None, target.rule_flags())?;
+    if words.is_empty() {
+        output::note(&format!("{}: no words for {flag}", path.display()));
     }
+    words.truncate(MAX_FILTER_BYTES);
+    Ok(words)
 }
 
 /// The flags that say what an answer holds, and how it is found.

@@ -17,10 +17,7 @@ use wordladder::{
 
 use super::{CallError, Client, ServerFlags, connection, rarities::warn_if_unrated, transfer};
 use crate::cli::{
-    input::{
-        advise,
-        words::{RuleFlags, WordFileFlags},
-    },
+    input::words::{RuleFlags, WordFileFlags},
     output::ladder,
 };
 
@@ -87,13 +84,9 @@ impl ListFlags {
 
     /// Reads a file of words to ask about, in its order and with its repeats.
     pub fn read_words(&self, path: &Path, target: &Target) -> Result<Vec<String>> {
-        let mut flags = WordFileFlags::default();
-        flags.encoding = self.file.encoding;
-        let advice = "of the flags for word files, only --encoding applies to the words that are asked about";
-        let list = transfer::read_file(path, &flags, target.rule_flags())
-            .map_err(|error| advise(error, advice))?;
-        ensure!(!list.words.is_empty(), "{}: there are no words", path.display());
-        Ok(list.words.iter().map(str::to_owned).collect())
+        let words = transfer::read_plain_file(path, Some(self.file.encoding), target.rule_flags())?;
+        ensure!(!words.is_empty(), "{}: there are no words", path.display());
+        Ok(words)
     }
 
     async fn connect(&self) -> Result<(Client, String)> {

@@ -30,6 +30,7 @@ use crate::cli::{
 Examples:
   echo cold warm | wordladder batch
   wordladder batch pairs.csv --format csv > answers.csv
+  wordladder batch pairs.csv --keep-columns id --format csv
   wordladder batch guesses.txt --end warm
   wordladder batch pairs.txt.gz --list french --length-only --format jsonl")]
 pub struct Batch {
@@ -70,6 +71,7 @@ impl Batch {
         let source = Source { name: name.clone(), size, reader: Box::new(bar.wrap_read(reader)) };
         let (chunks, input) = mpsc::channel(2);
         let (encoding, file) = (self.list.file.encoding, name.clone());
+        let kept = self.pairs.keep_columns.clone();
         let reading = thread::spawn(move || {
             queries::read(source, encoding, &self.pairs, |mut chunk| {
                 chunk.notes.iter_mut().for_each(|note| *note = format!("{file}: {note}"));
@@ -77,7 +79,7 @@ impl Batch {
             })
         });
 
-        let out = Answers::new(self.format.format, options.detail())?;
+        let out = Answers::new(self.format.format, options.detail(), kept)?;
         let totals =
             BatchRunner::new(target, options, out, bar.clone()).run(input, self.retry_for).await;
         bar.finish_and_clear();

@@ -110,8 +110,8 @@ impl Solve {
     }
 
     fn record(&self, format: Format, detail: Detail, answer: &Answer) -> Result<()> {
-        let mut out = Answers::new(format, detail)?;
-        out.row((&self.begin, &self.end), answer)?;
+        let mut out = Answers::new(format, detail, Vec::new())?;
+        out.row(&[], (&self.begin, &self.end), answer)?;
         Ok(out.flush()?)
     }
 

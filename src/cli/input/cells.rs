@@ -1,13 +1,12 @@
 //! Splits one row of a table into cells.
 
-use std::{
-    borrow::Cow,
-    io::{Cursor, SeekFrom},
-};
+use std::{borrow::Cow, sync::LazyLock};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use csv::{ByteRecord, Position, ReaderBuilder, StringRecord, Terminator};
+use regex::Regex;
+
+use super::Strings;
 
 /// The character between the cells of a row.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -35,8 +34,8 @@ impl Separator {
         for (at, c) in line.char_indices().filter(|(_, c)| !c.is_ascii_alphanumeric()) {
             match c {
                 '"' => quoted = paired_quotes && !quoted,
-                _ if quoted || letter_separator.is_some_and(|it| c == it || c == ':') => {}
                 '\t' => return Some(Self::Tab),
+                _ if quoted || letter_separator.is_some_and(|it| c == it || c == ':') => {}
                 _ if c.is_whitespace() => space = Some(Self::Space),
                 _ => {
                     let found = marks.iter().copied().find(|mark| mark.matches(c));
@@ -85,73 +84,44 @@ pub fn respace(word: &str, letter_separator: Option<char>) -> Cow<'_, str> {
     if has_any { word.replace('\u{a0}', " ").into() } else { word.into() }
 }
 
-/// This byte ends each row that the CSV reader is given, since it never occurs in UTF-8.
-const ROW_END: u8 = 0xff;
-
-/// Splits rows one at a time, because a query file may change its separator on any line.
-pub struct Splitter {
-    /// A CSV reader for each separator, since building one costs as much as reading 100 rows.
-    readers: Vec<csv::Reader<Cursor<Vec<u8>>>>,
-    record: StringRecord,
-    cells: StringRecord,
-    row: String,
-}
+/// Splits rows one at a time, because a query file may change its separator on any line. A CSV
+/// reader cannot do that, and would let a stray quotation mark swallow the cells after it.
+#[derive(Default)]
+pub struct Splitter(Strings);
 
 impl Splitter {
-    pub fn new() -> Self {
-        let reader = |separator: &Separator| {
-            let mut reader = ReaderBuilder::new()
-                .delimiter(separator.byte())
-                .terminator(Terminator::Any(ROW_END))
-                .flexible(true)
-                .from_reader(Cursor::default());
-            reader.set_byte_headers(ByteRecord::new());
-            reader
-        };
-        let readers = Separator::value_variants().iter().map(reader).collect();
-        Self {
-            readers,
-            record: StringRecord::new(),
-            cells: StringRecord::new(),
-            row: String::new(),
-        }
-    }
-
-    /// Returns the trimmed, unquoted cells of `row`.
-    pub fn cells(&mut self, row: &str, separator: Separator) -> Result<&StringRecord> {
-        let is_cell = |cell: &&str| separator != Separator::Space || !cell.is_empty();
-        self.cells.clear();
-        if row.contains('"') {
-            if self.read_csv(row, separator).is_some() {
-                self.cells.extend(self.record.iter().map(trim).filter(is_cell));
-                return Ok(&self.cells);
+    /// Returns the trimmed, unquoted cells of `row`. Quotation marks do not protect a tab.
+    pub fn cells(&mut self, row: &str, separator: Separator) -> Result<&Strings> {
+        static QUOTED: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"^\s*"([^"]|"")*""#).expect("valid"));
+        let (mut rest, has_quotes) = (Some(row), separator != Separator::Tab && row.contains('"'));
+        self.0.clear();
+        while let Some(text) = rest {
+            let cut = |from: usize| match text[from..].split_once(|c| separator.matches(c)) {
+                Some((start, after)) => (&text[..from + start.len()], Some(after)),
+                None => (text, None),
+            };
+            let end = has_quotes.then(|| QUOTED.find(text)).flatten().map(|it| it.end());
+            let quoted = end.map(cut).filter(|(cell, _)| Some(cell.trim_end().len()) == end);
+            let (cell, after) = quoted.unwrap_or_else(|| cut(0));
+            // Files with spaces seldom quote, and often hold a lone quotation mark.
+            let is_open = has_quotes && quoted.is_none() && trim(cell).starts_with('"');
+            ensure!(!is_open || separator == Separator::Space, "a quotation mark is never closed");
+            let cell = unquote_whole(trim(cell));
+            if separator != Separator::Space || !cell.is_empty() {
+                self.0.push_field(&cell);
             }
-            // Files with tabs or spaces seldom quote, and often hold a lone quotation mark.
-            let is_lenient = matches!(separator, Separator::Tab | Separator::Space);
-            ensure!(is_lenient, "a quotation mark is never closed");
+            rest = after;
         }
-        self.cells.extend(row.split(|c| separator.matches(c)).map(trim).filter(is_cell));
-        Ok(&self.cells)
+        Ok(&self.0)
     }
+}
 
-    /// Reads `row` into `self.record`. It fails unless each quoted cell ends at its closing mark.
-    fn read_csv(&mut self, row: &str, separator: Separator) -> Option<()> {
-        // People type a space before an opening mark, where CSV allows none.
-        self.row.clear();
-        for part in row.split_inclusive(char::from(separator.byte())) {
-            let unpadded = part.trim_start_matches(' ');
-            self.row.push_str(if unpadded.starts_with('"') { unpadded } else { part });
-        }
-        let reader = &mut self.readers[separator as usize];
-        let input = reader.get_mut().get_mut();
-        input.clear();
-        input.extend(self.row.bytes().chain([ROW_END]));
-        reader.seek_raw(SeekFrom::Start(0), Position::new()).ok()?;
-        reader.read_record(&mut self.record).ok()?;
-        // The reader joins `"a"b` into `ab`, which would let a stray mark swallow later rows.
-        let mut parts = self.record.iter().flat_map(|cell| trim(cell).split('"'));
-        parts.try_fold(&*self.row, |rest, part| Some(rest.split_once(part)?.1)).map(drop)
-    }
+/// Unquotes a cell if all of it is quoted, which is the only quoting that TSV has.
+pub fn unquote_whole(cell: &str) -> Cow<'_, str> {
+    let inner = cell.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+    let inner = inner.filter(|it| !it.replace("\"\"", "").contains('"'));
+    inner.map_or(cell.into(), |inner| trim(inner).replace("\"\"", "\"").into())
 }
 
 /// Removes the quotation marks of source code and word processors, which CSV does not know.

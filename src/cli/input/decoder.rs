@@ -67,7 +67,7 @@ impl Decoder {
         ensure!(
             flag.encoding.is_some() || !is_binary(reader.buffer()),
             "this is binary data, such as an archive or an Office document; save it as UTF-8 text \
-             or CSV, or if it is text after all, name its --encoding"
+             or CSV; if it is text after all, name its --encoding"
         );
         let guessed = encoding != named;
         Ok(Self { reader, encoding, gzipped, guessed, damaged: false, after_return: false })
@@ -85,7 +85,7 @@ impl Decoder {
 
     /// The error for a line that is not valid in the encoding.
     pub fn damage(&self) -> Error {
-        anyhow!("this is not valid {}; mend the line, or name the file's --encoding", self.name())
+        anyhow!("this is not valid {}; mend the line; or name the file's --encoding", self.name())
     }
 
     /// Reads the whole input, and refuses it if any of it is damaged.

@@ -3,6 +3,7 @@
 use std::{fmt, io};
 
 use anyhow::{Error, anyhow};
+use regex::{Captures, Regex};
 
 /// Quotes the start of a user's text.
 pub fn excerpt(text: &str) -> String {
@@ -17,7 +18,16 @@ pub fn line_at(text: &str, offset: usize) -> String {
 
 /// Adds what the user might try, unless the file could not be read at all.
 pub fn advise(error: Error, advice: &str) -> Error {
-    if error.is::<io::Error>() { error } else { anyhow!("{error:#} ({advice})") }
+    if error.is::<io::Error>() { error } else { anyhow!("{error:#}; {advice}") }
+}
+
+/// Removes from a note or a refusal the advice that needs a flag other than `taken`. Each piece of
+/// advice is a clause of its own, after a semicolon.
+pub fn without_flags(message: &str, taken: Option<&str>) -> String {
+    let clause = Regex::new(r#""[^"]*"|; [^;()"]*?(--[a-z-]+)[^;()]*"#).expect("valid");
+    let is_kept = |found: &Captures| found.get(1).is_none_or(|flag| Some(flag.as_str()) == taken);
+    let kept = |found: &Captures| if is_kept(found) { found[0].to_owned() } else { String::new() };
+    clause.replace_all(message, kept).into()
 }
 
 /// A count for each kind of line or entry, with the first of that kind as an example.

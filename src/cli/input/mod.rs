@@ -14,7 +14,7 @@ mod source;
 pub mod words;
 
 pub use decoder::EncodingFlag;
-pub use messages::advise;
+pub use messages::{advise, without_flags};
 pub use source::Source;
 
 /// Many short strings in one buffer, since a `String` each would triple a large list's memory.

@@ -27,12 +27,18 @@ pub struct Answers {
 }
 
 impl Answers {
-    pub fn new(format: Format, detail: Detail) -> Result<Self, OutputError> {
-        Ok(Self { records: Records::new(format, COLUMNS)?, detail })
+    /// `kept` names the columns that are copied from the input.
+    pub fn new(format: Format, detail: Detail, kept: Vec<String>) -> Result<Self, OutputError> {
+        Ok(Self { records: Records::keeping(kept, format, COLUMNS)?, detail })
     }
 
     /// In the text format, a row is the begin, the end, the length and the rest, between tabs.
-    pub fn row(&mut self, (begin, end): (&str, &str), answer: &Answer) -> Result<(), OutputError> {
+    pub fn row(
+        &mut self,
+        kept: &[String],
+        (begin, end): (&str, &str),
+        answer: &Answer,
+    ) -> Result<(), OutputError> {
         let counted = matches!(self.detail, Detail::Count | Detail::AllLadders);
         let listed = self.detail == Detail::AllLadders;
         let only_if = |wanted, value| if wanted { value } else { Value::Absent };
@@ -48,7 +54,7 @@ impl Answers {
             only_if(!answer.error.is_empty(), Value::Text(&answer.error)),
             Value::Absent,
         ];
-        self.records.row(values, |out| {
+        self.records.row_after(kept, values, |out| {
             for word in [begin, end] {
                 out.write_all(escape::text(word).as_bytes())?;
                 out.write_all(b"\t")?;
@@ -78,7 +84,9 @@ impl Answers {
             Value::Number(row.line),
         ];
         let text = escape::text(&row.reason);
-        self.records.row(values, |out| writeln!(out, "\t\t0\terror on line {}: {text}", row.line))
+        self.records.row_after(&row.kept, values, |out| {
+            writeln!(out, "\t\t0\terror on line {}: {text}", row.line)
+        })
     }
 
     pub fn flush(&mut self) -> Result<(), OutputError> {

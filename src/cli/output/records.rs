@@ -1,6 +1,7 @@
 //! Writes rows of named values as JSON Lines or CSV, or lets the command word them as text.
 
 use std::{
+    collections::BTreeMap,
     fmt::{self, Write as _},
     io::{self, StdoutLock, Write},
 };
@@ -105,6 +106,13 @@ impl<const N: usize> Serialize for Object<'_, N> {
     }
 }
 
+#[derive(Serialize)]
+struct WithKept<'a, const N: usize> {
+    kept: BTreeMap<&'a String, &'a String>,
+    #[serde(flatten)]
+    row: Object<'a, N>,
+}
+
 /// Shows the value as one cell of a table, not yet escaped.
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -153,6 +161,8 @@ fn join(
 
 /// A table of `N` columns on standard output.
 pub struct Records<const N: usize> {
+    /// The names of columns that are copied from the input. They come first, or under `kept` in JSON.
+    kept: Vec<String>,
     columns: [&'static str; N],
     writer: Writer,
     /// CSV cells are spelled here, so that a row allocates nothing.
@@ -167,6 +177,14 @@ enum Writer {
 
 impl<const N: usize> Records<N> {
     pub fn new(format: Format, columns: [&'static str; N]) -> Result<Self, OutputError> {
+        Self::keeping(Vec::new(), format, columns)
+    }
+
+    pub fn keeping(
+        kept: Vec<String>,
+        format: Format,
+        columns: [&'static str; N],
+    ) -> Result<Self, OutputError> {
         let writer = match format {
             Format::Text => Writer::Text(super::stdout()),
             Format::Jsonl => Writer::Jsonl(super::stdout()),
@@ -174,11 +192,12 @@ impl<const N: usize> Records<N> {
                 let mut csv = csv::WriterBuilder::new()
                     .buffer_capacity(super::BUFFER_BYTES)
                     .from_writer(io::stdout().lock());
+                kept.iter().try_for_each(|name| csv.write_field(&*escape::cell(name)))?;
                 csv.write_record(columns)?;
                 Writer::Csv(Box::new(csv))
             }
         };
-        Ok(Self { columns, writer, cell: String::new() })
+        Ok(Self { kept, columns, writer, cell: String::new() })
     }
 
     /// Writes `values`, or in the text format, calls `text`.
@@ -187,14 +206,35 @@ impl<const N: usize> Records<N> {
         values: [Value; N],
         text: impl FnOnce(&mut Stdout) -> io::Result<()>,
     ) -> Result<(), OutputError> {
+        self.row_after(&[], values, text)
+    }
+
+    /// The same, with a cell for each kept column.
+    pub fn row_after(
+        &mut self,
+        kept: &[String],
+        values: [Value; N],
+        text: impl FnOnce(&mut Stdout) -> io::Result<()>,
+    ) -> Result<(), OutputError> {
         match &mut self.writer {
-            Writer::Text(out) => text(out)?,
+            Writer::Text(out) => {
+                // A spreadsheet reads text with tabs as readily as CSV.
+                kept.iter().try_for_each(|cell| write!(out, "{}\t", escape::cell(cell)))?;
+                text(out)?;
+            }
             Writer::Jsonl(out) => {
-                escape::json(out, Object(self.columns, values))?;
+                let row = Object(self.columns, values);
+                match kept {
+                    [] => escape::json(out, row)?,
+                    _ => escape::json(
+                        out,
+                        WithKept { kept: self.kept.iter().zip(kept).collect(), row },
+                    )?,
+                }
                 out.write_all(b"\n")?;
             }
             Writer::Csv(csv) => {
-                for value in values {
+                for value in kept.iter().map(|cell| Value::Text(cell)).chain(values) {
                     self.cell.clear();
                     match value {
                         Value::Absent => csv.write_field("")?,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use super::PairFlags;
 use crate::cli::input::{
@@ -11,7 +11,7 @@ use crate::cli::input::{
     cells::{Separator, Splitter, trim},
     columns::{self, Columns, WORDS, column_name},
     messages::excerpt,
-    rows::{HEADER_ROWS, Row, could_be_row, is_comment, raw_lines},
+    rows::{HEADER_ROWS, Row, could_be_row, is_comment, lines, raw_lines},
 };
 
 /// The punctuation that may separate the cells of a query file.
@@ -27,6 +27,7 @@ const SPACED_HEADERS: [&str; 6] =
 /// What a sound line holds.
 pub enum Line<'a> {
     Pair(Cow<'a, str>, Cow<'a, str>),
+    Header,
     /// The line holds no query, and the note on skipped lines calls it this.
     Skipped(&'static str),
 }
@@ -43,11 +44,11 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Looks only at `text`, the lines that have arrived, which have `above` others above them. A
-    /// line that could be a query is skipped only on good evidence.
-    pub fn of(text: &str, above: u64, flags: &PairFlags, spreadsheet: bool) -> Result<Self> {
+    /// Looks at `text`, the lines that have arrived. A line that could be a query is skipped only on
+    /// good evidence.
+    pub fn of(text: &str, flags: &PairFlags, spreadsheet: bool) -> Result<Self> {
         let has_columns = flags.has_columns();
-        let mut splitter = Splitter::new();
+        let mut splitter = Splitter::default();
         let rows = raw_lines(text).filter_map(|(line, raw)| {
             let separator = Separator::of(trim(raw), &MARKS, flags.letter_separator);
             let lone =
@@ -55,22 +56,16 @@ impl Layout {
             // Any quotation marks may stand between tabs, and JSON has many.
             let separator =
                 if is_json(trim(raw)) { Separator::Tab } else { separator.unwrap_or(lone) };
-            Row::new(above + line, raw, separator, &mut splitter).ok()
+            Row::new(line, raw, separator, &mut splitter).ok()
         });
         let rows: Vec<_> = rows.filter(|it| it.is_content(has_columns)).take(HEADER_ROWS).collect();
         let Some(first) = rows.first() else { return Ok(Self::default()) };
-        let inside = first.text.strip_prefix('[').map(str::trim_start);
-        ensure!(
-            !inside.is_some_and(|inside| inside.is_empty() || is_json(inside)),
-            "line {}: this is one JSON array; give one object a line, as `jq -c '.[]'` writes them",
-            first.line
-        );
-        let is_gap = |line: u64| {
-            let text = (above + 1..).zip(text.lines()).find(|it| it.0 == line);
-            text.is_some_and(|(_, it)| it.chars().all(|c| c.is_whitespace() || ",;".contains(c)))
-        };
+        refuse_json_document(text, flags)?;
+        let is_blank = |line: &str| line.chars().all(|c| c.is_whitespace() || ",;".contains(c));
+        let is_gap = |line: u64| (1..).zip(text.lines()).any(|it| it.0 == line && is_blank(it.1));
 
-        for (at, row) in rows.iter().enumerate().filter(|(_, row)| !is_json(&row.text)) {
+        let may_be_header = |row: &Row| !flags.no_header && !is_json(&row.text);
+        for (at, row) in rows.iter().enumerate().filter(|(_, row)| may_be_header(row)) {
             let names = row.columns(true);
             let Ok(columns) = pick(&names, flags) else { continue };
             let is_sure = flags.has_name() || names.find("begin").and(names.find("end")).is_some();
@@ -82,11 +77,14 @@ impl Layout {
             };
             // One such line is a title if set apart, or a row of group names above a sure header.
             let set_apart = is_gap(row.line - 1) || is_sure && row.separator != Separator::Space;
-            if (is_sure || is_likely_header(row, flags, spreadsheet && at == 0))
-                && rows[..at].iter().filter(could_be_query).count() <= set_apart.into()
+            let is_on_top = rows[..at].iter().filter(could_be_query).count() <= set_apart.into();
+            // A sure header below a gap counts even so, and the lines above it are read as queries.
+            if is_sure && (is_on_top || !has_columns && is_gap(row.line - 1))
+                || is_on_top && is_likely_header(row, flags, spreadsheet && at == 0)
             {
-                let header = Some(row.clone());
-                return Ok(Self { top: row.line, header, columns: Some(columns) });
+                flags.keep_columns.iter().try_for_each(|it| names.get(it).map(drop))?;
+                let top = if is_on_top { row.line } else { 0 };
+                return Ok(Self { top, header: Some(row.clone()), columns: Some(columns) });
             }
         }
 
@@ -98,6 +96,8 @@ impl Layout {
             is_pair(second) && (is_title || first.text.starts_with("sep="))
         });
         let row = &rows[usize::from(has_title)];
+        let all = Columns::of_json(&row.text).map_or_else(|_| row.columns(false), |it| it.0);
+        flags.keep_columns.iter().try_for_each(|it| all.get(it).map(drop))?;
         let columns =
             (has_columns && !is_json(&row.text)).then(|| pick(&row.columns(false), flags));
         let columns = columns.transpose().with_context(|| format!("line {}", row.line))?;
@@ -114,12 +114,14 @@ impl Layout {
         let line = trim(raw);
         let separator = match &self.header {
             _ if line.is_empty() || line == "\u{1a}" => return Ok(Line::Skipped("blank line")),
-            Some(it) if it.line == number || it.text == line => return Ok(Line::Skipped("header")),
+            Some(it) if it.line == number => return Ok(Line::Header),
             _ if number <= self.top => return Ok(Line::Skipped("title line")),
-            Some(header) => header.separator,
+            Some(it) if it.line > number => {
+                return Self::default().parse((number, raw), flags, splitter);
+            }
+            Some(it) if it.text == line => return Ok(Line::Skipped("header")),
             None if is_json(line) => return json_pair(line, flags),
-            None => Separator::of(line, &MARKS, flags.letter_separator)
-                .unwrap_or(Separator::absent(flags.letter_separator)),
+            _ => self.separator(line, flags),
         };
         // Where columns count, the row is not trimmed, since a leading tab is an empty cell.
         let cells = splitter.cells(if self.columns.is_some() { raw } else { line }, separator);
@@ -127,6 +129,31 @@ impl Layout {
         // Under a header or a column flag, a line that fits is a row, whatever it starts with.
         let is_row = || self.columns.is_some() && pair.is_ok() && could_be_row(line, separator);
         if is_comment(line) && !is_row() { Ok(Line::Skipped("comment line")) } else { pair }
+    }
+
+    fn separator(&self, line: &str, flags: &PairFlags) -> Separator {
+        let own = || Separator::of(line, &MARKS, flags.letter_separator);
+        let found = self.header.as_ref().map(|header| header.separator).or_else(own);
+        found.unwrap_or(Separator::absent(flags.letter_separator))
+    }
+
+    /// A row's cells in `--keep-columns`. One that it lacks is empty.
+    pub fn kept(&self, raw: &str, flags: &PairFlags, splitter: &mut Splitter) -> Vec<String> {
+        let (columns, cells): (_, Vec<String>) = match Columns::of_json(trim(raw)) {
+            _ if flags.keep_columns.is_empty() => return Vec::new(),
+            Ok((keys, values)) if self.header.is_none() => {
+                let text = |json| serde_json::from_str(json).unwrap_or(Some(json.to_owned()));
+                (keys, values.into_iter().map(|json| text(json).unwrap_or_default()).collect())
+            }
+            _ => {
+                let cells = splitter.cells(raw, self.separator(trim(raw), flags));
+                let labels: Vec<_> = cells.into_iter().flatten().map(str::to_owned).collect();
+                let unnamed = || Columns { labels: labels.clone(), are_named: false };
+                (self.header.as_ref().map_or_else(unnamed, |it| it.columns(true)), labels)
+            }
+        };
+        let cell = |name: &String| cells.get(columns.get(name).ok()?).cloned();
+        flags.keep_columns.iter().map(|name| cell(name).unwrap_or_default()).collect()
     }
 
     fn pair<'a>(&self, row: &str, cells: &'a Strings, flags: &'a PairFlags) -> Result<Line<'a>> {
@@ -191,6 +218,27 @@ fn pick(columns: &Columns, flags: &PairFlags) -> Result<(usize, Option<usize>)> 
 
 fn is_json(line: &str) -> bool {
     line.starts_with(['{', '['])
+}
+
+/// Fails if the first value goes on past its line, or is an array of records.
+fn refuse_json_document(all: &str, flags: &PairFlags) -> Result<()> {
+    let content = lines(all).map(|(_, line)| line).filter(|line| !is_comment(line));
+    let text = |count| String::from_iter(content.clone().take(count));
+    let error = serde_json::from_str::<IgnoredAny>(&text(2)).err();
+    let goes_on = text(1).ends_with(['{', '[', ',', ':']) && error.is_none_or(|it| it.is_eof());
+    let has_records = text(1).strip_prefix('[').is_some_and(|it| is_json(it.trim_start()));
+    let mut keys = flags.begin_column.as_deref().into_iter().chain(BEGINS.split(' '));
+    let filter = match keys.find(|key| all.contains(&format!("\"{key}\":"))) {
+        Some(key) => format!(".. | objects | select(has(\"{key}\"))"),
+        None if text(1).starts_with('[') => ".[]".to_owned(),
+        None if !all.contains('[') => "to_entries[] | [.key, .value]".to_owned(),
+        None => ".. | arrays | .[] | iterables".to_owned(),
+    };
+    ensure!(
+        !is_json(&text(1)) || !goes_on && !has_records,
+        "this is one JSON document; give one pair a line, as `jq -c '{filter}'` writes them"
+    );
+    Ok(())
 }
 
 fn json_pair<'a>(line: &'a str, flags: &'a PairFlags) -> Result<Line<'a>> {

@@ -22,6 +22,10 @@ use super::{
 const MAX_LINE_BYTES: usize = 64 << 10;
 /// Batches of a few thousand are the fastest.
 const MAX_ROWS: usize = 4096;
+/// A header is looked for until this many lines have arrived, comments and blank ones included.
+const MAX_TOP_LINES: u64 = 100;
+/// A layout is refused only once this many lines have come, since a header may still mend it.
+const LINES_TO_REFUSE: usize = 5;
 
 /// The flags that say where a query's two words are.
 #[derive(clap::Args, Clone, Default)]
@@ -36,6 +40,12 @@ pub struct PairFlags {
     /// The column or JSON key of each end: its name, or its number from 1
     #[arg(long, value_name = "COLUMN")]
     end_column: Option<String>,
+    /// Read the first row as a pair, even if it looks like a header
+    #[arg(long)]
+    no_header: bool,
+    /// Copy these columns or JSON keys to the output: their names, or their numbers from 1
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    pub keep_columns: Vec<String>,
     /// The list's, which then separates no cells.
     #[arg(skip)]
     pub letter_separator: Option<char>,
@@ -61,6 +71,8 @@ impl PairFlags {
 pub struct Chunk {
     /// Each pair's begin, then its end.
     words: Strings,
+    /// Each pair's cells in `--keep-columns`, if that was given.
+    pub kept: Vec<Vec<String>>,
     pub bad_rows: VecDeque<BadRow>,
     /// Notes that tell the user how these rows were read.
     pub notes: Vec<String>,
@@ -72,6 +84,7 @@ pub struct BadRow {
     pub position: usize,
     pub line: u64,
     pub reason: String,
+    pub kept: Vec<String>,
 }
 
 impl Chunk {
@@ -103,19 +116,26 @@ pub fn read(
 ) -> Result<()> {
     let spreadsheet = source.is_spreadsheet();
     let mut decoder = Decoder::new(source.reader, encoding)?;
-    let (mut splitter, mut layout) = (Splitter::new(), Layout::default());
+    let (mut splitter, mut layout) = (Splitter::default(), Layout::default());
     let (mut chunk, mut skipped) = (Chunk::default(), Tally::default());
     let (mut line, mut pairs, mut guess_told, mut ends_are_numbers) = (0, 0_u64, false, false);
-    let mut has_bad_rows = false;
-    while let Some(text) = decoder.read_lines(MAX_LINE_BYTES)? {
+    // `opening` is all the text so far, while the layout is open. From `done` on, it is not yet read.
+    let (mut opening, mut done, mut refusal, mut has_short_rows) = (String::new(), 0, None, false);
+    while let Some(mut text) = decoder.read_lines(MAX_LINE_BYTES)? {
         if decoder.guessed && !mem::replace(&mut guess_told, true) {
             chunk.notes.push(format!("read as {}", decoder.describe()));
         }
-        // The layout is open until a header, a flag or a pair has settled it.
-        if pairs == 0 && layout.columns.is_none() {
-            layout = Layout::of(&text, line, flags, spreadsheet)?;
-            let header = layout.header.as_ref().map(|it| excerpt(&it.text));
-            chunk.notes.extend(header.map(|header| format!("took {header} as the header")));
+        if layout.header.is_none() && line < MAX_TOP_LINES {
+            opening += &text;
+            (layout, refusal) = match Layout::of(&opening, flags, spreadsheet) {
+                Err(error) if opening.lines().count() >= LINES_TO_REFUSE => return Err(error),
+                Err(error) => (layout, Some(error)),
+                Ok(found) => (found, None),
+            };
+            if refusal.is_some() {
+                continue;
+            }
+            text = opening[mem::replace(&mut done, opening.len())..].to_owned();
         }
         for raw in text.split_terminator('\n') {
             line += 1;
@@ -127,18 +147,19 @@ pub fn read(
                 layout.parse((line, raw), flags, &mut splitter)
             };
             match parsed {
+                Ok(Line::Header) => chunk.notes.push(format!(
+                    "took {} as the header; --no-header reads it as a pair",
+                    excerpt(trim(raw))
+                )),
                 Ok(Line::Skipped(kind)) => skipped.add(kind, trim(raw)),
                 Ok(Line::Pair(begin, end)) => {
                     pairs += 1;
-                    if pairs == 1
-                        && flags.end.is_some()
-                        && layout.columns.is_none()
-                        && begin != trim(raw)
-                    {
-                        let (begin, row) = (excerpt(&begin), excerpt(trim(raw)));
-                        chunk.notes.push(format!(
-                            "took one begin from each line, such as {begin} from {row}"
-                        ));
+                    let takes_first = flags.end.is_some() && layout.columns.is_none();
+                    if pairs == 1 && takes_first && begin != trim(raw) {
+                        let example = format!("{} from {}", excerpt(&begin), excerpt(trim(raw)));
+                        chunk
+                            .notes
+                            .push(format!("took one begin from each line, such as {example}"));
                     }
                     // The second pair starts afresh, since the first may be an unknown header.
                     ends_are_numbers =
@@ -146,11 +167,15 @@ pub fn read(
                     for word in [begin, end] {
                         chunk.words.push_field(&respace(&word, flags.letter_separator));
                     }
+                    if !flags.keep_columns.is_empty() {
+                        chunk.kept.push(layout.kept(raw, flags, &mut splitter));
+                    }
                 }
                 Err(error) => {
-                    has_bad_rows = true;
                     let (position, reason) = (chunk.pairs(), error.to_string());
-                    chunk.bad_rows.push_back(BadRow { position, line, reason });
+                    has_short_rows |= !reason.contains("--begin-column");
+                    let kept = layout.kept(raw, flags, &mut splitter);
+                    chunk.bad_rows.push_back(BadRow { position, line, reason, kept });
                 }
             }
             if chunk.rows() == MAX_ROWS && !deliver(mem::take(&mut chunk)) {
@@ -161,7 +186,8 @@ pub fn read(
             return Ok(());
         }
     }
-    if flags.end.is_none() && (ends_are_numbers || pairs == 0 && has_bad_rows) {
+    refusal.map_or(Ok(()), Err)?;
+    if flags.end.is_none() && (ends_are_numbers || pairs == 0 && has_short_rows) {
         let fault =
             if pairs > 0 { "the second column is all numbers" } else { "no line holds a pair" };
         chunk.notes.push(format!("{fault}; to lead each first word to one end, pass --end WORD"));

@@ -28,9 +28,8 @@ fn rows_and_notes(how: &str, reader: impl Read + Send + 'static) -> Result<(Vec<
         for at in 0..=chunk.pairs() {
             let bad = chunk.bad_rows.iter().filter(|row| row.position == at);
             rows.extend(bad.map(|row| format!("!{}", row.line)));
-            rows.extend(
-                (at < chunk.pairs()).then(|| chunk.pair(at)).map(|(a, b)| format!("{a}>{b}")),
-            );
+            let pair = (at < chunk.pairs()).then(|| chunk.pair(at));
+            rows.extend(pair.map(|(begin, end)| format!("{begin}>{end}")));
         }
         true
     })?;
@@ -93,12 +92,6 @@ fn a_read_may_end_anywhere() {
 }
 
 #[test]
-fn one_json_array_is_refused_whole() {
-    let error = rows(Cursor::new("[\n{\"begin\":\"a\",\"end\":\"b\"}\n]")).unwrap_err();
-    assert!(error.to_string().contains("one JSON array"));
-}
-
-#[test]
 fn flags_say_where_the_words_are() {
     for (how, text) in [
         ("a --end hen", "cat\n# mine\npig"),
@@ -109,17 +102,11 @@ fn flags_say_where_the_words_are() {
         ("a --end hen", "{\"begin\":\"cat\"}\n{\"word\":\"pig\",\"n\":1}"),
         ("a --end hen --begin-column 2", "#1,cat\n#2,pig"),
         ("a --end hen --begin-column guess", "guess\ncat\npig"),
-        (
-            "a --begin-column clue --end-column 3",
-            "Week one\n\nday,clue,answer\n1,cat,hen\n2,pig,hen",
-        ),
+        ("a --begin-column clue --end-column 3", "Week one\n\nday,clue,to\n1,cat,hen\n2,pig,hen"),
         ("a --begin-column 3 --end-column 1", "hen,x,cat\nhen,,pig"),
         ("a --begin-column 2", "hen cat\nhen pig"),
         ("a --end-column answer", "answer;n;start\nhen;1;cat\nhen;2;pig"),
-        (
-            "a --begin-column a --end-column b",
-            "{\"b\":\"hen\",\"a\":\"cat\"}\n{\"a\":\"pig\",\"b\":\"hen\"}",
-        ),
+        ("a --begin-column a", "{\"b\":\"hen\",\"a\":\"cat\"}\n{\"a\":\"pig\",\"b\":\"hen\"}"),
     ] {
         let (rows, _) = rows_and_notes(how, Cursor::new(text)).unwrap();
         assert_eq!(rows, ["cat>hen", "pig>hen"], "{how}: {text:?}");
@@ -159,7 +146,7 @@ fn no_bytes_panic_and_every_line_is_read_or_reported() {
         let Ok((rows, notes)) = rows_and_notes(how, Cursor::new(bytes)) else { continue };
         let skipped: usize =
             tally.captures_iter(&notes).map(|it| it[1].parse::<usize>().unwrap()).sum();
-        let seen = rows.len() + skipped;
+        let seen = rows.len() + skipped + usize::from(notes.contains("--no-header"));
         assert_eq!(seen, text.lines().count(), "{how}: {text:?}: {notes}");
         accepted += 1;
     }

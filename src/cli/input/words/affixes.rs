@@ -5,6 +5,7 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 use encoding_rs::{Encoding, UTF_8};
+use regex::Regex;
 
 use crate::cli::input::decoder::encoding_named;
 
@@ -18,7 +19,11 @@ pub struct Affixes {
     aliases: Vec<Vec<u8>>,
     /// Each flag that marks a non-word, and what the note calls such an entry.
     exclusions: Vec<(Vec<u8>, &'static str)>,
+    /// Each affix that adds nothing: its flag, its own flags, and the stems that it applies to.
+    empty_affixes: Vec<(Vec<u8>, Vec<u8>, Regex)>,
 }
+
+const BARE_STEM: &str = "stem* that cannot stand alone";
 
 impl Affixes {
     /// Returns `None` unless `path` is a `.dic` or `.dic.gz` with an `.aff` of the same name.
@@ -51,22 +56,39 @@ impl Affixes {
                 b"AF" => affixes.aliases.push(value.into()),
                 b"FORBIDDENWORD" => affixes.exclusions.push((value.into(), "forbidden word")),
                 b"ONLYINCOMPOUND" => affixes.exclusions.push((value.into(), "part* of compounds")),
+                b"NEEDAFFIX" | b"PSEUDOROOT" => affixes.exclusions.push((value.into(), BARE_STEM)),
+                b"PFX" | b"SFX" if fields.next() == Some(b"0") => {
+                    let [added, rule] = [(); 2].map(|()| fields.next().unwrap_or(b"."));
+                    let own = added.strip_prefix(b"0/").or((added == b"0").then_some(&[]));
+                    let rule = affixes.encoding.unwrap_or(UTF_8).decode(rule).0;
+                    let rule = if name == b"PFX" { format!("^{rule}") } else { format!("{rule}$") };
+                    let affix = own.and_then(|own| Some((own.into(), Regex::new(&rule).ok()?)));
+                    affixes.empty_affixes.extend(affix.map(|it| (value.into(), it.0, it.1)));
+                }
                 _ => {}
             }
         }
         affixes
     }
 
-    /// Returns what to call an entry with these flags, if it is not a word.
-    pub fn exclusion(&self, flags: &str) -> Option<&'static str> {
-        let alias = flags.parse().ok().and_then(|number: usize| self.aliases.get(number));
-        let flags =
-            alias.map_or_else(|| self.encoding.unwrap_or(UTF_8).encode(flags).0, Into::into);
-        let has = |flag: &[u8]| match &self.flag_style[..] {
+    /// Returns what to call a stem with these flags, if it is not a word.
+    pub fn exclusion(&self, stem: &str, flags: &str) -> Option<&'static str> {
+        let flags = self.encoding.unwrap_or(UTF_8).encode(flags).0;
+        let stands_alone = self.empty_affixes.iter().any(|(flag, own, stems)| {
+            let is_marked = self.exclusions.iter().any(|(mark, _)| self.has(own, mark));
+            self.has(&flags, flag) && !is_marked && stems.is_match(stem)
+        });
+        let kinds = self.exclusions.iter().filter(|(flag, _)| self.has(&flags, flag));
+        kinds.map(|(_, kind)| *kind).find(|&kind| kind != BARE_STEM || !stands_alone)
+    }
+
+    fn has(&self, flags: &[u8], flag: &[u8]) -> bool {
+        let number = str::from_utf8(flags).ok().and_then(|it| it.parse::<usize>().ok());
+        let flags = number.and_then(|it| self.aliases.get(it)).map_or(flags, |alias| alias);
+        match &self.flag_style[..] {
             b"long" => flags.chunks(2).any(|it| it == flag),
             b"num" => flags.split(|&byte| byte == b',').any(|it| it == flag),
             _ => flags.windows(flag.len()).any(|it| it == flag),
-        };
-        self.exclusions.iter().find(|(flag, _)| has(flag)).map(|(_, kind)| *kind)
+        }
     }
 }

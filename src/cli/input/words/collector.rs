@@ -1,5 +1,7 @@
 //! Takes the entries that a reader finds: checks and filters them, and counts what is dropped.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, bail, ensure};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use wordladder::{
@@ -62,8 +64,7 @@ impl Collector {
     }
 
     fn has_only_letters(&self, word: &str) -> bool {
-        self.letter_separator()
-            .map_or_else(|| is_letters(word), |it| word.split(it).all(is_letters))
+        word.split(self.letter_separator().unwrap_or('\n')).all(is_letters)
     }
 
     /// Picks the column that `--column` names, or the one named for words, or the only `likely` one.
@@ -158,13 +159,19 @@ impl Collector {
         );
         let mut how = format!("{layout}; dropped {dropped}");
         let words = (0..count).map(|at| &self.list.words[at]);
-        if let (None, Some(separator)) = (self.letter_separator(), sounds::likely_separator(words))
-        {
+        let likely = sounds::likely_separator(words.clone());
+        if let (None, Some(separator)) = (self.letter_separator(), likely) {
             how += &format!(
                 "; most words are short pieces, so if each piece is one letter or sound, pass --letter-separator '{separator}'"
             );
         } else if !unusual.is_empty() {
-            how += &format!("; kept {unusual}, which --extract REGEX can trim or leave out");
+            how += &format!(
+                "; kept {unusual}; --skip-non-letters drops such words; --extract can trim them"
+            );
+        }
+        let merged = if self.list.rules.keep_case { 0 } else { merged_by_case(words) };
+        if merged > 0 {
+            how += &format!("; pass --keep-case to keep apart {merged} that differ only in case");
         }
         match self.flags.rarity_from {
             None => self.list.rarities.resize(count, 0),
@@ -173,6 +180,15 @@ impl Collector {
         }
         Ok(how)
     }
+}
+
+/// How many different entries become another when all are in lower case.
+fn merged_by_case<'a>(words: impl Iterator<Item = &'a str> + Clone) -> usize {
+    let capitalized = words.clone().filter(|word| word.contains(char::is_uppercase));
+    let mut spellings: HashSet<_> = capitalized.collect();
+    let lower: HashSet<_> = spellings.iter().map(|word| word.to_lowercase()).collect();
+    spellings.extend(words.filter(|word| lower.contains(*word)));
+    spellings.len() - lower.len()
 }
 
 /// Persian and Indic spelling needs the zero-width joiners, so they count as parts of letters.

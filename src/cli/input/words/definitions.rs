@@ -64,6 +64,9 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String> {
         sample.iter().filter(|(_, line)| follows_word(line)).count() * 2 > sample.len()
     });
     let word = |line| first_word(line, dash);
+    // The text may start with the word's frequency, as in `word 90 n`.
+    let is_count = |it: &&str| numbers::is_number(it) && !it.ends_with(['.', ')']);
+    let count = |line| str::split_whitespace(line).nth(1).filter(is_count);
     // The first line is a title if it alone is set apart by a gap, by its case or by column names.
     let has_title = matches!(sample[..], [(a, top), (b, _), (c, _), ..]
         if b > a + 1 && c == b + 1
@@ -72,10 +75,10 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String> {
     for (at, (number, line)) in lines(text).enumerate() {
         match at == 0 && has_title {
             true => out.dropped.add("title line", line),
-            false => out.push(number, word(line), None)?,
+            false => out.push(number, word(line), count(line))?,
         }
     }
-    Ok("the first word of each line (--layout lines keeps whole lines)".to_owned())
+    Ok("the first word of each line; --layout lines keeps whole lines".to_owned())
 }
 
 fn first_word<'a>(line: &'a str, dash: Option<&str>) -> &'a str {

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 
 use anyhow::{Result, bail};
+use regex::Regex;
 
-use super::{
-    Collector, WordFile, definitions, flags::Layout, hunspell, json, plain, sounds, table,
-};
+use super::plain::{self, MAX_TITLE_LINES};
+use super::{Collector, WordFile, definitions, flags::Layout, hunspell, json, sounds, table};
 use crate::cli::input::{
     cells::{MARKS, Separator, trim},
     columns::{WORDS, is_among},
+    messages::excerpt,
     rows::{could_be_word, drop_comment, is_comment, lines, split_trailing},
 };
 
@@ -32,7 +33,8 @@ pub fn read(file: &WordFile, out: &mut Collector) -> Result<String> {
         out.dropped = before_comments;
         table::read(text, separator, out)
     };
-    let (first_number, first) = lines(content).next().unwrap_or((1, ""));
+    let first = lines(content).next().map_or("", |(_, line)| line);
+    let mut top = lines(content).take(MAX_TITLE_LINES);
     let free = flags.layout.is_none() && flags.column.is_none();
     if first.is_empty() && flags.column.is_none() {
         return Ok("an empty file".to_owned());
@@ -42,17 +44,12 @@ pub fn read(file: &WordFile, out: &mut Collector) -> Result<String> {
         return hunspell::read(content, file.affixes.as_ref(), out);
     } else if flags.layout == Some(Layout::Keys) || first.starts_with(['[', '{']) {
         return json::read(content, out);
-    } else if first.starts_with('<') && first.contains('>') && content.contains("</") {
-        bail!("line {first_number}: this is a web page or XML; save it as plain text or CSV");
-    } else if first.starts_with("* File \"words.dat\"") {
-        return plain::graphbase(content, out);
+    } else if let Some(heading) = top.find(|it| it.1.starts_with("* File \"words.dat\"")) {
+        return plain::graphbase(content, heading.0, out);
+    } else if let Some((number, line)) = find_syntax(content).filter(|_| free) {
+        bail!("line {number}: {} is markup or source code, and not a word", excerpt(line));
     } else if free && hunspell::recognizes(content) {
         return hunspell::read(content, None, out);
-    }
-    let mut top = lines(content).take(plain::MAX_TITLE_LINES);
-    if let Some((number, _)) = top.find(|it| it.1.contains('=') && it.1.ends_with(['[', '{', '(']))
-    {
-        bail!("line {number}: this is source code; save it as plain text or CSV");
     }
 
     // The separator is that of half of the lines or more. Spaces need more than half.
@@ -69,33 +66,21 @@ pub fn read(file: &WordFile, out: &mut Collector) -> Result<String> {
     let has_cells = usual == Some(Separator::Tab)
         || mark.is_some_and(|it| it != Separator::Comma && count(it) * 10 >= separators.len() * 9);
 
+    let (is_guess, has_lines) = (free && flags.separator.is_none(), separators.len() > 1);
+    let may_be_prose = is_guess && letter_separator.is_none() && !has_cells;
     match flags.separator.or(usual) {
         None if letter_separator == Some(' ') && !(file.spreadsheet && is_among(first, WORDS)) => {
             sounds::read(content, out)
         }
-        Some(Separator::Space)
-            if free
-                && flags.separator.is_none()
-                && separators.len() > 1
-                && sounds::recognizes(content) =>
-        {
+        Some(Separator::Space) if is_guess && has_lines && sounds::recognizes(content) => {
             plain::one_column(content, 0, out)
         }
         separator if !free => as_table(separator.or(mark).unwrap_or(Separator::Comma), out),
-        _ if flags.separator.is_none()
-            && letter_separator.is_none()
-            && !has_cells
-            && definitions::recognizes(content) =>
-        {
-            definitions::read(content, out)
-        }
-        Some(separator) if separators.len() > 1 || table::has_lone_row(text, separator) => {
+        _ if may_be_prose && definitions::recognizes(content) => definitions::read(content, out),
+        Some(separator) if has_lines || table::has_lone_row(text, separator) => {
             as_table(separator, out)
         }
-        // Source code, such as `words = ["cat", "dog"]`, would leave its syntax in the words.
-        Some(_) if first.contains(['=', '[', '(', '{']) => {
-            Err(plain::ambiguous(first_number, first))
-        }
+        Some(_) if first.contains(['=', '[', '(', '{']) => bail!("its one line is source code"),
         Some(_) => plain::every_cell(content, out),
         None => {
             let title = plain::title_lines(content, &separators)?;
@@ -107,6 +92,23 @@ pub fn read(file: &WordFile, out: &mut Collector) -> Result<String> {
             }
         }
     }
+}
+
+/// What shows a line to be part of a document, and not an entry or a row.
+const SYNTAX: &str = r#"(?x)
+    ^<.*</\w | ^</\w+>$ | ^<[?!] | ^<\w+\s\w+=                # a tag
+  | ^>\S | ^\+($|[^\s\d])                                     # a heading in FASTA or FASTQ
+  | (^|=\s*(new\s)?|:\s*) [\w.]* ([\[{(]+ \s*($|["']\w)|""")  # the start of a literal in code
+  | (^|^["'].*["']\s*) [\]})]+[;,]?$ | ["'][\]})]+;$          # the end of one"#;
+
+/// A list may hold the odd symbol, so syntax counts only as an assignment, as more than a
+/// symbol at either end of the file, or on a fifth of its first lines.
+fn find_syntax(text: &str) -> Option<(u64, &str)> {
+    let (syntax, top) = (Regex::new(SYNTAX).expect("valid"), lines(text).take(MAX_TITLE_LINES));
+    let mut found = top.clone().filter(|(_, line)| syntax.is_match(line));
+    let is_common = found.clone().count() * 5 >= top.clone().count();
+    let mut ends = top.take(1).chain(lines(text).last()).filter(|(_, line)| line.len() > 1);
+    found.find(|it| is_common || it.1.contains('=')).or(ends.find(|it| syntax.is_match(it.1)))
 }
 
 /// Empties the lines that `--skip-lines` names, so that the rest keep their numbers, and counts

@@ -1,6 +1,7 @@
 //! Reads the stems of a Hunspell `.dic` file.
 
 use anyhow::Result;
+use regex::Regex;
 
 use super::{Collector, affixes::Affixes};
 use crate::cli::input::{
@@ -19,14 +20,9 @@ pub fn recognizes(text: &str) -> bool {
     if declared.is_none() && !text.contains('/') {
         return false;
     }
-    let (mut entries, mut flagged) = (0_usize, 0);
-    for (_, line) in lines(text).filter(|(_, line)| !line.starts_with(|c: char| c.is_ascii_digit()))
-    {
-        entries += 1;
-        flagged += usize::from(
-            line.split([' ', '\t', ',', ';']).next().is_some_and(|it| it.contains('/')),
-        );
-    }
+    let stems = lines(text).filter(|(_, line)| !line.starts_with(|c: char| c.is_ascii_digit()));
+    let has_flags = |line: &str| line.matches(['/', ' ', '\t', ',', ';']).next() == Some("/");
+    let (entries, flagged) = (stems.clone().count(), stems.filter(|it| has_flags(it.1)).count());
     match declared {
         Some(count) => {
             entries > 0 && (flagged * 10 > entries || count.abs_diff(entries) * 10 <= entries)
@@ -37,8 +33,11 @@ pub fn recognizes(text: &str) -> bool {
 
 pub fn read(text: &str, affixes: Option<&Affixes>, out: &mut Collector) -> Result<String> {
     let count_line = lines(text).next().filter(|(_, line)| declared_count(line).is_some());
+    // A stem ends at its `/flags`, at a tab, or at a field such as `po:noun`.
+    let after_stem = Regex::new(r"[^\\](/)|.(\t| ..:)").expect("valid");
     for (number, line) in raw_lines(text) {
-        let (stem, rest) = line.split_at(stem_length(line));
+        let end = after_stem.captures(line).and_then(|it| it.iter().flatten().nth(1));
+        let (stem, rest) = line.split_at(end.map_or(line.len(), |it| it.start()));
         let flags = rest.strip_prefix('/').and_then(|rest| rest.split([' ', '\t']).next());
         if count_line.is_some_and(|(first, _)| first == number) {
             out.dropped.add("count line", "");
@@ -46,7 +45,7 @@ pub fn read(text: &str, affixes: Option<&Affixes>, out: &mut Collector) -> Resul
             out.dropped.add("comment line", trim(line));
             // Only a dictionary that declares its size is surely one.
             out.dropped.maybe_data += usize::from(count_line.is_none());
-        } else if let Some(kind) = affixes.zip(flags).and_then(|(it, flags)| it.exclusion(flags)) {
+        } else if let Some(kind) = affixes.and_then(|it| it.exclusion(stem, flags?)) {
             out.dropped.add(kind, stem);
         } else {
             out.push(number, &stem.replace("\\/", "/"), None)?;
@@ -55,16 +54,4 @@ pub fn read(text: &str, affixes: Option<&Affixes>, out: &mut Collector) -> Resul
     let caveat =
         if affixes.is_some() { "" } else { "; with no .aff beside it, forbidden words are kept" };
     Ok(format!("a Hunspell dictionary (stems only: affixes are not expanded{caveat})"))
-}
-
-/// Returns the length of an entry without its `/flags`, and without fields such as `po:noun`.
-fn stem_length(entry: &str) -> usize {
-    let bytes = entry.as_bytes();
-    let ends_at = |&at: &usize| match bytes[at] {
-        b'\t' => true,
-        b'/' => bytes[at - 1] != b'\\',
-        b' ' => bytes.get(at + 3) == Some(&b':'),
-        _ => false,
-    };
-    (1..bytes.len()).find(ends_at).unwrap_or(bytes.len())
 }

@@ -18,13 +18,15 @@ use crate::cli::input::{
 
 /// An object with more keys is a dictionary, not a record or a wrapper around a list.
 const MAX_FIELDS: usize = 64;
+const NOT_A_LIST: &str = "this JSON is not a list of words; pick them out, as `jq '.a.b'` does";
 
 pub fn read(text: &str, out: &mut Collector) -> Result<String> {
     let line = |value: &str| line_at(text, value.as_ptr().addr() - text.as_ptr().addr());
     let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    let mut entries: Vec<_> = values.collect::<Result<_, _>>().map_err(|error| {
-        anyhow!("this is not valid JSON ({error}); if it is one word a line, pass --layout lines")
-    })?;
+    let is_bare = !text.chars().take(200).any(|c| "\"',".contains(c));
+    let advice = if is_bare { "; if each line is a word, pass --layout lines" } else { "" };
+    let invalid = |error| anyhow!("this is not valid JSON ({error}){advice}");
+    let mut entries: Vec<_> = values.collect::<Result<_, _>>().map_err(invalid)?;
     let mut layout = "JSON Lines".to_owned();
     if let [array] = entries[..]
         && array.get().starts_with('[')
@@ -41,6 +43,8 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String> {
         }
         let array = if may_wrap { wrapped(&keys, &values, out) } else { Ok(None) };
         let Some((key, array)) = array.with_context(|| line(object.get()))? else {
+            let are_ids = keys.labels.iter().all(|key| key.parse::<u32>().is_ok());
+            ensure!(!are_ids || values.is_empty() || out.flags.layout.is_some(), "{NOT_A_LIST}");
             for (key, value) in keys.labels.iter().zip(values) {
                 keyed_entry(key, value, out).with_context(|| line(value))?;
             }
@@ -55,6 +59,7 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String> {
 }
 
 /// Finds the array inside a wrapper such as `{"name": "pets", "words": [...]}`, and quotes its key.
+/// Returns `None` if the keys are the words, which they are only if their values are alike.
 fn wrapped<'a>(
     keys: &Columns,
     values: &[&'a str],
@@ -62,18 +67,28 @@ fn wrapped<'a>(
 ) -> Result<Option<(String, &'a str)>> {
     let members = keys.labels.iter().cloned().zip(values);
     let (labels, arrays): (_, Vec<&str>) = members.filter(|(_, it)| it.starts_with('[')).unzip();
-    let keys = Columns { labels, are_named: true };
-    let wanted = out.flags.column.as_ref();
+    let (keys, wanted) = (Columns { labels, are_named: true }, out.flags.column.as_ref());
     let named = keys.labels.iter().position(|key| Some(key) == wanted).or(keys.find(WORDS));
-    let at = match (named, arrays.len()) {
+    let largest_object = starting_with(values, "{").into_iter().map(|at| values[at].len()).max();
+    let are_flat = largest_object.is_none() || values.len() > 1 && shape(values[0]).1.is_some();
+    let shapes = Vec::from_iter(values.iter().filter(|it| **it != "null").map(|it| shape(it)));
+    let are_alike = are_flat && shapes.windows(2).all(|pair| pair[0] == pair[1]);
+    let other = if are_alike { "; if the keys are the words, pass --layout keys" } else { "" };
+    let at = match (named, &arrays[..]) {
         (Some(at), _) => at,
-        (None, 1) => 0,
-        (None, 0) if wanted.is_none() => return Ok(None),
-        _ => bail!(
-            "cannot tell which array holds the words; pass --column KEY or --layout keys; {keys}"
-        ),
+        (None, [only]) if Some(only.len()) > largest_object => 0,
+        (None, []) if wanted.is_none() && are_alike => return Ok(None),
+        (None, []) => bail!(NOT_A_LIST),
+        _ => bail!("cannot tell which array holds the words; pass --column KEY{other}; {keys}"),
     };
     Ok(Some((excerpt(&keys.labels[at]), arrays[at])))
+}
+
+/// The kind of a value and, if it is an object with no object or array in it, its keys.
+fn shape(value: &str) -> (Option<usize>, Option<Vec<String>>) {
+    let record = Columns::of_json(value).ok().filter(|it| it.0.are_named);
+    let flat = record.filter(|(_, values)| starting_with(values, "[{").is_empty());
+    ("\"[{".find(&value[..1]), flat.map(|(keys, _)| keys.labels))
 }
 
 /// Reads one element of a list: a string, or a record such as `{"word": "cat"}` or `["cat", 5]`.

@@ -18,7 +18,7 @@ mod tests;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result};
 use wordladder::{
     Spelling,
     proto::{Alphabet, Rules},
@@ -35,7 +35,7 @@ const ADVICE: &str = "--extract REGEX picks the words out of any layout";
 
 /// The refusal of a file with no words in it, which some commands accept.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}, so it has no words ({ADVICE})")]
+#[error("{0}, so it has no words; {ADVICE}")]
 pub struct NoWords(String);
 
 /// A list as it is uploaded: not yet normalized, and with its repeats.
@@ -109,10 +109,8 @@ impl WordFile {
         let Self { name, format, .. } = self;
         let mut out = Collector::new(flags.clone())?;
         let how = detect::read(self, &mut out).and_then(|layout| out.finish(&layout));
-        let how = how.context(name.clone()).map_err(|error| match error.is::<NoFrequencies>() {
-            true => error,
-            false => advise(error, ADVICE),
-        })?;
+        let advise = |it: Error| if it.is::<NoFrequencies>() { it } else { advise(it, ADVICE) };
+        let how = how.context(name.clone()).map_err(advise)?;
         let count = out.list.words.len();
         let noun = if count == 1 { "word" } else { "words" };
         let note = format!("{name}: read {count} {noun} from {format} as {how}");

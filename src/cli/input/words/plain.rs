@@ -1,11 +1,11 @@
 //! Reads the layouts that have no columns: one word a line, words side by side, and matches.
 
-use anyhow::{Context, Error, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 
 use super::{Collector, collector::is_letters};
 use crate::cli::input::{
-    cells::{MARKS, Separator, Splitter, trim, unquote},
+    cells::{MARKS, Separator, Splitter, trim, unquote, unquote_whole},
     columns::{self, WORDS, is_among},
     messages::excerpt,
     numbers::is_number,
@@ -14,15 +14,6 @@ use crate::cli::input::{
 
 /// A title may be this long, which leaves room for a copyright notice.
 pub const MAX_TITLE_LINES: usize = 100;
-
-/// The refusal of a line that could be read in several ways.
-pub fn ambiguous(number: u64, line: &str) -> Error {
-    anyhow!(
-        "line {number}: {} could be one word, several words or a row of a table; \
-         pass --layout lines, --layout words or --column N",
-        excerpt(line)
-    )
-}
 
 /// Counts the lines of a title, which is prose above a gap or a heading, and checks that single
 /// words follow it. `separators` has an item for each line.
@@ -42,7 +33,11 @@ pub fn title_lines(text: &str, separators: &[Option<Separator>]) -> Result<usize
         (title..split).filter(|&at| separators[at].is_some_and(|it| it != Separator::Space));
     let is_common = marked.clone().count() * 100 > separators.len();
     match marked.next().filter(|_| is_common).and_then(|at| lines(text).nth(at)) {
-        Some((number, line)) => Err(ambiguous(number, line)),
+        Some((number, line)) => bail!(
+            "line {number}: {} could be one word, several words or a row of a table; \
+             pass --layout lines, --layout words or --column N",
+            excerpt(line)
+        ),
         None => Ok(title),
     }
 }
@@ -65,27 +60,19 @@ pub fn one_column(text: &str, title: usize, out: &mut Collector) -> Result<Strin
     let mut body = lines(text);
     body.by_ref().take(title).for_each(|(_, line)| out.dropped.add("title line", line));
     // Digits can be words, but not below a header such as "count".
-    let mut rest = body.clone().peekable();
-    if let Some((number, first)) = rest.next()
-        && rest.peek().is_some()
-    {
+    if let Some((number, first)) = body.clone().next().filter(|_| body.clone().nth(1).is_some()) {
         ensure!(
-            !columns::is_known(first) || !rest.all(|(_, line)| is_number(line)),
+            !columns::is_known(first) || !body.clone().skip(1).all(|(_, line)| is_number(line)),
             "line {number}: the column {} holds numbers and no words; if they are words, pass --layout lines",
             excerpt(first)
         );
     }
-    let mut splitter = Splitter::new();
-    for (number, line) in body {
-        let quoted = line.starts_with('"') && !line.contains('\t');
-        let cell = quoted.then(|| splitter.cells(line, Separator::Tab).ok()?.get(0)).flatten();
-        out.push(number, cell.unwrap_or(line), None)?;
-    }
+    body.try_for_each(|(number, line)| out.push(number, &unquote_whole(line), None))?;
     Ok("one word a line".to_owned())
 }
 
 pub fn every_cell(text: &str, out: &mut Collector) -> Result<String> {
-    let (mut splitter, letter_separator) = (Splitter::new(), out.letter_separator());
+    let (mut splitter, letter_separator) = (Splitter::default(), out.letter_separator());
     for (number, line) in lines(text) {
         let separator =
             out.flags.separator.or_else(|| Separator::of(line, &MARKS, letter_separator));
@@ -119,12 +106,12 @@ pub fn matches(text: &str, pattern: &Regex, out: &mut Collector) -> Result<Strin
     Ok(format!("the matches of {}", excerpt(pattern.as_str())))
 }
 
-/// Reads `words.dat` of Knuth's Stanford GraphBase. Each line is five letters, then `*` for a
-/// common word or `+` for an advanced one, then counts.
-pub fn graphbase(text: &str, out: &mut Collector) -> Result<String> {
+/// Reads `words.dat` of Knuth's Stanford GraphBase, from its `heading` on. Each line is five
+/// letters, then `*` for a common word or `+` for an advanced one, then counts.
+pub fn graphbase(text: &str, heading: u64, out: &mut Collector) -> Result<String> {
     for (number, line) in lines(text) {
         match line.split_at(line.find(['*', '+', ' ']).unwrap_or(line.len())) {
-            ("", comment) => out.dropped.add("comment line", comment),
+            _ if number < heading || line.starts_with('*') => out.dropped.add("comment line", line),
             (word, notes) if notes.starts_with('*') => out.push(number, word, Some("2"))?,
             (word, notes) if notes.starts_with('+') => out.push(number, word, Some("1"))?,
             (word, _) => out.push(number, word, Some("0"))?,

@@ -2,19 +2,20 @@
 
 use std::{collections::HashMap, path::Path};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::{WordFile, WordFileFlags, Words, collector::NoFrequencies, flags::RaritySource};
-use crate::cli::input::{EncodingFlag, advise};
+use crate::cli::input::{EncodingFlag, advise, without_flags};
 
-const ADVICE: &str = "only --rarity-from applies to --rarity-file: save it as UTF-8, a word and \
-                      its count on each line";
+const ADVICE: &str = "save it as UTF-8, with a word and its count on each line";
 
 /// Gives each word of `list` the number of listed words that `path` shows to be more common, and
 /// returns a note on how. With no `source`, it uses the file's frequencies or rarities, or else its
 /// order.
 pub fn rank(list: &mut Words, path: &Path, source: Option<RaritySource>) -> Result<String> {
-    let file = WordFile::open(path, EncodingFlag::default())?;
+    let trimmed = |message: &str| without_flags(message, Some("--rarity-from"));
+    let refusal = |error| anyhow!(trimmed(&format!("{:#}", advise(error, ADVICE))));
+    let file = WordFile::open(path, EncodingFlag::default()).map_err(refusal)?;
     let mut plain = WordFileFlags::default();
     plain.rules.letter_separator = list.alphabet.separator.chars().next();
     let read = |source| file.read(&WordFileFlags { rarity_from: Some(source), ..plain.clone() });
@@ -32,7 +33,8 @@ pub fn rank(list: &mut Words, path: &Path, source: Option<RaritySource>) -> Resu
             },
         },
     }
-    .map_err(|error| advise(error, ADVICE))?;
+    .map(|(ranking, note)| (ranking, trimmed(&note)))
+    .map_err(refusal)?;
 
     const MISSING: u32 = u32::MAX;
     // Words are compared as the server will spell them, so `CAT` in one file is `cat` in the other.

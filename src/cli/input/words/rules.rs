@@ -35,12 +35,8 @@ pub struct RuleFlags {
     #[arg(long, env = "WORDLADDER_TURKIC_CASE")]
     turkic_case: bool,
     /// A letter is whatever stands between two of these, as a sound does in "k ae t" with ' '
-    #[arg(
-        long,
-        value_name = "CHAR",
-        conflicts_with = "digraphs",
-        env = "WORDLADDER_LETTER_SEPARATOR"
-    )]
+    #[arg(long, value_name = "CHAR", env = "WORDLADDER_LETTER_SEPARATOR")]
+    #[arg(conflicts_with = "digraphs")]
     pub letter_separator: Option<char>,
 }
 
@@ -52,15 +48,8 @@ impl RuleFlags {
             list.alphabet.unwrap_or_default();
         let fold = folds.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let letter_separator = separator.chars().next();
-        Self {
-            keep_case,
-            strip_accents,
-            digraphs,
-            fold,
-            turkic_case,
-            letter_separator,
-            ..Self::default()
-        }
+        let plain = Self::default();
+        Self { keep_case, strip_accents, digraphs, fold, turkic_case, letter_separator, ..plain }
     }
 
     /// Whether a word that was typed for a flag is more likely several words, or a file's name.
@@ -89,14 +78,9 @@ impl RuleFlags {
         merged.letters = letters.map(normal).collect();
         let kept = alphabet.folds.iter().map(|(key, value)| Ok((&**key, &**value)));
         let added = items(&self.fold).map(|fold| {
-            let sides =
-                fold.split_once('=').filter(|(key, value)| !key.is_empty() && !value.is_empty());
-            sides.with_context(|| {
-                format!(
-                    "--fold takes FROM=TO with no spaces, such as ß=ss, and not {}",
-                    excerpt(fold)
-                )
-            })
+            let sides = fold.split_once('=').filter(|it| !it.0.is_empty() && !it.1.is_empty());
+            let usage = "--fold takes FROM=TO with no spaces, such as ß=ss";
+            sides.with_context(|| format!("{usage}, and not {}", excerpt(fold)))
         });
         for fold in kept.chain(added) {
             let (key, value) = fold.map(|(key, value)| (normal(key), normal(value)))?;

@@ -131,10 +131,14 @@ impl<'a> Shape<'a> {
         let (Some(&only), None) = (single.next(), single.next()) else { return textual };
         // What follows a name, as in `New York,NY`, describes it. So does a column that repeats a
         // few values, such as parts of speech.
-        let values: HashSet<_> = self.body.iter().map(|row| row.cell(only)).collect();
-        let describes =
-            mostly(self.body, textual[0], is_name) || values.len() * 2 <= self.body.len();
+        let describes = mostly(self.body, textual[0], is_name) || self.repeats(only);
         if only == textual[0] || !describes { vec![only] } else { textual }
+    }
+
+    /// Whether a column has each of its values twice or more, on average.
+    pub fn repeats(&self, column: usize) -> bool {
+        let values: HashSet<_> = self.body.iter().map(|row| row.cell(column)).collect();
+        values.len() * 2 <= self.body.len()
     }
 }
 

@@ -54,10 +54,7 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String> {
         let (spelling, sounds) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         out.push(number, if column == "1" { spelling } else { sounds }, None)?;
     }
-    Ok(format!(
-        "{} of each line",
-        if column == "1" { "the first word" } else { "all but the first word" }
-    ))
+    Ok(format!("{}the first word of each line", if column == "1" { "" } else { "all but " }))
 }
 
 /// Fails if most lines start with a piece that is unlike a sound: it is longer than the line's other

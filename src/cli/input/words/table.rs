@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Collector, shape::Shape};
 use crate::cli::input::{
@@ -28,6 +28,8 @@ pub fn read(text: &str, separator: Separator, out: &mut Collector) -> Result<Str
     let columns = shape.columns();
     let column = out.word_column(&columns, &shape.likely(out.letter_separator()));
     let column = column.with_context(|| format!("line {}", first.line))?;
+    let has_keys = separator == Separator::Colon && !flagged && shape.repeats(column);
+    ensure!(!has_keys, "the text before each colon repeats, as the keys of records do");
     let frequency = out.frequency_column(&columns, &shape.numeric)?;
     let is_spaced = separator == Separator::Space;
     let joins_words = is_spaced && column < shape.width && shape.textual() == [column];
@@ -98,7 +100,7 @@ pub fn has_lone_row(text: &str, separator: Separator) -> bool {
 
 /// Returns every row of `text` but the blank ones. A quoted cell may span lines.
 fn rows(text: &str, separator: Separator) -> impl Iterator<Item = Result<Row>> {
-    let (mut splitter, mut lines) = (Splitter::new(), raw_lines(text));
+    let (mut splitter, mut lines) = (Splitter::default(), raw_lines(text));
     iter::from_fn(move || {
         let (line, first) = lines.next()?;
         let (mut whole, mut ahead) = (first.to_owned(), lines.clone());
@@ -132,7 +134,7 @@ fn line_of_totals(text: &str, shape: &Shape) -> Option<u64> {
     let is_data = |it: &(u64, &str)| !is_comment(it.1) && it.1.contains(char::is_alphanumeric);
     let (line, last) = lines(text).filter(is_data).last()?;
     let separator = shape.body[0].separator;
-    let last = Row::new(line, last, separator, &mut Splitter::new()).ok()?;
+    let last = Row::new(line, last, separator, &mut Splitter::default()).ok()?;
     let adds_up = |&column: &usize| {
         let body = rows(text, separator).flatten();
         let body = body.filter(|row| row.line > shape.top && !is_comment(&row.text));

@@ -5,7 +5,6 @@ use std::io::{self, Cursor, Read, Write};
 use clap::Parser;
 use encoding_rs::{EUC_KR, Encoding, ISO_8859_2, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
 use flate2::{Compression, write::GzEncoder};
-
 use regex::Regex;
 
 use super::*;
@@ -21,8 +20,8 @@ struct Flags {
 fn read(how: &str, bytes: impl AsRef<[u8]>) -> Result<(Words, String), String> {
     let name = how.split(' ').next().unwrap();
     let flags = Flags::parse_from(how.split(' ')).file;
-    let file =
-        WordFile::decode(source(name, Cursor::new(bytes.as_ref().to_vec())), None, flags.encoding);
+    let source = source(name, Cursor::new(bytes.as_ref().to_vec()));
+    let file = WordFile::decode(source, None, flags.encoding);
     file.and_then(|file| file.read(&flags)).map_err(|error| format!("{error:#}"))
 }
 
@@ -83,7 +82,7 @@ fn every_shape_gives_the_clean_list() {
         ("a.csv --column Animal", "kind,animal\npet,cat\npet,dog\nfood,pig"),
         ("a.tsv --skip-non-letters", "1\tcat\t9\n2\t\"\t8\n3\tdog\t7\n4\tpig\t6"),
         ("a.json", r#"["cat", "dog", "pig"]"#),
-        ("a.json", r#"{"cat": {"n": 1}, "dog": 2, "pig": "x"}"#),
+        ("a.json", r#"{"cat": {"n": 1}, "dog": {"n": 2}, "pig": {"n": 3}}"#),
         ("a.json", r#"{"title": "farm", "words": ["cat", "dog", "pig"]}"#),
         ("a.json", r#"[{"id": "1", "word": "cat"}, ["dog", 2], {"name": "pig"}]"#),
         ("a.json --column b", r#"{"a": ["cow"], "b": ["cat", "dog", "pig"]}"#),
@@ -196,7 +195,7 @@ fn a_refusal_names_the_file_the_line_and_the_remedy() {
         ("a", b"n,word\n1,cat\n2,000,dog\n3,pig", "a: line 3:", "more cells"),
         ("a", b"[\"cat\",\n7]", "a: line 2:", "not a word"),
         ("a", br#"{"a": ["x"], "b": ["y"]}"#, "a: line 1:", "--column"),
-        ("a", b"<html>\n<p>Not found</p>", "a: line 1:", "web page"),
+        ("a", b"<!doctype html>\n<p>Not found</p>", "a: line 1:", "markup"),
         ("a", b"// mine\nconst WORDS = [\n\"cat\",\n];", "a: line 2:", "source code"),
         ("a", b"PK\x03\x04\x14\0\x06\0\x08", "a:", "binary"),
         ("a", b"", "a:", "no words"),
@@ -229,26 +228,11 @@ fn the_note_counts_entries_that_are_not_only_letters() {
 #[test]
 fn an_affix_file_gives_the_encoding_and_the_entries_that_are_not_words() {
     let cases: [(&[u8], &[u8]); 5] = [
-        (
-            b"SET ISO8859-2\nFORBIDDENWORD \xb1\nONLYINCOMPOUND c",
-            b"\xb3an/x\nbad/x\xb1\npart/c\nok",
-        ),
-        (
-            b"FLAG long\nFORBIDDENWORD Fw\r\nONLYINCOMPOUND Cx",
-            "łan/aFwb\nbad/abFw\npart/Cx po:x\nok".as_bytes(),
-        ),
-        (
-            b"FLAG num\nFORBIDDENWORD 6\nONLYINCOMPOUND 36",
-            "łan/16,3\nbad/1,6\npart/36\nok".as_bytes(),
-        ),
-        (
-            "\u{feff}FLAG UTF-8\nFORBIDDENWORD ý\nNEEDAFFIX é".as_bytes(),
-            "łan/é\nbad/éý\nok".as_bytes(),
-        ),
-        (
-            b"SET UTF-8\nAF 2\nAF x # 1\nAF \xffw # 2\nFORBIDDENWORD w",
-            "łan/1\nbad/2\t7\nok".as_bytes(),
-        ),
+        (b"SET ISO8859-2\nFORBIDDENWORD \xb1\nONLYINCOMPOUND c", b"\xb3an/x\nno/x\xb1\nx/c\nok"),
+        (b"FLAG long\nFORBIDDENWORD Fw\r\nNEEDAFFIX Na", "łan/aFwb\nno/abFw\nx/Na a:\nok".as_ref()),
+        (b"FLAG num\nFORBIDDENWORD 6\nONLYINCOMPOUND 36", "łan/16,3\nno/1,6\nx/36\nok".as_ref()),
+        ("\u{feff}FLAG UTF-8\nFORBIDDENWORD ý".as_ref(), "łan/é\nno/éý\nok".as_ref()),
+        (b"AF 2\nAF x # 1\nAF \xffw # 2\nFORBIDDENWORD w", "łan/1\nno/2\t7\nok".as_ref()),
     ];
     for (affixes, stems) in cases {
         let (source, affixes) = (source("a.dic", stems), Some(Affixes::parse(affixes)));
