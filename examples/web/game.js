@@ -1,136 +1,154 @@
-// A word ladder game that needs only `fetch`. The server keeps no state: the page holds the
-// ladder, and sends all of it with each question.
+// A word ladder game. Each action changes `game`, and returns what to tell the player.
 
-// The page's address may name others, as in ?server=https://ladders.example&list=french.
-const settings = new URLSearchParams(location.search);
-const server = (settings.get("server") ?? "http://127.0.0.1:50051").replace(/\/$/, "");
-const wordList = settings.get("list") ?? "english";
+import { check, commonHint, pickPuzzle, server, solve, wordList } from "./server.js";
 
-// Any listed word may be played, but puzzles and hints need none rarer than this. In `english`
-// those are everyday words.
-const MAX_SOLUTION_RARITY = 20;
-const TIMEOUT_MS = 10_000;
+const STORAGE_KEY = `wordladder ${server} ${wordList}`;
 
-/** @type {Record<string, string>} */
-const FAULTS = {
-  VERDICT_NOT_IN_LIST: "is not in the word list",
-  VERDICT_FILTERED_OUT: "is not allowed",
-  VERDICT_ILLEGAL_MOVE: "is not one move from the last word",
-};
-
-// JSON leaves out a field that is zero or empty.
-/** @typedef {{ puzzles?: { solution: string[] }[] }} Puzzles */
-/** @typedef {{ verdict: string, remainingLength?: number, hints?: string[] }} Check */
-
-/**
- * The puzzle's shortest ladder, and the player's.
- * @type {{ solution: string[], words: string[], isOver: boolean }}
- */
-let game = { solution: [], words: [], isOver: true };
+/** @type {import("./server.js").Ladder & { state: "playing" | "won" | "given up" | "none" }} */
+let game = { words: [], end: "", fairRarity: 0, state: "none" };
 
 /** @param {string} id */
 const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
-
-/**
- * Calls one RPC. A failure is thrown, with a message for the player.
- * @param {string} rpc
- * @param {object} request
- * @returns {Promise<unknown>}
- */
-async function call(rpc, request) {
-  const response = await fetch(`${server}/wordladder.v1.WordLadderService/${rpc}`, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify({ wordList, maxSolutionRarity: MAX_SOLUTION_RARITY, ...request }),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch(() => {
-    // A browser does not tell a page whether a server is down or has refused its origin.
-    const flag = `--allow-origin ${location.origin}`;
-    throw new Error(`Cannot reach ${server}. Is it running, with ${flag}?`);
-  });
-  const reply = await response.json().catch(() => undefined);
-  if (!response.ok || !reply) {
-    throw new Error(`The server says: ${reply?.message ?? `HTTP ${response.status}`}.`);
-  }
-  return reply;
-}
-
-/** @param {string[]} words */
-async function check(words) {
-  return /** @type {Check} */ (await call("CheckLadder", { words, end: game.solution.at(-1) }));
-}
+const input = element("word");
 
 /** @param {number} length The words in a ladder, which has one move fewer. */
-function moves(length) {
-  return length === 2 ? "1 move" : `${length - 1} moves`;
+const moves = (length) => (length === 2 ? "1 move" : `${length - 1} moves`);
+
+/** @param {import("./server.js").Check} judged The server's view of the game's ladder. */
+function progress({ shortestLength = 0, remainingLength = 0 }) {
+  if (remainingLength === 0) {
+    return "There is no way on from here.";
+  }
+  if (remainingLength === 1) {
+    game.state = "won";
+    return `Solved in ${moves(game.words.length)}! The best is ${moves(shortestLength)}.`;
+  }
+  const left = moves(remainingLength);
+  return game.words.length === 1 ? `It can be done in ${left}.` : `${left} to go, at best.`;
 }
 
-// Each action changes the game, and returns what to tell the player.
+/**
+ * Judges the ladder with `next` added. The list may have changed since the ladder was played, and
+ * then this cuts it back and throws the reason.
+ * @param {string[]} next
+ */
+async function judge(...next) {
+  const judged = await check({ ...game, words: [...game.words, ...next] });
+  const [lost] = game.words.splice(judged.legalCount);
+  if (lost !== undefined) {
+    game.state = "playing";
+    const last = game.words.at(-1);
+    throw new Error(`“${lost}” is no longer allowed, so you are back at “${last}”.`);
+  }
+  return judged;
+}
 
 async function newPuzzle() {
-  // The same seed gives the same puzzle, so a daily game would use the date.
-  const [seed] = crypto.getRandomValues(new Uint32Array(1));
-  const request = { letters: 4, ladderLength: 5, seed };
-  const { puzzles } = /** @type {Puzzles} */ (await call("GeneratePuzzles", request));
-  if (!puzzles) {
-    return "This word list has no such puzzle.";
-  }
-  const [{ solution }] = puzzles;
-  game = { solution, words: [solution[0]], isOver: false };
-  element("word").value = "";
-  return `It can be done in ${moves(solution.length)}.`;
+  input.value = "";
+  game = { ...(await pickPuzzle()), state: "playing" };
+  return progress(await judge());
 }
 
+/** @param {string} typed */
+async function move(typed) {
+  const last = game.words[game.words.length - 1];
+  // The ladder to the typed word gives the list's spelling of it, or shows what is wrong with it.
+  const [judged, { outcome, ladder = [] }] = await Promise.all([judge(typed), solve(last, typed)]);
+  if (judged.legalCount > game.words.length) {
+    game.words.push(ladder[1] ?? typed);
+    return progress(judged);
+  }
+  let fault = `changes more than one letter of “${last}”`;
+  if (outcome === "OUTCOME_LENGTHS_DIFFER") {
+    fault = `is not the same length as “${last}”`;
+  } else if (ladder.length === 1) {
+    fault = "is the word that you are already on";
+  } else if (judged.verdict === "VERDICT_NOT_IN_LIST") {
+    fault = "is not in the word list";
+  } else if (judged.verdict === "VERDICT_FILTERED_OUT") {
+    fault = "is not allowed in this game";
+  }
+  throw new Error(`“${typed}” ${fault}.`);
+}
+
+// The box is emptied at once, so that the player can type on. A word that fails is put back.
 async function play() {
-  const word = element("word").value.trim();
-  const { verdict, remainingLength = 0 } = await check([...game.words, word]);
-  if (verdict in FAULTS) {
-    element("word").select();
-    return `“${word}” ${FAULTS[verdict]}.`;
+  const typed = input.value.trim();
+  input.value = "";
+  try {
+    return await move(typed);
+  } catch (error) {
+    if (input.value === "") {
+      input.value = typed;
+      input.select();
+    }
+    throw error;
   }
-  game.words.push(word);
-  element("word").value = "";
-  if (verdict === "VERDICT_COMPLETE") {
-    game.isOver = true;
-    return `Solved in ${moves(game.words.length)}! The best is ${moves(game.solution.length)}.`;
-  }
-  return `${moves(remainingLength)} to go, at best.`;
 }
 
 async function hint() {
-  const { hints } = await check(game.words);
-  return hints ? `Try “${hints[0]}”.` : "There is no way on from here.";
+  const [judged, common] = await Promise.all([judge(), commonHint(game)]);
+  const word = common ?? judged.hints?.[0];
+  return word ? `Try “${word}”.` : progress(judged);
 }
 
 function undo() {
   return game.words.length > 1 ? `Took back “${game.words.pop()}”.` : "There is no move to undo.";
 }
 
-function showSolution() {
-  game.isOver = true;
-  return `One solution: ${game.solution.join(" → ")}.`;
+async function showSolution() {
+  const { solution } = await check({ ...game, words: game.words.slice(0, 1) });
+  game.state = game.state === "won" ? "won" : "given up";
+  return solution ? `One solution: ${solution.join(" → ")}.` : "There is no solution any more.";
+}
+
+async function start() {
+  try {
+    const saved = JSON.parse(localStorage[STORAGE_KEY]);
+    game = saved.words.length > 0 ? saved : game;
+  } catch {
+    // There is no saved game, or the browser bars storage.
+  }
+  if (game.state === "none") {
+    return newPuzzle();
+  }
+  return game.state === "given up" ? showSolution() : progress(await judge());
+}
+
+function save() {
+  try {
+    localStorage[STORAGE_KEY] = JSON.stringify(game);
+  } catch {
+    // Without storage, the game lasts until the page is left.
+  }
 }
 
 // Words reach the page only as `textContent`, so that none is ever read as HTML.
 function draw() {
-  const { solution, words, isOver } = game;
-  if (solution.length > 0) {
-    const ends = `“${solution[0]}” into “${solution.at(-1)}”`;
-    element("goal").textContent = `Turn ${ends}, one letter at a time.`;
+  const { words, end, state } = game;
+  if (state !== "none") {
+    element("goal").textContent = `Turn “${words[0]}” into “${end}”, one letter at a time.`;
   }
   const rungs = words.map((textContent) =>
     Object.assign(document.createElement("li"), { textContent }),
   );
   element("ladder").replaceChildren(...rungs);
+  element("ladder").scrollTop = element("ladder").scrollHeight;
   for (const id of ["word", "play", "hint", "undo"]) {
-    element(id).disabled = isOver;
+    element(id).disabled = state !== "playing";
   }
-  element("solution").disabled = solution.length === 0;
-  element(isOver ? "new" : "word").focus();
+  element("solution").disabled = state === "none";
+  // At the end, no button has the focus, so that one Enter too many does nothing. On a touch screen,
+  // the keyboard would come up over the button that was just tapped.
+  if (state !== "playing") {
+    element("message").focus();
+  } else if (!matchMedia("(pointer: coarse)").matches) {
+    input.focus();
+  }
 }
 
 /**
- * Runs one action at a time, so that a slow reply cannot land in another game.
+ * Runs one action at a time, so that no word is played twice and no reply lands in another game.
  * @param {() => string | Promise<string>} action
  */
 async function act(action) {
@@ -144,15 +162,18 @@ async function act(action) {
     element("message").textContent = /** @type {Error} */ (error).message;
   }
   document.body.ariaBusy = "false";
+  save();
   draw();
 }
 
 element("move").addEventListener("submit", (event) => {
   event.preventDefault();
-  act(play);
+  if (input.value.trim() !== "") {
+    act(play);
+  }
 });
 element("hint").addEventListener("click", () => act(hint));
 element("undo").addEventListener("click", () => act(undo));
 element("solution").addEventListener("click", () => act(showSolution));
 element("new").addEventListener("click", () => act(newPuzzle));
-act(newPuzzle);
+act(start);
