@@ -2,7 +2,7 @@
 //!
 //! A request costs some microseconds of its own: its options, its list, and cache misses that a lone
 //! query cannot overlap. Requests that have arrived together and differ only in their queries can
-//! pay that once. Without this, `cargo bench` gets half the rate from requests of 8 queries.
+//! pay that once. Without this, `cargo bench` loses a third of its rate on requests of 8 queries.
 
 use super::{
     Batch, Decode,
