@@ -4,6 +4,7 @@ mod batch_runner;
 mod connection;
 mod failure;
 mod options;
+mod private_server;
 mod rarities;
 mod target;
 pub mod transfer;

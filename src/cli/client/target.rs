@@ -1,21 +1,18 @@
 //! Picks the list that a query command asks, and starts a private server if none is named.
 
 use std::{
-    env, future,
-    net::Ipv4Addr,
+    env,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use tokio::net::TcpListener;
-use tonic::transport::Endpoint;
 use wordladder::{
-    Config, Server, Spelling,
+    Spelling,
     proto::{Alphabet, GetWordListRequest, Rules, WordList},
 };
 
-use super::{CallError, Client, ServerFlags, connection, rarities::warn_if_unrated, transfer};
+use super::{CallError, Client, ServerFlags, private_server, rarities::warn_if_unrated, transfer};
 use crate::cli::{
     input::words::{RuleFlags, WordFileFlags},
     output::ladder,
@@ -116,30 +113,12 @@ impl ListFlags {
 
         let Some(words) = words else {
             let english = self.rules.added_to(Rules::default(), Alphabet::default())?;
-            let client = private_server(Some(english)).await?;
+            let client = private_server::start(Some(english)).await?;
             return Ok((client, list));
         };
-        let mut client = private_server(None).await?;
+        let mut client = private_server::start(None).await?;
         let list = "words".to_owned();
         transfer::upload(&mut client, &list, words, false).await?;
         Ok((client, list))
     }
-}
-
-/// Starts a server that lives as long as the process. Its token keeps the machine's other
-/// users out.
-async fn private_server(english: Option<(Rules, Alphabet)>) -> Result<Client> {
-    let mut secret = [0; 16];
-    getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
-    let token = format!("{:032x}", u128::from_ne_bytes(secret));
-    let mut config = Config::default();
-    config.admin_tokens = vec![token.clone()];
-    let (rules, alphabet) = english.unzip();
-    (config.english_rules, config.english_alphabet) = (rules, alphabet.unwrap_or_default());
-    let server = Server::new(config).await?;
-    let listener =
-        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;
-    let endpoint = Endpoint::from_shared(format!("http://{}", listener.local_addr()?))?;
-    tokio::spawn(server.serve(listener, future::pending()));
-    connection::connect(endpoint, Some(&token)).await
 }

@@ -1,0 +1,31 @@
+//! Starts a server inside this process, for a command that names none.
+
+use std::{future, net::Ipv4Addr};
+
+use anyhow::{Context, Result, anyhow};
+use tokio::net::TcpListener;
+use tonic::transport::Endpoint;
+use wordladder::{
+    Config, Server,
+    proto::{Alphabet, Rules},
+};
+
+use super::{Client, connection};
+
+/// Starts a server that lives as long as the process. Its token keeps the machine's other
+/// users out.
+pub async fn start(english: Option<(Rules, Alphabet)>) -> Result<Client> {
+    let mut secret = [0; 16];
+    getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
+    let token = format!("{:032x}", u128::from_ne_bytes(secret));
+    let mut config = Config::default();
+    config.admin_tokens = vec![token.clone()];
+    let (rules, alphabet) = english.unzip();
+    (config.english_rules, config.english_alphabet) = (rules, alphabet.unwrap_or_default());
+    let server = Server::new(config).await?;
+    let listener =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;
+    let endpoint = Endpoint::from_shared(format!("http://{}", listener.local_addr()?))?;
+    tokio::spawn(server.serve(listener, future::pending()));
+    connection::connect(endpoint, Some(&token)).await
+}
