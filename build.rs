@@ -8,7 +8,7 @@ const CONTRACT: &str = "wordladder/v1/wordladder.proto";
 
 /// Messages of unary RPCs that the server reads and writes itself, so that no word needs a `String`.
 const OWN_TYPES: &[(&str, &str)] = &[
-    ("SolveRequest", "Batch"),
+    ("SolveRequest", "UnaryBatch"),
     ("SolveResponse", "Answers"),
     ("CheckLadderRequest", "Filtered<crate::proto::CheckLadderRequest>"),
     ("FillLadderRequest", "Filtered<crate::proto::FillLadderRequest>"),

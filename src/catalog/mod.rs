@@ -38,7 +38,7 @@ pub use workspace::Workspace;
 use crate::{
     engine::{
         index::{HashSeed, Index},
-        word::WordSet,
+        word::{Collector, RawWords, Rules, WordSet},
     },
     error::{Error, excerpt},
     memory::Budget,
@@ -171,6 +171,23 @@ impl Catalog {
         let (budget, cancel) = (self.budget.clone(), CancelFlag::default());
         let _waiting = cancel.on_drop();
         self.indexers.run(move || work(&budget, &cancel)).await.ok_or(Error::Internal)?
+    }
+
+    /// Indexes a list that has no name in the catalog and gets no distances.
+    pub async fn index_for_one_call(
+        &self,
+        words: RawWords,
+        rules: Rules,
+        budget: Arc<Budget>,
+    ) -> Result<Arc<List>, Error> {
+        let sharing = self.sharing.clone();
+        let content = self.on_indexers(move |_, cancel| {
+            let mut collector = Collector::new(rules, &budget)?;
+            words.iter().try_for_each(|word| collector.add(word, 0))?;
+            let index = Index::build(collector.finish()?.0, HashSeed::random(), &budget, cancel)?;
+            Ok(sharing.content(index, Vec::new(), &budget)?)
+        });
+        Ok(List::new(&ListName::parse("inline")?, content.await?.into()))
     }
 
     /// Indexes the words, unless some list in memory has exactly these.

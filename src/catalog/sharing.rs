@@ -59,19 +59,35 @@ impl Sharing {
 
     /// Gives a new index the slots of its components. Uses the rayon pool that it is called in.
     pub fn add(&self, index: Index, budget: &Arc<Budget>) -> Result<Arc<Content>, OutOfMemory> {
-        let count = worthwhile(&index.graph).count();
-        let _lease = budget.lease(count * BYTES_PER_SLOT)?;
-        let slots = (0..count as u32).into_par_iter().map(|number| {
+        let slots = (0..worthwhile(&index.graph).count() as u32).into_par_iter().map(|number| {
             let component = index.graph.component(number);
             self.slots.get_or_insert(component.digest(), || Slot::new(component))
         });
-        let slots: Vec<_> = slots.collect();
+        let (digest, slots) = (*index.words().digest(), slots.collect());
+        let content = self.content(index, slots, budget)?;
+        Ok(self.contents.get_or_insert(digest, || content))
+    }
+
+    /// Joins an index to the slots of its first components. No other list can find the result.
+    pub fn content(
+        &self,
+        index: Index,
+        slots: Vec<Arc<Slot>>,
+        budget: &Arc<Budget>,
+    ) -> Result<Content, OutOfMemory> {
+        let _lease = budget.lease(slots.len() * BYTES_PER_SLOT)?;
         let mut seen = foldhash::HashSet::default();
         let is_new = |&number: &u32| seen.insert(Arc::as_ptr(&slots[number as usize]));
-        let distinct = (0..count as u32).filter(is_new).collect();
-        let (digest, version) = (*index.words().digest(), index.words().version().into());
-        let (spare_space, warmer) = (Mutex::default(), self.warmer.clone());
-        let content = Content { version, index, slots, distinct, spare_space, warmer, _lease };
-        Ok(self.contents.get_or_insert(digest, || content))
+        let distinct = (0..slots.len() as u32).filter(is_new).collect();
+        let (version, warmer) = (index.words().version().into(), self.warmer.clone());
+        Ok(Content {
+            version,
+            index,
+            slots,
+            distinct,
+            spare_space: Mutex::default(),
+            warmer,
+            _lease,
+        })
     }
 }

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::{commands::Command, output::OutputError};
+use self::commands::Command;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,11 +46,8 @@ pub fn run() -> ExitCode {
         runtime.shutdown_background();
         result
     });
-    let exit = match result {
-        Ok(exit) => exit,
-        Err(error) if error.downcast_ref().is_some_and(OutputError::is_closed_pipe) => {
-            Exit::Success
-        }
+    let exit = match output::unless_closed(result) {
+        Ok(exit) => exit.unwrap_or(Exit::Success),
         Err(error) => {
             output::note(&format!("error: {error:#}"));
             Exit::Error

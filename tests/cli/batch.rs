@@ -15,6 +15,28 @@ fn a_bad_row_is_reported_in_its_place() {
 }
 
 #[test]
+fn a_pair_is_solved_on_its_own_list_under_the_rule_flags() {
+    let folder = Folder::new();
+    let own = |words| format!(r#"{{"beginWord":"hit","endWord":"cog","wordList":[{words}]}}"#);
+    let [short, none, bad] = [r#""hot","cot","co","cog""#, r#""hot""#, r#""c\u0000t""#].map(own);
+    folder.write("mixed", format!("hit cog\n{short}\n{none}\n{bad}\nhit cog\nhit cog\n{short}"));
+    let server = folder.serve("--load mine=words.txt");
+    let ran = folder.ask(&server, "batch mixed --list mine --format jsonl");
+    assert_eq!(
+        Vec::from_iter(ran.json().iter().map(|it| &it["ladder_length"])),
+        [5, 4, 0, 0, 5, 5, 4]
+    );
+    ran.fails_with("the first on line 4");
+
+    folder.write("own", own(r#""it","ot","og","cog""#));
+    assert_eq!(
+        folder.ask(&server, "batch own --add-or-drop-letter --length-only").ok(),
+        "hit\tcog\t5\n"
+    );
+    folder.ask(&server, "batch mixed --add-or-drop-letter").fails_with("keeps the rules");
+}
+
+#[test]
 fn each_line_is_answered_before_the_next_is_written() {
     let folder = Folder::new();
     let mut batch = folder.spawn("batch --words words.txt --length-only");

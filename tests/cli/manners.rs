@@ -12,13 +12,23 @@ fn a_private_server_is_silent_and_leaves_nothing() {
 }
 
 #[test]
-fn a_closed_pipe_ends_a_command_quietly() {
+fn a_closed_pipe_ends_a_command_quietly_and_keeps_its_verdict() {
     let folder = Folder::new();
     folder.write("pairs.txt", "cold warm\n");
     for line in ["explore cold", "batch pairs.txt", "completions bash"] {
         let (_, writer) = io::pipe().unwrap();
         let ran = Ran::of(folder.command(line).stdout(writer));
         assert_eq!((ran.code, &*ran.err), (0, ""), "{line}");
+    }
+    folder.write("odd.txt", "odd\ncold warm\n");
+    for (line, code) in [
+        ("solve cold qzqz", 1),
+        ("check cold qzqz --end warm", 1),
+        ("fill cold _ warm --format csv", 1),
+        ("batch odd.txt", 2),
+    ] {
+        let (_, writer) = io::pipe().unwrap();
+        assert_eq!(Ran::of(folder.command(line).stdout(writer)).code, code, "{line}");
     }
 }
 

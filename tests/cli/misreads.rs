@@ -41,7 +41,6 @@ fn a_document_is_refused_with_advice_that_leads_to_its_words() {
         ("<list>\n<w>cat</w>\n<w>dog</w>\n</list>", r">(\w+)<"),
     ] {
         let refused = read(&folder, "a", text, "");
-        assert!(!refused.err.contains("--layout"), "{refused:?}");
         refused.fails_with("--extract");
         assert_eq!(words(&read(&folder, "a", text, &format!("--extract {pattern}"))), "cat dog");
     }
@@ -51,14 +50,12 @@ fn a_document_is_refused_with_advice_that_leads_to_its_words() {
 fn symbols_and_quotation_marks_in_words_are_kept() {
     let folder = Folder::new();
     for (text, flags, expected) in [
-        ("@b\nk{t\n{p\nb}", "", "@b b} k{t {p"),
+        ("@b\nk{t\n{p\nb}", "--layout lines", "@b b} k{t {p"),
         ("a\nb\n+\nc\n>\nd\n]\ne\nf\ng\nh", "", "+ > ] a b c d e f g h"),
         ("\"ka\t\"kas\n\"da\t\"das", "--column 1", "\"da \"ka"),
         ("word\tlemma\n\"\t\"\n\"a\"\"b\"\tx\n\"c\"d\tx", "", "\" \"c\"d a\"b"),
-        ("+\na\nb\nc\nd\ne\nf\ng\nh\ni\n}", "", "+ a b c d e f g h i }"),
         ("</s> 9\ncat 5\ndog 3", "", "</s> cat dog"),
         ("cat\t<b>a</b> pet\ndog\ta friend", "", "cat dog"),
-        ("cat = a pet (\"puss\")\ndog = a friend", "", "cat dog"),
         (r#"{"cat":"a pet","dog":null}"#, "", "cat dog"),
         ("A notice.\n* Another.\n* File \"words.dat\" of\ncolds*2,1\nwards", "", "colds wards"),
     ] {
@@ -74,6 +71,32 @@ fn a_stem_that_needs_an_affix_is_a_word_only_if_one_adds_nothing() {
     folder.write("a.aff", affixes);
     let stems = "7\na/e\nb/ne\nc/nk\nd/nz\nx/nz\nf/np\ng/n\ng";
     assert_eq!(words(&read(&folder, "a.dic", stems, "")), "a d f g");
+}
+
+#[test]
+fn an_affix_may_give_its_stem_back_and_a_stored_letter_is_spelled_out() {
+    let folder = Folder::new();
+    let affixes = "NEEDAFFIX n\nSFX v Y 1\nSFX v er er/x [^g]er\nOCONV 2\nOCONV ĳ ij\nOCONV ' ’";
+    folder.write("a.aff", affixes);
+    let stems = "5\naimer/nv\nmanger/nv\nfinir/nv\nwĳn\nl'eau";
+    assert_eq!(words(&read(&folder, "a.dic", stems, "")), "aimer l'eau wijn");
+}
+
+#[test]
+fn a_file_to_measure_takes_a_column_and_keeps_others() {
+    let folder = Folder::new();
+    folder.write("a.csv", "item,delta\nhot,-2\ncog,-2+3");
+    folder.write("list.csv", "item,n\nhot,1\ndot,2");
+    for (flags, rows) in [
+        ("a.csv --keep-columns delta --words words.txt", "-2\thot\t2 '-2+3\tcog\t2"),
+        ("a.csv --words list.csv", "hot\t1 cog\t0"),
+        ("words.txt --words list.csv", "hot\t1 dot\t1"),
+    ] {
+        let out = folder.run(&format!("measure --column item {flags}")).ok();
+        let starts = out.lines().zip(rows.split(' ')).filter(|(line, row)| line.starts_with(row));
+        assert_eq!(starts.count(), 2, "{flags}: {out}");
+    }
+    folder.run("measure words.txt --keep-columns delta").fails_with("no column");
 }
 
 #[test]
@@ -107,7 +130,7 @@ fn advice_names_only_flags_that_apply_to_the_file() {
     }
     let ran = folder.run("solve hit cog --words words.txt --rarity-file table");
     assert!(!ran.err.contains("--"), "{ran:?}");
-    ran.fails_with("a word and its count");
+    ran.fails_with("a column named word");
 }
 
 #[test]
@@ -161,7 +184,6 @@ fn one_json_document_gets_one_message_and_a_broken_line_does_not() {
     for (text, filter) in [
         ("{\n\"easy\": [\n{\"from\": \"a\", \"to\": \"b\"}\n]\n}", r#"select(has("from"))"#),
         ("{\n\"begin\": \"a\",\n\"end\": \"b\"\n}", r#"select(has("begin"))"#),
-        ("{\n\"pairs\": [[\"a\",\"b\"],\n[\"c\",\"d\"]]\n}", "arrays"),
         ("[\n[\"a\", \"b\"]\n]", "'.[]'"),
         ("[[\"a\", \"b\"], [\"c\", \"d\"]]", "'.[]'"),
     ] {

@@ -45,7 +45,8 @@ fn a_pronouncing_dictionary_gives_its_sounds_or_names_the_flag_that_would() {
         );
     }
     spaced(&folder, "graph --words sounds.txt").fails_with("--column 2");
-    assert!(folder.run("graph --words sounds.txt --nodes").ok().starts_with("att\t0\tatt\n"));
+    let spellings = folder.run(r"graph --words sounds.txt --nodes --extract ^\S+").ok();
+    assert!(spellings.starts_with("att\t0\tatt\n"));
     for (row, flags) in [("SOUNDS", ""), ("WORD\tSOUNDS", " --column 2")] {
         write(&folder, row);
         let ran = folder.run(&format!("graph --words sounds.txt{flags}"));

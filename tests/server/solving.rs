@@ -241,3 +241,29 @@ async fn a_very_long_ladder_is_whole_or_said_to_be_left_out() {
     let answer = server.one("t", &padded[0], &padded[1099], SolveOptions::default()).await.unwrap();
     assert_eq!((answer.ladder_length, answer.ladder.len(), answer.truncated), (1100, 0, true));
 }
+
+#[tokio::test]
+async fn an_inline_list_answers_as_an_upload_of_it_would_and_leaves_nothing() {
+    let server = start().await;
+    let solve = async |word_list: &str, words: Vec<String>, query| {
+        let inline_list = Some(InlineWordList { words, ..Default::default() });
+        let (word_list, queries) = (word_list.into(), vec![query]);
+        let request = SolveRequest { word_list, queries, inline_list, options: None };
+        server.api.client().solve(request).await.map(tonic::Response::into_inner)
+    };
+    for (about, begin, end, words, expected) in CASES {
+        let words = strings(&Vec::from_iter(words.split(' ')));
+        let answer = solve("", words, query(begin, end)).await.unwrap().answers.remove(0);
+        assert_eq!(answer.ladder.join(" "), expected.unwrap_or_default(), "{about}");
+        assert_eq!(answer.outcome(), expected.err().unwrap_or(Outcome::Found), "{about}");
+    }
+    let line = chain(3000);
+    let long = solve("", line.clone(), query(&line[0], &line[2999])).await.unwrap();
+    assert_eq!((&long.answers[0].ladder, server.api.names().await), (&line, strings(&["english"])));
+    assert_eq!(long.version, server.api.register("line", &line).await);
+
+    let refused = async |list, words| solve(list, words, query("a", "b")).await;
+    fails(refused("english", vec![]).await, Code::InvalidArgument, "BAD_OPTION");
+    fails(refused("", strings(&["c\0t"])).await, Code::InvalidArgument, "BAD_WORD");
+    fails(refused("", vec![String::new(); 100_001]).await, Code::OutOfRange, "LIMIT_EXCEEDED");
+}

@@ -1,7 +1,8 @@
 //! Streams a bulk job through a server, and resumes it when the stream breaks.
 //!
 //! A row stays in `pending` until its answer is written, and a new stream is sent exactly what is
-//! still there. So every row is written once, in order, however often the stream breaks.
+//! still there. So every row is written once, in order, however often the stream breaks. A pair
+//! that brings its own list is a call of its own, between streams.
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -13,11 +14,13 @@ use tokio::{
 };
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Status, Streaming};
-use wordladder::proto::{SolveOptions, SolveStreamRequest, SolveStreamResponse};
+use wordladder::proto::{
+    Answer, InlineWordList, SolveOptions, SolveRequest, SolveStreamRequest, SolveStreamResponse,
+};
 
 use super::{CallError, Target};
 use crate::cli::{
-    input::queries::Chunk,
+    input::pairs::{BadRow, Chunk},
     output::{self, OutputError, answers::Answers},
 };
 
@@ -30,6 +33,8 @@ const MAX_BACKOFF: Duration = Duration::from_secs(2);
 pub struct BatchRunner {
     target: Target,
     options: SolveOptions,
+    /// The rules of a pair's own list, with no words.
+    own_list: InlineWordList,
     out: Answers,
     bar: ProgressBar,
     pending: VecDeque<Chunk>,
@@ -38,7 +43,7 @@ pub struct BatchRunner {
     input_ended: bool,
     /// When the failures began, and how long to wait next. Any answer clears it.
     outage: Option<(Instant, Duration)>,
-    totals: Totals,
+    pub totals: Totals,
 }
 
 /// How many rows a batch answered, and how many held no query.
@@ -50,11 +55,18 @@ pub struct Totals {
 }
 
 impl BatchRunner {
-    pub fn new(target: Target, options: SolveOptions, out: Answers, bar: ProgressBar) -> Self {
+    pub fn new(
+        target: Target,
+        options: SolveOptions,
+        own_list: InlineWordList,
+        out: Answers,
+        bar: ProgressBar,
+    ) -> Self {
         let (pending, totals) = Default::default();
         Self {
             target,
             options,
+            own_list,
             out,
             bar,
             pending,
@@ -67,17 +79,21 @@ impl BatchRunner {
 
     /// Gives up once the stream has failed for `retry_for` with no answer between.
     pub async fn run(
-        mut self,
+        &mut self,
         mut input: mpsc::Receiver<Chunk>,
         retry_for: Duration,
-    ) -> Result<Totals> {
+    ) -> Result<()> {
         loop {
             // A stream opens only for work, so waiting for a typed line needs no server.
             while self.pending.is_empty() {
-                let Some(chunk) = input.recv().await else { return Ok(self.totals) };
+                let Some(chunk) = input.recv().await else { return Ok(()) };
                 self.accept(chunk)?;
             }
-            let result = match self.stream(&mut input).await {
+            let result = match self.pending[0].own_list {
+                Some(_) => self.solve_on_own_list().await,
+                None => self.stream(&mut input).await,
+            };
+            let result = match result {
                 Err(error) => self.back_off(error, retry_for).await,
                 finished => finished,
             };
@@ -87,11 +103,36 @@ impl BatchRunner {
         }
     }
 
-    /// Runs one stream, until the input is all answered or the stream ends.
+    /// Answers the first pending chunk, or makes it a bad row if the server refuses its list.
+    async fn solve_on_own_list(&mut self) -> Result<()> {
+        let chunk = &self.pending[0];
+        let (line, words) = chunk.own_list.as_ref().context("the pair has no list")?;
+        let words = words.iter().map(str::to_owned).collect();
+        let request = SolveRequest {
+            word_list: String::new(),
+            queries: chunk.queries_from(0),
+            options: Some(self.options.clone()),
+            inline_list: Some(InlineWordList { words, ..self.own_list.clone() }),
+        };
+        match self.target.client.solve(request).await.map_err(CallError::from) {
+            Ok(response) => self.write(&response.get_ref().answers),
+            Err(failure) if failure.is_about_request() => {
+                let kept = chunk.kept.first().cloned().unwrap_or_default();
+                let row = BadRow { position: 0, line: *line, reason: failure.cause(), kept };
+                self.pending[0] = Chunk::default();
+                self.pending[0].bad_rows.push_back(row);
+                self.write_bad_rows()?;
+                Ok(self.out.flush()?)
+            }
+            Err(failure) => Err(failure.into()),
+        }
+    }
+
+    /// Runs one stream, until it ends, the input is all answered, or the next pair has its own list.
     async fn stream(&mut self, input: &mut mpsc::Receiver<Chunk>) -> Result<()> {
         // The channel is unbounded, but it never holds more than the pending chunks.
         let (requests, outgoing) = mpsc::unbounded_channel();
-        for (at, chunk) in self.pending.iter().enumerate() {
+        for (at, chunk) in self.pending.iter().take_while(|it| it.own_list.is_none()).enumerate() {
             let mut request = self.request(chunk, if at == 0 { self.done } else { 0 });
             if at == 0 {
                 request.word_list.clone_from(&self.target.list);
@@ -101,28 +142,34 @@ impl BatchRunner {
         let call = self.target.client.solve_stream(UnboundedReceiverStream::new(outgoing));
         let mut responses = call.await.map_err(CallError::from)?.into_inner();
         let mut received = 0;
-        while !(self.input_ended && self.pending.is_empty()) {
+        while self.pending.front().map_or(!self.input_ended, |it| it.own_list.is_none()) {
+            let has_room = self.pending.len() < MAX_PENDING_CHUNKS
+                && self.pending.back().is_none_or(|it| it.own_list.is_none());
             tokio::select! {
-                biased;
-                chunk = input.recv(), if !self.input_ended && self.pending.len() < MAX_PENDING_CHUNKS => {
-                    self.input_ended = chunk.is_none();
-                    let Some(chunk) = chunk else { continue };
-                    if chunk.pairs() > 0 {
-                        // If the stream has closed, its responses will say why.
-                        let _ = requests.send(self.request(&chunk, 0));
+                            biased;
+                            chunk = input.recv(), if !self.input_ended && has_room => {
+                                self.input_ended = chunk.is_none();
+                                let Some(chunk) = chunk else { continue };
+                                if chunk.pairs() > 0 && chunk.own_list.is_none() {
+                                    // If the stream has closed, its responses will say why.
+                                    let _ = requests.send(self.request(&chunk, 0));
+                                }
+                                self.accept(chunk)?;
+                            }
+                            response = next(&mut responses) => {
+                                let response = match response {
+                                    Err(_) if self.pending.is_empty() => return Ok(()),
+                                    response => response?,
+                                };
+                                ensure!(response.first_query_index == received, "the server answered out of order");
+                                received += response.answers.len() as u64;
+                    // Every later stream must be answered from the same words.
+                    if !self.target.list.contains('@') {
+                        self.target.list = format!("{}@{}", self.target.list, response.version);
                     }
-                    self.accept(chunk)?;
-                }
-                response = next(&mut responses) => {
-                    let response = match response {
-                        Err(_) if self.pending.is_empty() => return Ok(()),
-                        response => response?,
-                    };
-                    ensure!(response.first_query_index == received, "the server answered out of order");
-                    received += response.answers.len() as u64;
-                    self.write(&response)?;
-                }
-            }
+            self.write(&response.answers)?;
+                            }
+                        }
         }
         // Ending the stream, not cancelling it, lets the server count the call as a success.
         drop(requests);
@@ -142,12 +189,8 @@ impl BatchRunner {
         self.out.flush()
     }
 
-    fn write(&mut self, response: &SolveStreamResponse) -> Result<()> {
-        // Every later stream must be answered from the same words.
-        if !self.target.list.contains('@') {
-            self.target.list = format!("{}@{}", self.target.list, response.version);
-        }
-        for answer in &response.answers {
+    fn write(&mut self, answers: &[Answer]) -> Result<()> {
+        for answer in answers {
             let Some(chunk) = self.pending.front() else { bail!("the server answered too much") };
             let kept = chunk.kept.get(self.done).map_or(&[][..], Vec::as_slice);
             self.out.row(kept, chunk.pair(self.done), answer)?;
@@ -163,9 +206,9 @@ impl BatchRunner {
     fn write_bad_rows(&mut self) -> Result<(), OutputError> {
         while let Some(chunk) = self.pending.front_mut() {
             while let Some(row) = chunk.bad_rows.pop_front_if(|row| row.position == self.done) {
-                self.out.bad_row(&row)?;
                 self.totals.bad_rows += 1;
                 self.totals.first_bad_line.get_or_insert(row.line);
+                self.out.bad_row(&row)?;
             }
             if self.done < chunk.pairs() {
                 break;

@@ -37,6 +37,11 @@ impl CallError {
         }
     }
 
+    /// Whether the server found fault with what this one request held.
+    pub fn is_about_request(&self) -> bool {
+        matches!(self.code, Code::InvalidArgument | Code::OutOfRange)
+    }
+
     fn remedy(&self) -> &'static str {
         match self.reason.as_deref() {
             Some("LIST_NOT_FOUND") => "; `wordladder lists` shows the lists",

@@ -14,4 +14,4 @@ pub use connection::{Client, ServerFlags};
 pub use failure::CallError;
 pub use options::{FilterFlags, SolveFlags, read_words};
 pub use rarities::warn_if_unrated;
-pub use target::{ListFlags, Target};
+pub use target::{ListFlags, RULES_ARE_FIXED, Target};

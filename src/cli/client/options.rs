@@ -8,7 +8,7 @@ use prost::Message;
 use wordladder::proto::{self, Detail, SolveOptions, WordFilter};
 
 use super::{Target, transfer};
-use crate::cli::output;
+use crate::cli::{input::words::WordFileFlags, output};
 
 /// This leaves 1 MiB of each request for its queries.
 const MAX_FILTER_BYTES: usize = 3 << 20;
@@ -44,7 +44,7 @@ impl FilterFlags {
             ));
         }
         for path in &self.avoid_file {
-            avoid.extend(read_words(path, "--avoid-file", target)?);
+            avoid.extend(read_words(path, target)?);
         }
         let filter = WordFilter { avoid, max_rarity: self.max_rarity };
         ensure!(
@@ -56,13 +56,11 @@ impl FilterFlags {
 }
 
 /// Reads the file of a flag that names words. It may be empty, and takes no flags of its own.
-pub fn read_words(path: &Path, flag: &str, target: &Target) -> Result<Vec<String>> {
-    let mut words = transfer::read_plain_file(path, None, target.rule_flags())?;
-    if words.is_empty() {
-        output::note(&format!("{}: no words for {flag}", path.display()));
-    }
-    words.truncate(MAX_FILTER_BYTES);
-    Ok(words)
+pub fn read_words(path: &Path, target: &Target) -> Result<Vec<String>> {
+    let mut flags = WordFileFlags::default().only(&[]);
+    flags.may_be_empty = true;
+    let list = transfer::read_file(path, &flags, target.rule_flags())?;
+    Ok(list.words.iter().take(MAX_FILTER_BYTES).map(str::to_owned).collect())
 }
 
 /// The flags that say what an answer holds, and how it is found.

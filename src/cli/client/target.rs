@@ -1,7 +1,7 @@
 //! Picks the list that a query command asks, and starts a private server if none is named.
 
 use std::{
-    env,
+    env, mem,
     path::{Path, PathBuf},
 };
 
@@ -14,11 +14,15 @@ use wordladder::{
 
 use super::{CallError, Client, ServerFlags, private_server, rarities::warn_if_unrated, transfer};
 use crate::cli::{
-    input::words::{RuleFlags, WordFileFlags},
+    input::{
+        Advice,
+        words::{RuleFlags, WordFileFlags},
+    },
     output::ladder,
 };
 
 const BUILT_IN: &str = "english";
+pub const RULES_ARE_FIXED: &str = "a server's list keeps the rules that it was registered with; pass rule flags to `wordladder register`";
 
 /// The flags that say which list to ask.
 #[derive(Args)]
@@ -30,7 +34,7 @@ pub struct ListFlags {
     #[arg(long, value_name = "FILE", conflicts_with = "list", help_heading = "List")]
     words: Option<PathBuf>,
     #[command(flatten)]
-    rules: RuleFlags,
+    pub rules: RuleFlags,
     #[command(flatten)]
     pub file: WordFileFlags,
     #[command(flatten)]
@@ -79,11 +83,22 @@ impl ListFlags {
         Ok(Target { client, list, described })
     }
 
-    /// Reads a file of words to ask about, in its order and with its repeats.
-    pub fn read_words(&self, path: &Path, target: &Target) -> Result<Vec<String>> {
-        let words = transfer::read_plain_file(path, Some(self.file.encoding), target.rule_flags())?;
-        ensure!(!words.is_empty(), "{}: there are no words", path.display());
-        Ok(words)
+    /// Whether the list is a running server's, which keeps the rules that it was registered with.
+    pub fn is_remote(&self) -> bool {
+        self.words.is_none() && (self.list.is_some() || self.server.server.is_some())
+    }
+
+    /// Returns the flags for a file of words to ask about. With `--words`, they are that file's, and
+    /// only `--column` and `--encoding` serve both.
+    pub fn take_file_flags(&mut self, path: &Path) -> WordFileFlags {
+        match &self.words {
+            None if !self.file.gives_rarities() => mem::take(&mut self.file),
+            Some(list) if list == path => self.file.clone(),
+            _ => {
+                self.file.share_column();
+                self.file.only(&[Advice::Column, Advice::Encoding])
+            }
+        }
     }
 
     async fn connect(&self) -> Result<(Client, String)> {
@@ -103,11 +118,8 @@ impl ListFlags {
                 None
             }
         };
-        if words.is_none() && (self.list.is_some() || address.is_some()) {
-            ensure!(
-                !self.rules.any(),
-                "a server's list keeps the rules that it was registered with; pass rule flags to `wordladder register`"
-            );
+        if self.is_remote() {
+            ensure!(!self.rules.any(), RULES_ARE_FIXED);
             return Ok((self.server.connect().await?, list));
         }
 

@@ -6,10 +6,7 @@ use wordladder::proto::{ExportWordListRequest, RegisterWordListRequest, Register
 
 use super::{CallError, Client};
 use crate::cli::{
-    input::{
-        EncodingFlag, advise, without_flags,
-        words::{self, NoWords, RuleFlags, WordFileFlags, Words},
-    },
+    input::words::{self, RuleFlags, WordFileFlags, Words},
     output::{self, progress},
 };
 
@@ -22,42 +19,12 @@ pub const FULL_REQUEST_BYTES: usize = 4000 << 10;
 
 /// Reads a word file, and tells the user how.
 pub fn read_file(path: &Path, flags: &WordFileFlags, rules: RuleFlags) -> anyhow::Result<Words> {
-    let (words, notes) = read_with_spinner(path, flags, rules)?;
+    // A spinner would draw over words that are being typed.
+    let spinner = (path != Path::new("-")).then(|| progress::start("reading", None));
+    let (words, notes) = words::read(path, flags, rules)?;
+    drop(spinner);
     notes.iter().for_each(|note| output::note(note));
     Ok(words)
-}
-
-/// The same for a file that takes no flags of its own, or only `--encoding`. No note or refusal
-/// then advises another. A file with no words gives none.
-pub fn read_plain_file(
-    path: &Path,
-    encoding: Option<EncodingFlag>,
-    rules: RuleFlags,
-) -> anyhow::Result<Vec<String>> {
-    let mut flags = WordFileFlags::default();
-    flags.encoding = encoding.unwrap_or_default();
-    let trimmed = |message: &str| without_flags(message, encoding.map(|_| "--encoding"));
-    match read_with_spinner(path, &flags, rules) {
-        Ok((list, notes)) => {
-            notes.iter().for_each(|note| output::note(&trimmed(note)));
-            Ok(list.words.iter().map(str::to_owned).collect())
-        }
-        Err(error) if error.is::<NoWords>() => Ok(Vec::new()),
-        Err(error) => {
-            let error = advise(error, "save it as UTF-8, one word a line");
-            Err(anyhow::anyhow!(trimmed(&format!("{error:#}"))))
-        }
-    }
-}
-
-fn read_with_spinner(
-    path: &Path,
-    flags: &WordFileFlags,
-    rules: RuleFlags,
-) -> anyhow::Result<(Words, Vec<String>)> {
-    // A spinner would draw over words that are being typed.
-    let _spinner = (path != Path::new("-")).then(|| progress::start("reading", None));
-    words::read(path, flags, rules)
 }
 
 pub async fn upload(

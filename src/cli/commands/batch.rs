@@ -2,39 +2,40 @@
 
 use std::{
     io::{self, IsTerminal},
+    mem,
     path::PathBuf,
     thread,
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use indicatif::ProgressBar;
 use tokio::sync::mpsc;
-use wordladder::proto::SolveRequest;
+use wordladder::proto::{Alphabet, InlineWordList, Rules, SolveRequest};
 
 use super::duration;
 use crate::cli::{
     Exit,
-    client::{BatchRunner, CallError, ListFlags, SolveFlags},
+    client::{BatchRunner, CallError, ListFlags, RULES_ARE_FIXED, SolveFlags},
     input::{
         Source,
-        queries::{self, PairFlags},
+        pairs::{self, PairFlags},
     },
     output::{self, FormatFlag, answers::Answers, progress},
 };
 
 /// Answer a file of pairs: one row for each, in order
 #[derive(Args)]
-#[command(after_help = "\
-Examples:
+#[command(after_help = r#"Examples:
   echo cold warm | wordladder batch
+  echo '{"beginWord":"hit","endWord":"cog","wordList":["hot","dot","dog","cog"]}' | wordladder batch
   wordladder batch pairs.csv --format csv > answers.csv
   wordladder batch pairs.csv --keep-columns id --format csv
   wordladder batch guesses.txt --end warm
-  wordladder batch pairs.txt.gz --list french --length-only --format jsonl")]
+  wordladder batch pairs.txt.gz --list french --length-only --format jsonl"#)]
 pub struct Batch {
-    /// Pairs separated by space, tab, comma or semicolon, or JSON Lines; - is standard input
+    /// Pairs separated by space, tab, comma or semicolon, JSON Lines, or the problem's own text; - is standard input
     #[arg(default_value = "-")]
     file: PathBuf,
     /// When the stream breaks, keep trying to resume for this long
@@ -54,14 +55,20 @@ pub struct Batch {
 impl Batch {
     pub(super) async fn run(mut self) -> Result<Exit> {
         let Source { name, size, reader } = Source::open(&self.file)?;
+        // The rule flags are those of a pair's own list too, and so may be given with a server.
+        let rules = self.list.rules.clone();
+        let is_for_own_lists = self.list.is_remote() && mem::take(&mut self.list.rules).any();
+        let (rules, alphabet) = rules.added_to(Rules::default(), Alphabet::default())?;
+        let own_list =
+            InlineWordList { words: vec![], rules: Some(rules), alphabet: Some(alphabet) };
         let mut target = self.list.open_rated(self.solve.rarity_flag()).await?;
         let options = self.solve.options(&target)?;
         self.pairs.letter_separator = target.rule_flags().letter_separator;
         // An empty batch finds a wrong list, option or token before any input is taken.
         let probe = SolveRequest {
             word_list: target.list.clone(),
-            queries: vec![],
             options: Some(options.clone()),
+            ..Default::default()
         };
         target.client.solve(probe).await.map_err(CallError::from)?;
 
@@ -73,19 +80,26 @@ impl Batch {
         let (encoding, file) = (self.list.file.encoding, name.clone());
         let kept = self.pairs.keep_columns.clone();
         let reading = thread::spawn(move || {
-            queries::read(source, encoding, &self.pairs, |mut chunk| {
+            let mut has_plain_pair = false;
+            pairs::read(source, encoding, &self.pairs, |mut chunk| {
                 chunk.notes.iter_mut().for_each(|note| *note = format!("{file}: {note}"));
-                chunks.blocking_send(chunk).is_ok()
-            })
+                has_plain_pair = is_for_own_lists && chunk.own_list.is_none() && chunk.pairs() > 0;
+                !has_plain_pair && chunks.blocking_send(chunk).is_ok()
+            })?;
+            ensure!(!has_plain_pair, "a pair has no wordList, and {RULES_ARE_FIXED}");
+            Ok(())
         });
 
         let out = Answers::new(self.format.format, options.detail(), kept)?;
-        let totals =
-            BatchRunner::new(target, options, out, bar.clone()).run(input, self.retry_for).await;
+        let mut runner = BatchRunner::new(target, options, own_list, out, bar.clone());
+        let ran = runner.run(input, self.retry_for).await;
         bar.finish_and_clear();
-        let totals = totals?;
-        let read = reading.join().map_err(|_| anyhow!("{name}: reading stopped early"))?;
-        read.context(name.clone())?;
+        // After a closed pipe, the reader may still be waiting for input.
+        if output::unless_closed(ran)?.is_some() || reading.is_finished() {
+            let read = reading.join().map_err(|_| anyhow!("{name}: reading stopped early"))?;
+            read.context(name.clone())?;
+        }
+        let totals = runner.totals;
         let Some(line) = totals.first_bad_line else { return Ok(Exit::Success) };
         output::note(&format!(
             "error: {name}: {} held no pair, the first on line {line}; {} answered",

@@ -72,10 +72,10 @@ impl Check {
             ));
         }
         // Without the flag there is no column for a solution, which scripts may rely on.
-        match self.max_solution_rarity {
-            Some(_) => self.write::<7>(&check)?,
-            None => self.write::<6>(&check)?,
-        }
+        output::unless_closed(match self.max_solution_rarity {
+            Some(_) => self.write::<7>(&check),
+            None => self.write::<6>(&check),
+        })?;
         let legal = matches!(check.verdict(), Verdict::Complete | Verdict::Unfinished);
         Ok(if legal { Exit::Success } else { Exit::No })
     }

@@ -9,7 +9,7 @@ use wordladder::proto::{EditWordListRequest, GetWordListRequest};
 use crate::cli::{
     Exit,
     client::{CallError, ServerFlags, transfer, warn_if_unrated},
-    input::words::{NoWords, RuleFlags, WordFileFlags, Words},
+    input::words::{RuleFlags, WordFileFlags},
     output::{self, FormatFlag, Records, Value, counted, escape},
 };
 
@@ -60,12 +60,13 @@ pub struct Edit {
 }
 
 impl Edit {
-    pub(super) async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(mut self) -> Result<Exit> {
         let has_files = !self.add_file.is_empty() || !self.remove_file.is_empty();
         ensure!(
             has_files || !self.file.any(),
             "the flags for a word file need --add-file or --remove-file"
         );
+        self.file.may_be_empty = true;
         let mut client = self.server.connect().await?;
         // Words are split into letters as the list does it.
         let mut rules = RuleFlags::default();
@@ -135,13 +136,7 @@ impl Edit {
         let typed = typed.iter().filter(|word| !word.trim().is_empty());
         let mut words: Vec<_> = typed.map(|word| (word.clone(), None)).collect();
         for path in files {
-            let list = match transfer::read_file(path, &self.file, rules.clone()) {
-                Err(error) if error.is::<NoWords>() => {
-                    output::note(&error.to_string());
-                    Words::default()
-                }
-                list => list?,
-            };
+            let list = transfer::read_file(path, &self.file, rules.clone())?;
             let is_rated = self.file.gives_rarities() || list.rarities.iter().any(|&it| it > 0);
             words.extend(list.into_entries().map(|(word, it)| (word, is_rated.then_some(it))));
         }

@@ -61,7 +61,7 @@ impl Fill {
             response.exhausted || !response.ladders.is_empty(),
             "the search gave up before it found a ladder or ruled one out; give it fewer blanks in a row"
         );
-        self.write(&response)?;
+        output::unless_closed(self.write(&response))?;
 
         let count = response.ladders.len() as u64;
         output::note(&match (count, response.exhausted) {
@@ -113,6 +113,7 @@ async fn obstacle(client: &mut Client, request: &FillLadderRequest) -> Option<St
             filter: request.filter.clone(),
             ..Default::default()
         }),
+        inline_list: None,
     };
     let answers = client.solve(lengths).await.ok()?.into_inner().answers;
     given.windows(2).zip(answers).find_map(|(pair, answer)| {

@@ -11,8 +11,9 @@ use crate::cli::{
     Exit,
     client::{
         CallError, FilterFlags, ListFlags,
-        transfer::{FULL_REQUEST_BYTES, MAX_REQUEST_WORDS, fitting},
+        transfer::{FULL_REQUEST_BYTES, MAX_REQUEST_WORDS, fitting, read_file},
     },
+    input::Advice,
     output::{FormatFlag, matrix::MatrixWriter},
 };
 
@@ -43,7 +44,11 @@ pub struct Matrix {
 impl Matrix {
     pub(super) async fn run(self) -> Result<Exit> {
         let mut target = self.list.open_rated(self.filter.rarity_flag()).await?;
-        let read = |path| self.list.read_words(path, &target);
+        let flags = self.list.file.only(&[Advice::Encoding]);
+        let read = |path| {
+            let list = read_file(path, &flags, target.rule_flags())?;
+            anyhow::Ok(Vec::from_iter(list.words.iter().map(str::to_owned)))
+        };
         let begins = read(&self.begins_file)?;
         let ends = self.ends_file.as_ref().map_or_else(|| Ok(begins.clone()), |it| read(it))?;
         let (width, filter) = (ends.len(), self.filter.filter(&target)?);

@@ -9,6 +9,7 @@ use wordladder::proto::{MeasureWordsRequest, MeasureWordsResponse};
 use crate::cli::{
     Exit,
     client::{CallError, ListFlags, Target, transfer},
+    input::Strings,
     output::{FormatFlag, Records, Value, escape},
 };
 
@@ -20,6 +21,7 @@ The columns are word, neighbor_count, reach_count, longest_length and mean_moves
 Examples:
   wordladder measure --format csv > measures.csv
   wordladder measure nonwords.txt --max-length 2
+  wordladder measure stimuli.csv --column item --keep-columns id,condition --format csv
   wordladder measure --words cmudict.dict --letter-separator ' ' --column 2 --add-or-drop-letter")]
 pub struct Measure {
     /// A word file, whose words need not be in the list; - is standard input [default: every listed word]
@@ -28,6 +30,9 @@ pub struct Measure {
     /// Stop at ladders of this many words: 2 counts the neighbors alone, and is far quicker
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     max_length: Option<u32>,
+    /// Copy these columns or JSON keys of FILE to the output: their names, or their numbers from 1
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', requires = "path")]
+    keep_columns: Vec<String>,
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
@@ -35,11 +40,18 @@ pub struct Measure {
 }
 
 impl Measure {
-    pub(super) async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(mut self) -> Result<Exit> {
+        let file = self.path.map(|path| (self.list.take_file_flags(&path), path));
         let mut target = self.list.open().await?;
-        let words = self.path.map(|path| self.list.read_words(&path, &target)).transpose()?;
+        let (mut words, mut kept) = (None, Strings::new());
+        if let Some((mut flags, path)) = file {
+            flags.keep_columns.clone_from(&self.keep_columns);
+            let list = transfer::read_file(&path, &flags, target.rule_flags())?;
+            (words, kept) = (Some(Vec::from_iter(list.words.iter().map(str::to_owned))), list.kept);
+        }
+        let (mut kept, width) = (kept.iter().map(str::to_owned), self.keep_columns.len());
         let columns = ["word", "neighbor_count", "reach_count", "longest_length", "mean_moves"];
-        let mut out = Records::new(self.format.format, columns)?;
+        let mut out = Records::keeping(self.keep_columns, self.format.format, columns)?;
         let write = |part: MeasureWordsResponse| {
             let counts = zip(part.neighbor_counts, zip(part.reach_counts, part.longest_lengths));
             for (word, ((neighbors, (reach, longest)), moves)) in
@@ -50,7 +62,8 @@ impl Measure {
                 } else {
                     Value::Fraction(moves as f64 / f64::from(reach))
                 };
-                out.row(
+                out.row_after(
+                    &Vec::from_iter(kept.by_ref().take(width)),
                     [Value::Text(&word), neighbors.into(), reach.into(), longest.into(), mean],
                     |out| {
                         writeln!(

@@ -12,7 +12,7 @@ use wordladder::proto::GeneratePuzzlesRequest;
 use crate::cli::{
     Exit,
     client::{CallError, FilterFlags, ListFlags, Target, read_words},
-    input::{Source, queries},
+    input::{Source, pairs},
     output::{self, FormatFlag, Records, Value, counted, escape, ladder, progress},
 };
 
@@ -132,14 +132,14 @@ impl Puzzles {
 /// columns, so it is refused rather than guessed at.
 fn read_used(path: &Path, target: &Target) -> Result<Vec<String>> {
     // Only a regular file can be read a second time.
-    read_words(path, "--used-file", target)
+    read_words(path, target)
         .or_else(|error| path.is_file().then(|| read_pairs(path)).flatten().ok_or(error))
 }
 
 /// The words of a file in which every row is a pair.
 fn read_pairs(path: &Path) -> Option<Vec<String>> {
     let (source, mut words, mut is_whole) = (Source::open(path).ok()?, Vec::new(), true);
-    let read = queries::read(source, Default::default(), &Default::default(), |chunk| {
+    let read = pairs::read(source, None, &Default::default(), |chunk| {
         words.extend(chunk.queries_from(0).into_iter().flat_map(|pair| [pair.begin, pair.end]));
         is_whole &= chunk.bad_rows.is_empty() && words.len() <= MAX_USED_WORDS;
         is_whole

@@ -68,27 +68,17 @@ impl Solve {
         );
         let Target { mut client, list, .. } = target;
         let query = Query { begin: self.begin.clone(), end: self.end.clone() };
-        let request =
-            SolveRequest { word_list: list, queries: vec![query], options: Some(options) };
+        let request = SolveRequest {
+            word_list: list,
+            queries: vec![query],
+            options: Some(options),
+            inline_list: None,
+        };
         let mut response = client.solve(request).await.map_err(CallError::from)?.into_inner();
         let answer = response.answers.pop().context("the server sent no answer")?;
 
         let found = answer.outcome() == Outcome::Found;
-        match self.format {
-            LadderFormat::Jsonl => self.record(Format::Jsonl, detail, &answer)?,
-            LadderFormat::Csv => self.record(Format::Csv, detail, &answer)?,
-            _ if answer.outcome() == Outcome::InvalidWord => bail!("{}", answer.error),
-            LadderFormat::Text if found => output::print(|out| text(out, detail, &answer))?,
-            LadderFormat::Text => {
-                output::print(|out| writeln!(out, "{}", escape::text(&self.refusal(&answer))))?
-            }
-            LadderFormat::Dot if found => {
-                output::print(|out| {
-                    dot::write(out, &answers::ladders(&answer).collect::<Vec<_>>())
-                })?;
-            }
-            LadderFormat::Dot => output::note(&self.refusal(&answer)),
-        }
+        output::unless_closed(self.write(detail, &answer))?;
         if filtered && answer.outcome() == Outcome::NoLadder {
             output::note("the search left out the avoided and the too rare words");
         }
@@ -107,6 +97,26 @@ impl Solve {
             Outcome::InvalidWord => Exit::Error,
             _ => Exit::No,
         })
+    }
+
+    fn write(&self, detail: Detail, answer: &Answer) -> Result<()> {
+        let found = answer.outcome() == Outcome::Found;
+        match self.format {
+            LadderFormat::Jsonl => self.record(Format::Jsonl, detail, answer)?,
+            LadderFormat::Csv => self.record(Format::Csv, detail, answer)?,
+            _ if answer.outcome() == Outcome::InvalidWord => bail!("{}", answer.error),
+            LadderFormat::Text if found => output::print(|out| text(out, detail, answer))?,
+            LadderFormat::Text => {
+                output::print(|out| writeln!(out, "{}", escape::text(&self.refusal(answer))))?
+            }
+            LadderFormat::Dot if found => {
+                output::print(|out| {
+                    dot::write(out, &answers::ladders(answer).collect::<Vec<_>>())
+                })?;
+            }
+            LadderFormat::Dot => output::note(&self.refusal(answer)),
+        }
+        Ok(())
     }
 
     fn record(&self, format: Format, detail: Detail, answer: &Answer) -> Result<()> {

@@ -1,124 +1,141 @@
-//! Splits one row of a table into cells.
+//! Finds what separates the cells of a row, and splits the row there.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
-use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use regex::Regex;
 
-use super::Strings;
+use super::{
+    Strings,
+    lines::trim,
+    message::{Result, refuse},
+};
+
+/// A quoted cell that runs on for longer has lost its closing mark.
+const MAX_ROW_BYTES: usize = 64 << 10;
 
 /// The character between the cells of a row.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Separator {
     Tab,
-    Comma,
     Semicolon,
+    Comma,
     Pipe,
     Colon,
     Space,
 }
 
-/// The punctuation that may separate the cells of a word file.
-pub const MARKS: [Separator; 4] =
-    [Separator::Comma, Separator::Semicolon, Separator::Pipe, Separator::Colon];
+use Separator::*;
 
 impl Separator {
-    /// Picks the likeliest separator of a trimmed line: a tab, or else the first of `marks`, or
-    /// else a space. What separates letters never separates cells, nor then does a colon, which
-    /// marks a long vowel.
-    pub fn of(line: &str, marks: &[Self], letter_separator: Option<char>) -> Option<Self> {
-        let paired_quotes = line.bytes().filter(|&byte| byte == b'"').count() % 2 == 0;
+    /// Where a line has several of these, the earliest separates its cells.
+    const ALL: [Self; 6] = [Tab, Semicolon, Comma, Pipe, Colon, Space];
+
+    /// Says which of [`Self::ALL`] a trimmed line has outside quotation marks. What separates
+    /// letters never separates cells, nor then does a colon, which marks a long vowel.
+    fn found_in(line: &str, letter_separator: Option<char>) -> [bool; 6] {
         let digit = |at: usize| line.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
-        let (mut quoted, mut mark, mut space, mut in_number) = (false, None, None, None);
+        let (mut found, mut quoted, mut has_comma_in_number) = ([false; 6], false, false);
         for (at, c) in line.char_indices().filter(|(_, c)| !c.is_ascii_alphanumeric()) {
             match c {
-                '"' => quoted = paired_quotes && !quoted,
-                '\t' => return Some(Self::Tab),
+                '"' => quoted = !quoted && line[at + 1..].contains('"'),
+                '\t' => found[Tab as usize] = true,
                 _ if quoted || letter_separator.is_some_and(|it| c == it || c == ':') => {}
-                _ if c.is_whitespace() => space = Some(Self::Space),
-                _ => {
-                    let found = marks.iter().copied().find(|mark| mark.matches(c));
-                    // The comma of "cat 1,200" and the colon of "12:30" do not separate cells.
-                    if matches!(c, ',' | ':') && at > 0 && digit(at - 1) && digit(at + 1) {
-                        in_number = in_number.or(found);
-                    } else {
-                        mark = mark.or(found);
-                    }
+                ',' | ':' if at > 0 && digit(at - 1) && digit(at + 1) => {
+                    has_comma_in_number |= c == ',';
                 }
+                _ => Self::ALL.iter().for_each(|&it| found[it as usize] |= it.matches(c)),
             }
         }
-        mark.or(space).or(in_number)
+        // The comma of `12,34` separates cells, and that of `cat 1,200` does not.
+        found[Comma as usize] |= has_comma_in_number && !found[Space as usize];
+        found
     }
 
-    /// The separator to use on a line that has none, so that it stays one cell.
-    pub fn absent(letter_separator: Option<char>) -> Self {
-        if letter_separator.is_some() { Self::Tab } else { Self::Space }
+    /// The separator of a line that stands alone.
+    pub fn of_line(line: &str, letter_separator: Option<char>) -> Option<Self> {
+        let found = Self::found_in(line, letter_separator);
+        Self::ALL.into_iter().find(|&it| it != Colon && found[it as usize])
+    }
+
+    /// The mark that most lines have, if half of them do, or else a space if more than half do.
+    pub fn of_lines(lines: &[&str], letter_separator: Option<char>) -> Option<Self> {
+        let found = Vec::from_iter(lines.iter().map(|line| Self::found_in(line, letter_separator)));
+        let count = |it: Self| found.iter().filter(|found| found[it as usize]).count();
+        let mark = Self::ALL.into_iter().rev().skip(1).max_by_key(|&it| count(it));
+        let mark = mark.filter(|&it| count(it) * 2 >= found.len().max(1));
+        mark.or((count(Space) * 2 > found.len()).then_some(Space))
     }
 
     pub fn name(self) -> &'static str {
-        ["tab", "comma", "semicolon", "pipe", "colon", "space"][self as usize]
+        ["tab", "semicolon", "comma", "pipe", "colon", "space"][self as usize]
     }
 
-    pub fn byte(self) -> u8 {
-        b"\t,;|: "[self as usize]
-    }
-
+    #[inline]
     fn matches(self, c: char) -> bool {
         match self {
-            Self::Space => c.is_whitespace(),
-            Self::Comma => matches!(c, ',' | '，' | '、'),
-            _ => c == char::from(self.byte()),
+            Space => c.is_whitespace(),
+            Comma => matches!(c, ',' | '，' | '、'),
+            _ => c == char::from(b"\t;,|: "[self as usize]),
         }
     }
-}
 
-/// Trims as the server does.
-pub fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
-}
+    /// Returns the length of the quoted cell that `text` starts with, if its closing mark is there.
+    fn quoted_len(text: &str) -> Option<usize> {
+        let mut rest = text.trim_start().strip_prefix('"')?;
+        loop {
+            rest = rest.split_once('"')?.1;
+            let Some(after) = rest.strip_prefix('"') else { return Some(text.len() - rest.len()) };
+            rest = after;
+        }
+    }
 
-/// Where a space separates letters, a no-break space does too, since nobody can tell the two apart.
-pub fn respace(word: &str, letter_separator: Option<char>) -> Cow<'_, str> {
-    let has_any = letter_separator == Some(' ') && word.contains('\u{a0}');
-    if has_any { word.replace('\u{a0}', " ").into() } else { word.into() }
-}
+    /// Returns the row that `text` starts with: its first line, and more while a quoted cell is open.
+    pub fn row(self, text: &str) -> &str {
+        let line = text.split('\n').next().unwrap_or_default();
+        if matches!(self, Tab | Space)
+            || !line.contains('"')
+            || self.split(line, &mut Strings::new()).is_ok()
+        {
+            return line;
+        }
+        let mut is_open = false;
+        let end = text.bytes().take(MAX_ROW_BYTES).position(|byte| {
+            is_open ^= byte == b'"';
+            byte == b'\n' && !is_open
+        });
+        let is_last = !is_open && text.len() <= MAX_ROW_BYTES;
+        &text[..end.unwrap_or(if is_last { text.len() } else { line.len() })]
+    }
 
-/// Splits rows one at a time, because a query file may change its separator on any line. A CSV
-/// reader cannot do that, and would let a stray quotation mark swallow the cells after it.
-#[derive(Default)]
-pub struct Splitter(Strings);
-
-impl Splitter {
-    /// Returns the trimmed, unquoted cells of `row`. Quotation marks do not protect a tab.
-    pub fn cells(&mut self, row: &str, separator: Separator) -> Result<&Strings> {
-        static QUOTED: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"^\s*"([^"]|"")*""#).expect("valid"));
-        let (mut rest, has_quotes) = (Some(row), separator != Separator::Tab && row.contains('"'));
-        self.0.clear();
+    /// Fills `cells` with those of `row`, trimmed and unquoted. A CSV reader would let a stray
+    /// quotation mark swallow the cells after it. Quotation marks do not protect a tab.
+    pub fn split(self, row: &str, cells: &mut Strings) -> Result<()> {
+        let (mut rest, has_quotes) = (Some(row), self != Tab && row.contains('"'));
+        cells.clear();
         while let Some(text) = rest {
-            let cut = |from: usize| match text[from..].split_once(|c| separator.matches(c)) {
+            let cut = |from: usize| match text[from..].split_once(|c| self.matches(c)) {
                 Some((start, after)) => (&text[..from + start.len()], Some(after)),
                 None => (text, None),
             };
-            let end = has_quotes.then(|| QUOTED.find(text)).flatten().map(|it| it.end());
+            let end = has_quotes.then(|| Self::quoted_len(text)).flatten();
             let quoted = end.map(cut).filter(|(cell, _)| Some(cell.trim_end().len()) == end);
             let (cell, after) = quoted.unwrap_or_else(|| cut(0));
+            let cell = trim(cell);
             // Files with spaces seldom quote, and often hold a lone quotation mark.
-            let is_open = has_quotes && quoted.is_none() && trim(cell).starts_with('"');
-            ensure!(!is_open || separator == Separator::Space, "a quotation mark is never closed");
-            let cell = unquote_whole(trim(cell));
-            if separator != Separator::Space || !cell.is_empty() {
-                self.0.push_field(&cell);
+            if has_quotes && quoted.is_none() && cell.starts_with('"') && self != Space {
+                refuse!("a quotation mark is never closed");
+            } else if self != Space || !cell.is_empty() {
+                cells.push_field(&unquote_whole(cell));
             }
             rest = after;
         }
-        Ok(&self.0)
+        Ok(())
     }
 }
 
 /// Unquotes a cell if all of it is quoted, which is the only quoting that TSV has.
-pub fn unquote_whole(cell: &str) -> Cow<'_, str> {
+#[inline]
+fn unquote_whole(cell: &str) -> Cow<'_, str> {
     let inner = cell.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
     let inner = inner.filter(|it| !it.replace("\"\"", "").contains('"'));
     inner.map_or(cell.into(), |inner| trim(inner).replace("\"\"", "\"").into())
@@ -126,9 +143,13 @@ pub fn unquote_whole(cell: &str) -> Cow<'_, str> {
 
 /// Removes the quotation marks of source code and word processors, which CSV does not know.
 pub fn unquote(cell: &str) -> &str {
-    [('\'', '\''), ('“', '”'), ('‘', '’')]
-        .iter()
-        .find_map(|&(open, close)| cell.strip_prefix(open)?.strip_suffix(close))
-        .filter(|inner| !inner.is_empty())
-        .unwrap_or(cell)
+    let inner =
+        cell.strip_prefix(['\'', '“', '‘']).and_then(|it| it.strip_suffix(['\'', '”', '’']));
+    inner.filter(|inner| !inner.is_empty()).unwrap_or(cell)
+}
+
+/// Where a space separates letters, a no-break space does too, since nobody can tell the two apart.
+pub fn respace(word: &str, letter_separator: Option<char>) -> Cow<'_, str> {
+    let has_any = letter_separator == Some(' ') && word.contains('\u{a0}');
+    if has_any { word.replace('\u{a0}', " ").into() } else { word.into() }
 }

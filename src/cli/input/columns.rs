@@ -1,30 +1,33 @@
 //! Finds a column of a table or a key of a JSON record, by the names that people give them.
 
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
-use anyhow::{Context, Result};
-use serde_json::value::RawValue;
+use super::Strings;
+use super::message::{Result, excerpt, refuse};
 
-use super::messages::excerpt;
+/// No table or record is looked at beyond this many columns.
+pub const MAX_COLUMNS: usize = 4096;
 
-/// Names for a column of words. Where a table has several, the earliest in a list wins.
+// The first name of each list is the usual one, which wins over the others.
 pub const WORDS: &str = "word words wordlist spelling headword term token entry lemma mot mots \
                          ortho wort woord palabra palavra parola słowo слово 단어 単語 词语";
 pub const FREQUENCIES: &str = "frequency freq count counts occurrences zipf rarity rank";
 /// The frequencies in which small numbers are the common words.
 pub const RANKS: &str = "rarity rank";
 /// Names that show a row to be a header, though nothing is read from their columns.
-pub const OTHERS: &str =
+const OTHERS: &str =
     "definition definitions meaning description gloss note notes translation pos partofspeech";
 
 /// Removes a header's case and punctuation, so that `Begin word` and `beginWord` are one name.
-pub fn column_name(cell: &str) -> String {
+fn plain_name(cell: &str) -> String {
     cell.chars().filter(|c| c.is_alphanumeric()).take(64).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether a cell is one of `names`, with or without "word" before or after it.
 pub fn is_among(cell: &str, names: &str) -> bool {
-    let cell = column_name(cell);
-    names.split(' ').any(|name| name == cell)
+    let cell = plain_name(cell);
+    let rest = cell.strip_prefix("word").or(cell.strip_suffix("word"));
+    names.split(' ').any(|name| name == cell || Some(name) == rest)
 }
 
 /// Whether a cell could be in the header of a word file.
@@ -33,59 +36,54 @@ pub fn is_known(cell: &str) -> bool {
 }
 
 /// The columns of a table or of a JSON record. They display as a list, for a refusal.
+#[derive(Default)]
 pub struct Columns {
-    /// These are the names, or the first row's cells if there are no names.
-    pub labels: Vec<String>,
-    pub are_named: bool,
+    /// There are no names where there is no header.
+    pub names: Strings,
+    pub first_values: Strings,
 }
 
 impl Columns {
-    /// Splits a JSON object or array into its columns and their values, in the order of the file.
-    pub fn of_json(json: &str) -> serde_json::Result<(Self, Vec<&str>)> {
-        let are_named = !json.starts_with('[');
-        let mut members: Vec<(String, &RawValue)> = if are_named {
-            serde_json::from_str::<BTreeMap<_, _>>(json)?.into_iter().collect()
-        } else {
-            let values: Vec<&RawValue> = serde_json::from_str(json)?;
-            values.into_iter().map(|it| (it.get().trim_matches('"').to_owned(), it)).collect()
-        };
-        members.sort_by_key(|(_, value)| value.get().as_ptr());
-        let (labels, values) = members.into_iter().map(|(label, it)| (label, it.get())).unzip();
-        Ok((Self { labels, are_named }, values))
+    pub fn len(&self) -> usize {
+        self.names.len().max(self.first_values.len())
     }
 
-    /// Finds the column with one of `names`, which may also have "word" before or after it.
+    fn named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<usize> {
+        (0..self.names.len()).filter(|&at| is_wanted(&self.names[at])).collect()
+    }
+
+    /// Finds the columns with any of `names`, in the order of those.
+    pub fn find_all(&self, names: &str) -> Vec<usize> {
+        names.split(' ').flat_map(|name| self.named(|cell| is_among(cell, name))).collect()
+    }
+
+    /// Finds the one column with the first of `names`, or else the one with any of them.
     pub fn find(&self, names: &str) -> Option<usize> {
-        let cells: Vec<_> = self.names().iter().map(|label| column_name(label)).collect();
-        let is = |cell: &str, name: &str| {
-            cell == name || cell.strip_prefix("word").or(cell.strip_suffix("word")) == Some(name)
-        };
-        names.split(' ').find_map(|name| cells.iter().position(|cell| is(cell, name)))
+        only(&self.find_all(names.split(' ').next()?)).or_else(|| only(&self.find_all(names)))
     }
 
     /// Finds the column that a flag asks for, by its number from 1 or by its name.
     pub fn get(&self, wanted: &str) -> Result<usize> {
-        let column = match wanted.parse::<usize>() {
-            Ok(number) => number.checked_sub(1).filter(|&column| column < self.labels.len()),
-            Err(_) => self.names().iter().position(|it| column_name(it) == column_name(wanted)),
-        };
-        column.with_context(|| {
-            let wanted = excerpt(wanted);
-            format!("there is no column {wanted}; give its name, or its number from 1; {self}")
-        })
+        let number = wanted.parse().ok().filter(|number| (1..=self.len()).contains(number));
+        let column = number.map(|it| it - 1).or_else(|| only(&self.named(|name| name == wanted)));
+        match column.or_else(|| only(&self.named(|name| plain_name(name) == plain_name(wanted)))) {
+            Some(column) => Ok(column),
+            None => refuse!("there is no column {}, or there are two; {self}", excerpt(wanted)),
+        }
     }
+}
 
-    pub fn names(&self) -> &[String] {
-        if self.are_named { &self.labels } else { &[] }
-    }
+pub fn only(columns: &[usize]) -> Option<usize> {
+    columns.first().copied().filter(|first| columns.iter().all(|other| other == first))
 }
 
 impl fmt::Display for Columns {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        const MAX_LISTED: usize = 64;
-        let listed = (1..=MAX_LISTED).zip(&self.labels).filter(|(_, label)| !label.is_empty());
-        let listed: Vec<_> = listed.map(|(at, label)| format!("{at} {}", excerpt(label))).collect();
-        let more = if self.labels.len() > MAX_LISTED { ", ..." } else { "" };
-        write!(f, "the columns are {}{more}", listed.join(", "))
+        let describe = |at: usize| {
+            let parts = [&self.names, &self.first_values].map(|it| it.get(at).map(excerpt));
+            format!("{} {}", at + 1, Vec::from_iter(parts.into_iter().flatten()).join(": "))
+        };
+        let listed = Vec::from_iter((0..self.len().min(64)).map(describe)).join(", ");
+        write!(f, "the columns are {listed}{}", if self.len() > 64 { ", ..." } else { "" })
     }
 }

@@ -1,20 +1,25 @@
-//! Reads the files that users bring. Nothing here knows of a server.
+//! Reads the files that users bring: what is certain is read, and the rest is asked about.
+//!
+//! Word lists, words to measure and pairs take one path. `text` turns bytes into text, `lines` and
+//! `cells` turn that into rows, `table` finds the header, and `columns` finds a column by its name.
+//! `json` gives a record the same named columns. Nothing here knows of a server.
 
 mod cells;
 mod columns;
 pub mod credentials;
-mod decoder;
-#[cfg(test)]
-mod jumble;
-mod messages;
+mod json;
+mod lines;
+mod message;
 mod numbers;
-pub mod queries;
-mod rows;
+pub mod pairs;
 mod source;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
 pub mod words;
 
-pub use decoder::EncodingFlag;
-pub use messages::{advise, without_flags};
+pub use message::Advice;
 pub use source::Source;
 
 /// Many short strings in one buffer, since a `String` each would triple a large list's memory.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use wordladder::proto::{Answer, Detail, Outcome};
 
 use super::{Format, OutputError, Records, Value, escape, ladder};
-use crate::cli::input::queries::BadRow;
+use crate::cli::input::pairs::BadRow;
 
 const COLUMNS: [&str; 10] = [
     "begin",

@@ -40,6 +40,13 @@ pub fn cell(cell: &str) -> Cow<'_, str> {
     cell.split(';').map(defuse).collect::<Vec<_>>().join(";").into()
 }
 
+/// The same for a cell that is copied from the input, where a plain number such as `-2` stays one.
+pub fn kept(kept: &str) -> Cow<'_, str> {
+    let digits = kept.strip_suffix('%').unwrap_or(kept).replace(',', ".");
+    let is_number = digits.parse::<f64>().is_ok() && digits.contains(|c: char| c.is_ascii_digit());
+    if is_number { kept.into() } else { cell(kept) }
+}
+
 /// Escapes the inside of a quoted Graphviz label, where `\N` and `&amp;` have meanings.
 pub fn label(word: &str) -> String {
     text(word).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")

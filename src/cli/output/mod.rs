@@ -43,9 +43,13 @@ impl From<csv::Error> for OutputError {
     }
 }
 
-impl OutputError {
-    pub fn is_closed_pipe(&self) -> bool {
-        self.0.kind() == io::ErrorKind::BrokenPipe
+/// Turns the failure to write to a closed pipe into `None`. A reader that has seen enough is no
+/// error, and does not change the command's verdict.
+pub fn unless_closed<T>(result: anyhow::Result<T>) -> anyhow::Result<Option<T>> {
+    let is_closed = |it: &OutputError| it.0.kind() == io::ErrorKind::BrokenPipe;
+    match result {
+        Err(error) if error.downcast_ref().is_some_and(is_closed) => Ok(None),
+        result => result.map(Some),
     }
 }
 

@@ -219,7 +219,7 @@ impl<const N: usize> Records<N> {
         match &mut self.writer {
             Writer::Text(out) => {
                 // A spreadsheet reads text with tabs as readily as CSV.
-                kept.iter().try_for_each(|cell| write!(out, "{}\t", escape::cell(cell)))?;
+                kept.iter().try_for_each(|cell| write!(out, "{}\t", escape::kept(cell)))?;
                 text(out)?;
             }
             Writer::Jsonl(out) => {
@@ -234,7 +234,8 @@ impl<const N: usize> Records<N> {
                 out.write_all(b"\n")?;
             }
             Writer::Csv(csv) => {
-                for value in kept.iter().map(|cell| Value::Text(cell)).chain(values) {
+                kept.iter().try_for_each(|cell| csv.write_field(&*escape::kept(cell)))?;
+                for value in values {
                     self.cell.clear();
                     match value {
                         Value::Absent => csv.write_field("")?,

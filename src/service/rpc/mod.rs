@@ -24,7 +24,7 @@ use super::{
     Service,
     call::{Call, Requests},
     method::Method,
-    wire::{Answers, Batch, Decode, Encode, Filtered},
+    wire::{Answers, Decode, Encode, Filtered, UnaryBatch},
 };
 use crate::{error::Error, limits::LIMITS, proto::*};
 
@@ -61,7 +61,7 @@ unary_rpcs! {
     "GetWordList" get_word_list(GetWordListRequest) -> GetWordListResponse = lists::get;
     "ListWordLists" list_word_lists(ListWordListsRequest) -> ListWordListsResponse = lists::page;
     "DeleteWordList" delete_word_list(DeleteWordListRequest) -> DeleteWordListResponse = lists::delete;
-    "Solve" solve(Batch) -> Answers = solve::solve;
+    "Solve" solve(UnaryBatch) -> Answers = solve::solve;
     "CheckLadder" check_ladder(Filtered<CheckLadderRequest>) -> CheckLadderResponse = games::check;
     "FillLadder" fill_ladder(Filtered<FillLadderRequest>) -> FillLadderResponse = games::fill;
     "GeneratePuzzles" generate_puzzles(Filtered<GeneratePuzzlesRequest>) -> GeneratePuzzlesResponse = games::generate;

@@ -4,15 +4,16 @@
 use std::fmt::Debug;
 
 use super::{
-    Batch, Bytes, Decode, Error, Filtered, Message, PackedBatch, RawQueries, UploadPart,
-    filtered::HasFilter,
+    Batch, Bytes, Decode, Error, Filtered, Message, PackedBatch, RawQueries, UnaryBatch,
+    UploadPart, filtered::HasFilter,
 };
 use crate::{engine::word::RawWords, proto};
 
 type Check = fn(&[u8]) -> bool;
 
 /// The check of each decoder, by an RPC that uses it.
-pub const DECODERS: [(&str, Check); 9] = [
+pub const DECODERS: [(&str, Check); 10] = [
+    ("Solve", unary_agrees),
     ("SolveStream", batch_agrees),
     ("SolvePacked", packed_agrees),
     ("RegisterWordList", upload_agrees),
@@ -98,28 +99,37 @@ fn packed_agrees(bytes: &[u8]) -> bool {
     ours.is_some()
 }
 
+fn as_stream_request(batch: Batch) -> proto::SolveStreamRequest {
+    let RawQueries::Pairs(words) = &batch.queries else { panic!("a matrix") };
+    let (words, mut options) = (texts(words), batch.options);
+    options.filter.iter_mut().for_each(|filter| filter.avoid = texts(&batch.filter.avoid));
+    let queries = words.as_chunks().0.iter().cloned();
+    let queries = queries.map(|[begin, end]| proto::Query { begin, end }).collect();
+    proto::SolveStreamRequest { word_list: batch.word_list, queries, options: Some(options) }
+}
+
 fn batch_agrees(bytes: &[u8]) -> bool {
-    let ours = <Batch as Decode>::decode(Bytes::copy_from_slice(bytes)).ok().map(|batch| {
-        let RawQueries::Pairs(words) = &batch.queries else { panic!("a matrix") };
-        let (words, mut options) = (texts(words), batch.options);
-        options.filter.iter_mut().for_each(|filter| filter.avoid = texts(&batch.filter.avoid));
-        let queries = words.as_chunks().0.iter().cloned();
-        (
-            queries.map(|[begin, end]| proto::Query { begin, end }).collect(),
-            batch.word_list,
+    let ours = <Batch as Decode>::decode(Bytes::copy_from_slice(bytes)).ok().map(as_stream_request);
+    let mut theirs = <proto::SolveStreamRequest as Message>::decode(bytes).ok();
+    theirs.iter_mut().for_each(|it| _ = it.options.get_or_insert_default());
+    assert_eq!(ours, theirs, "{bytes:02x?}");
+    ours.is_some()
+}
+
+fn unary_agrees(bytes: &[u8]) -> bool {
+    let ours = <UnaryBatch as Decode>::decode(Bytes::copy_from_slice(bytes)).ok().map(|it| {
+        let proto::SolveStreamRequest { word_list, queries, options } = as_stream_request(it.batch);
+        let with_words = |(list, words)| proto::InlineWordList { words: texts(&words), ..list };
+        proto::SolveRequest {
+            word_list,
+            queries,
             options,
-        )
+            inline_list: it.inline_list.map(with_words),
+        }
     });
-    let theirs = <proto::SolveStreamRequest as Message>::decode(bytes).ok();
-    assert_eq!(
-        ours,
-        theirs.map(|request| (
-            request.queries,
-            request.word_list,
-            request.options.unwrap_or_default()
-        )),
-        "{bytes:02x?}"
-    );
+    let mut theirs = <proto::SolveRequest as Message>::decode(bytes).ok();
+    theirs.iter_mut().for_each(|it| _ = it.options.get_or_insert_default());
+    assert_eq!(ours, theirs, "{bytes:02x?}");
     ours.is_some()
 }
 

@@ -1,10 +1,11 @@
-//! `SolveRequest` and `SolveStreamRequest`, which have the same fields.
+//! `SolveRequest` and `SolveStreamRequest`, which differ only in the inline list.
 
 use bytes::Bytes;
 
 use super::{
     Decode, Filtered, RawFilter,
-    fields::{count_at, take_field, text},
+    fields::{Path, count_at, take_field, text},
+    rules::check_alphabet_size,
 };
 use crate::{
     engine::{
@@ -13,10 +14,11 @@ use crate::{
     },
     error::Error,
     limits::{LIMITS, at_most},
-    proto::{SolveOptions, SolveRequest},
+    proto::{InlineWordList, SolveOptions, SolveRequest, SolveStreamRequest},
 };
 
 pub const QUERIES: u32 = 2;
+const INLINE_ALPHABET: Path = &[4, 3];
 
 /// A request's queries, which stay in its buffer, and its other fields.
 pub struct Batch {
@@ -46,43 +48,68 @@ impl Decode for Batch {
     }
 
     fn decode(body: Bytes) -> Result<Self, Error> {
-        // In a request that is all ASCII, so is every word.
-        let is_ascii = body.is_ascii();
-        let mut queries = Vec::with_capacity((body.len() / 14).min(LIMITS.request_items));
-        let (mut rest, mut others) = (&body[..], Vec::with_capacity(128));
-        while !rest.is_empty() {
-            let words = match usual_query(rest) {
-                // The four bytes of keys and lengths are ASCII, so one check covers both words.
-                Some((words, len)) if is_ascii || str::from_utf8(&rest[..len]).is_ok() => {
-                    rest = &rest[len..];
-                    words
-                }
-                _ => {
-                    let field = take_field(&mut rest)?;
-                    let Some(query) = field.payload.filter(|_| field.number == QUERIES) else {
-                        others.extend_from_slice(field.encoded);
-                        continue;
-                    };
-                    any_query(query, queries.len())?
-                }
-            };
-            if queries.len() == LIMITS.request_items {
-                at_most(
-                    LIMITS.request_items,
-                    "queries",
-                    queries.len() + 1 + count_at(rest, &[QUERIES])?,
-                )?;
-            }
-            queries.push(words.map(|word| Span::of(word, &body)));
-        }
-        let Filtered { fields, filter, .. } = Filtered::<SolveRequest>::decode(others.into())?;
-        Ok(Self {
-            word_list: fields.word_list,
-            options: fields.options.unwrap_or_default(),
-            filter,
-            queries: RawQueries::Pairs(RawWords { buffer: body, spans: queries.into_flattened() }),
-        })
+        let (queries, others) = split_queries(body)?;
+        let Filtered { fields, filter, .. } = Filtered::<SolveStreamRequest>::decode(others)?;
+        let (word_list, options) = (fields.word_list, fields.options.unwrap_or_default());
+        Ok(Self { word_list, options, filter, queries })
     }
+}
+
+/// A `SolveRequest`, which may bring its own list.
+pub struct UnaryBatch {
+    pub batch: Batch,
+    /// The list's rules and alphabet, and its words.
+    pub inline_list: Option<(InlineWordList, RawWords)>,
+}
+
+impl Decode for UnaryBatch {
+    fn memory(&self) -> usize {
+        self.batch.memory() + self.inline_list.as_ref().map_or(0, |(_, words)| words.memory())
+    }
+
+    fn decode(body: Bytes) -> Result<Self, Error> {
+        let (queries, others) = split_queries(body)?;
+        check_alphabet_size(&others, INLINE_ALPHABET)?;
+        let Filtered { fields, filter, words } = Filtered::<SolveRequest>::decode(others)?;
+        let (word_list, options) = (fields.word_list, fields.options.unwrap_or_default());
+        let inline_list = fields.inline_list.map(|list| (list, words));
+        Ok(Self { batch: Batch { word_list, options, filter, queries }, inline_list })
+    }
+}
+
+/// Returns a request's queries, and a message of its other fields.
+fn split_queries(body: Bytes) -> Result<(RawQueries, Bytes), Error> {
+    // In a request that is all ASCII, so is every word.
+    let is_ascii = body.is_ascii();
+    let mut queries = Vec::with_capacity((body.len() / 14).min(LIMITS.request_items));
+    let (mut rest, mut others) = (&body[..], Vec::with_capacity(128));
+    while !rest.is_empty() {
+        let words = match usual_query(rest) {
+            // The four bytes of keys and lengths are ASCII, so one check covers both words.
+            Some((words, len)) if is_ascii || str::from_utf8(&rest[..len]).is_ok() => {
+                rest = &rest[len..];
+                words
+            }
+            _ => {
+                let field = take_field(&mut rest)?;
+                let Some(query) = field.payload.filter(|_| field.number == QUERIES) else {
+                    others.extend_from_slice(field.encoded);
+                    continue;
+                };
+                any_query(query, queries.len())?
+            }
+        };
+        if queries.len() == LIMITS.request_items {
+            at_most(
+                LIMITS.request_items,
+                "queries",
+                queries.len() + 1 + count_at(rest, &[QUERIES])?,
+            )?;
+        }
+        queries.push(words.map(|word| Span::of(word, &body)));
+    }
+    let words = RawWords { buffer: body, spans: queries.into_flattened() };
+    Ok((RawQueries::Pairs(words), others.into()))
 }
 
 /// A short query laid out as every encoder does it, and the bytes that it takes up.

@@ -86,7 +86,7 @@ pub fn take_varint(rest: &mut &[u8]) -> Option<u64> {
 }
 
 /// Calls `visit` with the payload of each field at `path`.
-fn for_each_at<'a>(
+pub fn for_each_at<'a>(
     mut message: &'a [u8],
     path: &[u32],
     visit: &mut impl FnMut(Option<&'a [u8]>) -> Result<(), Error>,

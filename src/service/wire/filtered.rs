@@ -43,8 +43,17 @@ has_filter!(CheckLadderRequest, field 4, (&[2], "words"));
 has_filter!(FillLadderRequest, field 3, (&[2], "words"));
 has_filter!(GeneratePuzzlesRequest, field 6, (&[12], "used_words"));
 
-impl HasFilter for proto::SolveRequest {
+impl HasFilter for proto::SolveStreamRequest {
     const AVOID: (Path, &'static str) = (&[3, 4, 1], "options.filter.avoid");
+
+    fn filter(&self) -> Option<&proto::WordFilter> {
+        self.options.as_ref()?.filter.as_ref()
+    }
+}
+
+impl HasFilter for proto::SolveRequest {
+    const AVOID: (Path, &'static str) = proto::SolveStreamRequest::AVOID;
+    const WORDS: Option<(Path, &'static str)> = Some((&[4, 1], "inline_list.words"));
 
     fn filter(&self) -> Option<&proto::WordFilter> {
         self.options.as_ref()?.filter.as_ref()

@@ -23,7 +23,7 @@ mod upload;
 use std::marker::PhantomData;
 
 pub use answers::MessageWriter;
-pub use batch::{Batch, RawQueries};
+pub use batch::{Batch, RawQueries, UnaryBatch};
 use bytes::{Buf, BufMut, Bytes};
 pub use compression::Compression;
 use fields::count_at;

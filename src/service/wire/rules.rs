@@ -1,8 +1,10 @@
 //! Converts a list's rules and alphabet between the contract's form and the engine's.
 
+use super::fields::{Path, count_at, for_each_at};
 use crate::{
     engine::word::{Alphabet, AlphabetError, Rules},
     error::Error,
+    limits::{LIMITS, at_most},
     proto,
 };
 
@@ -17,6 +19,18 @@ pub fn from_wire(rules: proto::Rules, alphabet: proto::Alphabet) -> Result<Rules
     let rules = Rules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet };
     rules.alphabet.check(&rules).map_err(refuse)?;
     Ok(rules)
+}
+
+/// Counts the entries of the alphabet at `path` before it is decoded, since prost makes a `String` of
+/// each, which can be many times its size in the message.
+pub fn check_alphabet_size(message: &[u8], path: Path) -> Result<(), Error> {
+    let mut entries = 0;
+    for_each_at(message, path, &mut |alphabet| {
+        let alphabet = alphabet.unwrap_or_default();
+        entries += count_at(alphabet, &[1])? + count_at(alphabet, &[2])?;
+        Ok(())
+    })?;
+    Ok(at_most(LIMITS.request_items, "letters and folds in the alphabet", entries)?)
 }
 
 /// An empty alphabet is left out.

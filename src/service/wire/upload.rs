@@ -5,13 +5,10 @@ use prost::Message;
 
 use super::{
     Decode,
-    fields::{count_at, take_field, text},
+    fields::{take_field, text},
+    rules::check_alphabet_size,
 };
-use crate::{
-    error::Error,
-    limits::{LIMITS, at_most},
-    proto::RegisterWordListRequest,
-};
+use crate::{error::Error, proto::RegisterWordListRequest};
 
 const WORDS: u32 = 4;
 const ALPHABET: u32 = 7;
@@ -49,9 +46,7 @@ impl Decode for UploadPart {
                 field => others.extend_from_slice(field.encoded),
             }
         }
-        // prost makes a `String` of each letter and fold, which can be many times its size here.
-        let entries = count_at(&others, &[ALPHABET, 1])? + count_at(&others, &[ALPHABET, 2])?;
-        at_most(LIMITS.request_items, "letters and folds in the alphabet", entries)?;
+        check_alphabet_size(&others, &[ALPHABET])?;
         Ok(Self { fields: RegisterWordListRequest::decode(&others[..])?, word_count, body })
     }
 }

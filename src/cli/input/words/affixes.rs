@@ -1,13 +1,14 @@
-//! Reads the `.aff` file beside a Hunspell dictionary, for its encoding and for the flags that
-//! mark entries which are not words.
+//! Reads the `.aff` file beside a Hunspell dictionary, for its encoding, for the flags that
+//! mark entries which are not words, and for the letters that it stores in another form.
 
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 use encoding_rs::{Encoding, UTF_8};
+use foldhash::HashMap;
 use regex::Regex;
 
-use crate::cli::input::decoder::encoding_named;
+use crate::cli::input::text::encoding_named;
 
 /// The settings of an `.aff` file. Flags stay bytes, since some files spell them in no encoding.
 #[derive(Default)]
@@ -19,8 +20,10 @@ pub struct Affixes {
     aliases: Vec<Vec<u8>>,
     /// Each flag that marks a non-word, and what the note calls such an entry.
     exclusions: Vec<(Vec<u8>, &'static str)>,
-    /// Each affix that adds nothing: its flag, its own flags, and the stems that it applies to.
-    empty_affixes: Vec<(Vec<u8>, Vec<u8>, Regex)>,
+    /// Each affix that gives a stem back: its flag, its own flags, and two patterns for the stem.
+    empty_affixes: Vec<(Vec<u8>, Vec<u8>, [Regex; 2])>,
+    /// Each letter that is only stored, such as the Dutch `ĳ`, and how it is written.
+    conversions: HashMap<char, String>,
 }
 
 const BARE_STEM: &str = "stem* that cannot stand alone";
@@ -44,6 +47,8 @@ impl Affixes {
         for line in bytes.split(|byte| matches!(byte, b'\n' | b'\r')) {
             let mut fields = line.split(u8::is_ascii_whitespace).filter(|it| !it.is_empty());
             let (Some(name), Some(value)) = (fields.next(), fields.next()) else { continue };
+            let encoding = affixes.encoding.unwrap_or(UTF_8);
+            let decode = |bytes: &[u8]| encoding.decode(bytes).0.into_owned();
             match name {
                 b"SET" => {
                     let label = String::from_utf8_lossy(value);
@@ -57,13 +62,28 @@ impl Affixes {
                 b"FORBIDDENWORD" => affixes.exclusions.push((value.into(), "forbidden word")),
                 b"ONLYINCOMPOUND" => affixes.exclusions.push((value.into(), "part* of compounds")),
                 b"NEEDAFFIX" | b"PSEUDOROOT" => affixes.exclusions.push((value.into(), BARE_STEM)),
-                b"PFX" | b"SFX" if fields.next() == Some(b"0") => {
-                    let [added, rule] = [(); 2].map(|()| fields.next().unwrap_or(b"."));
-                    let own = added.strip_prefix(b"0/").or((added == b"0").then_some(&[]));
-                    let rule = affixes.encoding.unwrap_or(UTF_8).decode(rule).0;
-                    let rule = if name == b"PFX" { format!("^{rule}") } else { format!("{rule}$") };
-                    let affix = own.and_then(|own| Some((own.into(), Regex::new(&rule).ok()?)));
-                    affixes.empty_affixes.extend(affix.map(|it| (value.into(), it.0, it.1)));
+                b"PFX" | b"SFX" => {
+                    let [stripped, added, condition] =
+                        [(); 3].map(|()| fields.next().unwrap_or(b"."));
+                    let mut added = added.splitn(2, |&byte| byte == b'/');
+                    if added.next() != Some(stripped) {
+                        continue;
+                    }
+                    let stripped =
+                        regex::escape(&decode(if stripped == b"0" { b"" } else { stripped }));
+                    let anchored =
+                        |it| if name == b"PFX" { format!("^{it}") } else { format!("{it}$") };
+                    if let [Ok(a), Ok(b)] =
+                        [stripped, decode(condition)].map(|it| Regex::new(&anchored(it)))
+                    {
+                        let own = added.next().unwrap_or_default();
+                        affixes.empty_affixes.push((value.into(), own.into(), [a, b]));
+                    }
+                }
+                b"OCONV" => {
+                    let (stored, written) = (decode(value), fields.next().map(decode));
+                    let letter = stored.parse().ok().filter(|it: &char| it.is_alphabetic());
+                    affixes.conversions.extend(letter.zip(written));
                 }
                 _ => {}
             }
@@ -74,12 +94,26 @@ impl Affixes {
     /// Returns what to call a stem with these flags, if it is not a word.
     pub fn exclusion(&self, stem: &str, flags: &str) -> Option<&'static str> {
         let flags = self.encoding.unwrap_or(UTF_8).encode(flags).0;
-        let stands_alone = self.empty_affixes.iter().any(|(flag, own, stems)| {
-            let is_marked = self.exclusions.iter().any(|(mark, _)| self.has(own, mark));
-            self.has(&flags, flag) && !is_marked && stems.is_match(stem)
-        });
+        let stands_alone = || {
+            self.empty_affixes.iter().any(|(flag, own, stems)| {
+                let is_marked = || self.exclusions.iter().any(|(mark, _)| self.has(own, mark));
+                self.has(&flags, flag) && !is_marked() && stems.iter().all(|it| it.is_match(stem))
+            })
+        };
         let kinds = self.exclusions.iter().filter(|(flag, _)| self.has(&flags, flag));
-        kinds.map(|(_, kind)| *kind).find(|&kind| kind != BARE_STEM || !stands_alone)
+        kinds.map(|(_, kind)| *kind).find(|&kind| kind != BARE_STEM || !stands_alone())
+    }
+
+    /// Spells a stem as people write it.
+    pub fn written(&self, stem: &str) -> String {
+        let mut word = String::with_capacity(stem.len());
+        for c in stem.chars() {
+            match self.conversions.get(&c) {
+                Some(letters) => word.push_str(letters),
+                None => word.push(c),
+            }
+        }
+        word
     }
 
     fn has(&self, flags: &[u8], flag: &[u8]) -> bool {

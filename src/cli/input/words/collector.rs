@@ -2,46 +2,35 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, bail, ensure};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use wordladder::{
     Spelling,
     proto::{Alphabet, Rules},
 };
 
-use super::{WordFileFlags, Words, flags::RaritySource, sounds};
-use crate::cli::input::{
-    Strings,
-    cells::{respace, trim},
-    columns::{Columns, FREQUENCIES, RANKS, WORDS, is_among},
-    messages::{Tally, excerpt},
-    numbers,
-};
+use super::{WordFileFlags, Words, flags::RaritySource, rarity};
+use crate::cli::input::columns::{Columns, FREQUENCIES, RANKS, is_among, only};
+use crate::cli::input::message::{Advice, Message, Result, Tally, excerpt, refuse};
+use crate::cli::input::{Strings, cells::respace, lines::trim, numbers};
 
 const MAX_WORD_BYTES: usize = 1024;
 /// This is above the server's 20 million words, since a file may repeat some.
 const MAX_ENTRIES: usize = 50_000_000;
 
-/// The refusal to rank by frequencies a file that has none.
-#[derive(Debug, thiserror::Error)]
-#[error("no column holds frequencies; pass --rarity-from order")]
-pub struct NoFrequencies;
-
 /// Builds a list from a reader's entries, and the note that tells the user what became of them.
 #[derive(Default)]
 pub struct Collector {
     pub flags: WordFileFlags,
-    /// Whether this is an exported list, which alone may be empty and brings its own rarities
-    /// and rules.
+    /// Whether this is an exported list, which may be empty, and brings its own rarities and rules.
     pub exported: bool,
     pub list: Words,
     pub dropped: Tally,
+    /// The first row of a table that has no header, which the note quotes.
+    pub first_row: Option<String>,
     unusual: Tally,
-    /// How many entries the reader has found, kept or not.
-    entries: usize,
     frequencies: Strings,
     /// Whether the numbers are ranks, so that the least is the most common.
-    ranked: bool,
+    are_ranks: bool,
     spelling: Spelling,
 }
 
@@ -54,9 +43,12 @@ impl Collector {
 
     /// Gives the list the file's own rules and alphabet, and those of the flags.
     pub fn set_rules(&mut self, rules: Rules, alphabet: Alphabet) -> Result<()> {
-        (self.list.rules, self.list.alphabet) = self.flags.rules.added_to(rules, alphabet)?;
-        self.spelling = self.list.spelling()?;
-        Ok(())
+        let set = || {
+            (self.list.rules, self.list.alphabet) = self.flags.rules.added_to(rules, alphabet)?;
+            self.spelling = Spelling::new(self.list.rules, self.list.alphabet.clone())?;
+            anyhow::Ok(())
+        };
+        set().map_err(|error| Message::new(format!("{error:#}"), &[]))
     }
 
     pub fn letter_separator(&self) -> Option<char> {
@@ -64,66 +56,48 @@ impl Collector {
     }
 
     fn has_only_letters(&self, word: &str) -> bool {
-        word.split(self.letter_separator().unwrap_or('\n')).all(is_letters)
+        is_letters(word) || self.letter_separator().is_some_and(|it| word.split(it).all(is_letters))
     }
 
-    /// Picks the column that `--column` names, or the one named for words, or the only `likely` one.
-    pub fn word_column(&self, columns: &Columns, likely: &[usize]) -> Result<usize> {
-        let advice = "pass --column, --layout lines or --layout words";
-        match (&self.flags.column, columns.find(WORDS), likely) {
-            (Some(wanted), ..) => columns.get(wanted),
-            (_, Some(column), _) | (_, _, &[column]) => Ok(column),
-            _ => bail!("no one column holds the words; {advice}; {columns}"),
-        }
-    }
-
-    /// Picks the column of frequencies in the same way, if `--rarity-from` asks for one.
-    pub fn frequency_column(
-        &mut self,
-        columns: &Columns,
-        likely: &[usize],
-    ) -> Result<Option<usize>> {
-        let advice = "pass --rarity-from COLUMN or --rarity-from order";
-        let column = match (&self.flags.rarity_from, columns.find(FREQUENCIES), likely) {
-            (None | Some(RaritySource::Order), ..) => return Ok(None),
-            (Some(RaritySource::Column(wanted)), ..) => columns.get(wanted)?,
-            (_, Some(column), _) | (_, _, &[column]) => column,
-            _ => bail!("no one column holds frequencies; {advice}; {columns}"),
+    /// Picks the column that `--rarity-from` asks for: by its name, or as the only one of `numbers`.
+    pub fn frequency_column(&mut self, all: &Columns, numbers: &[usize]) -> Result<Option<usize>> {
+        let column = match &self.flags.rarity_from {
+            None | Some(RaritySource::Order) => return Ok(None),
+            Some(RaritySource::Column(wanted)) => Some(all.get(wanted)?),
+            _ => all.find_all(FREQUENCIES).first().copied().or(only(numbers)),
         };
-        self.ranked = columns.names().get(column).is_some_and(|name| is_among(name, RANKS));
-        Ok(Some(column))
+        if column.is_none() && !numbers.is_empty() {
+            refuse!([RarityFrom], "no one column holds frequencies; {all}");
+        }
+        self.are_ranks =
+            column.and_then(|it| all.names.get(it)).is_some_and(|it| is_among(it, RANKS));
+        Ok(column)
     }
 
     /// Takes the entry on `line` and its frequency, if the file has them.
     pub fn push(&mut self, line: u64, word: &str, frequency: Option<&str>) -> Result<()> {
-        self.offer(word, frequency).map(drop).with_context(|| format!("line {line}"))
+        self.offer(word, frequency).map(drop).map_err(|refusal| refusal.on_line(line))
     }
 
-    /// Takes an entry whose line is not known, and returns whether it was kept.
+    /// The same for an entry whose line is not known. Returns whether it was kept.
     pub fn offer(&mut self, word: &str, frequency: Option<&str>) -> Result<bool> {
-        self.entries += 1;
         let word = &*respace(trim(word), self.letter_separator().filter(|_| !self.exported));
-        // The limit is on the composed word, which is never under a quarter of the size.
-        let composed = || word.nfc().map(char::len_utf8).sum::<usize>();
-        ensure!(
-            word.len() <= MAX_WORD_BYTES
-                || word.len() <= 4 * MAX_WORD_BYTES && composed() <= MAX_WORD_BYTES,
-            "{} is longer than a word's 1,024 bytes; if it is many words, pass --layout words",
-            excerpt(word)
-        );
-        if let Some(kind) = self.reason_to_skip(word) {
+        // The limit is on the composed word.
+        let composed = || word.nfc().take(MAX_WORD_BYTES + 1).map(char::len_utf8).sum::<usize>();
+        if word.len() > MAX_WORD_BYTES && composed() > MAX_WORD_BYTES {
+            refuse!([Layout], "{} is longer than a word's 1,024 bytes", excerpt(word));
+        } else if self.list.words.len() == MAX_ENTRIES {
+            refuse!("a list may have at most 50 million entries");
+        } else if let Some(kind) = self.reason_to_skip(word) {
             self.dropped.add(kind, word);
             return Ok(false);
-        }
-        ensure!(!word.contains(char::is_control), "{} holds a control character", excerpt(word));
-        ensure!(self.list.words.len() < MAX_ENTRIES, "a list may have at most 50 million entries");
-        if self.flags.wants_frequencies() {
-            let frequency = frequency.ok_or(NoFrequencies)?;
-            ensure!(numbers::is_number(frequency), "{} is not a number", excerpt(frequency));
-            self.frequencies.push_field(frequency);
-        }
-        if !self.has_only_letters(word) {
+        } else if word.contains(char::is_control) {
+            refuse!("{} holds a control character", excerpt(word));
+        } else if !self.has_only_letters(word) {
             self.unusual.add("word* with a digit, punctuation or a space", word);
+        }
+        if self.flags.wants_frequencies() {
+            self.frequencies.push_field(frequency.unwrap_or_default());
         }
         self.list.words.push_field(word);
         Ok(true)
@@ -148,46 +122,59 @@ impl Collector {
         }
     }
 
-    /// Sets the rarities, and returns `layout` followed by what was dropped and what looks odd.
-    pub fn finish(&mut self, layout: &str) -> Result<String> {
-        let (count, Self { dropped, unusual, .. }) = (self.list.words.len(), &*self);
-        // A guess may drop two lines of any file, and a quarter of the rest.
-        ensure!(
-            count == 0 || dropped.maybe_data.saturating_sub(2) * 3 <= self.entries,
-            "reading it as {layout} would drop {dropped}, too many to leave to a guess; \
-             pass --layout or --column"
-        );
-        let mut how = format!("{layout}; dropped {dropped}");
-        let words = (0..count).map(|at| &self.list.words[at]);
-        let likely = sounds::likely_separator(words.clone());
-        if let (None, Some(separator)) = (self.letter_separator(), likely) {
-            how += &format!(
-                "; most words are short pieces, so if each piece is one letter or sound, pass --letter-separator '{separator}'"
-            );
-        } else if !unusual.is_empty() {
-            how += &format!(
-                "; kept {unusual}; --skip-non-letters drops such words; --extract can trim them"
-            );
+    /// Sets the rarities, and returns the list with a note on what was dropped and what looks odd.
+    pub fn finish(mut self, layout: &str) -> Result<(Words, Message)> {
+        let (count, dropped) = (self.list.words.len(), &self.dropped);
+        let noun = if count == 1 { "word" } else { "words" };
+        let mut note =
+            Message::new(format!("read {count} {noun} from {layout}; dropped {dropped}"), &[]);
+        if count == 0 && !self.exported && !self.flags.may_be_empty {
+            refuse!([Extract], "{note}, so it has no words");
+        } else if self.list.kept.len() < count * self.flags.keep_columns.len() {
+            refuse!("{note}, so it has no columns to keep");
+        } else if let Some(row) = &self.first_row {
+            note.text += &format!("; took the first row, {row}, as data and not as a header");
+            note.advice.push(Advice::Column);
         }
-        let merged = if self.list.rules.keep_case { 0 } else { merged_by_case(words) };
-        if merged > 0 {
-            how += &format!("; pass --keep-case to keep apart {merged} that differ only in case");
+        if !self.unusual.is_empty() {
+            note.text += &format!("; kept {}", self.unusual);
+            let has_spaces = self.list.words.iter().take(10).all(|word| word.contains(' '));
+            note.advice.push(if has_spaces { Advice::LetterSeparator } else { Advice::NonLetters });
         }
-        match self.flags.rarity_from {
-            None => self.list.rarities.resize(count, 0),
-            Some(RaritySource::Order) => self.list.rarities = (0..).take(count).collect(),
-            Some(_) => self.list.rarities = numbers::rarities(&self.frequencies, self.ranked)?,
+        let merged = if self.list.rules.keep_case { 0 } else { merged_by_case(&self.list.words) };
+        note.advice.extend((merged > 0).then_some(Advice::KeepCase(merged)));
+        if self.flags.rarity_from.is_some() {
+            self.list.rarities = rarity::ranks(&self.list.words, &self.places()?, &self.spelling);
         }
-        Ok(how)
+        self.list.rarities.resize(count, 0);
+        Ok((self.list, note))
+    }
+
+    /// Gives each entry a number that is less the more common it is, if that is known.
+    fn places(&self) -> Result<Vec<Option<f64>>> {
+        if !self.flags.wants_frequencies() {
+            return Ok((0..self.list.words.len()).map(|at| Some(at as f64)).collect());
+        }
+        let values = numbers::values(&self.frequencies)?;
+        if values.iter().all(Option::is_none)
+            && !values.is_empty()
+            && !self.flags.may_lack_frequencies
+        {
+            refuse!([RarityFrom], "no column holds frequencies");
+        }
+        Ok(values
+            .into_iter()
+            .map(|it| it.map(|it| if self.are_ranks { it } else { -it }))
+            .collect())
     }
 }
 
 /// How many different entries become another when all are in lower case.
-fn merged_by_case<'a>(words: impl Iterator<Item = &'a str> + Clone) -> usize {
-    let capitalized = words.clone().filter(|word| word.contains(char::is_uppercase));
+fn merged_by_case(words: &Strings) -> usize {
+    let capitalized = words.iter().filter(|word| word.contains(char::is_uppercase));
     let mut spellings: HashSet<_> = capitalized.collect();
     let lower: HashSet<_> = spellings.iter().map(|word| word.to_lowercase()).collect();
-    spellings.extend(words.filter(|word| lower.contains(*word)));
+    spellings.extend(words.iter().filter(|word| lower.contains(*word)));
     spellings.len() - lower.len()
 }
 

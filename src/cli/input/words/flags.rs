@@ -3,17 +3,19 @@
 use std::{ops::RangeInclusive, path::PathBuf};
 
 use clap::{Args, ValueEnum};
+use encoding_rs::Encoding;
 use regex::Regex;
 
 use super::RuleFlags;
-use crate::cli::input::{EncodingFlag, cells::Separator};
+use crate::cli::input::{Advice, cells::Separator, text::encoding_named};
 
 /// The flags that say how to read a word file.
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Word file")]
 pub struct WordFileFlags {
-    #[command(flatten)]
-    pub encoding: EncodingFlag,
+    /// The encoding of input with no byte-order mark, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "NAME", value_parser = encoding_named, env = "WORDLADDER_ENCODING")]
+    pub encoding: Option<&'static Encoding>,
     /// How the file is laid out [default: detected]
     #[arg(long, env = "WORDLADDER_LAYOUT")]
     pub(super) layout: Option<Layout>,
@@ -51,6 +53,19 @@ pub struct WordFileFlags {
     /// These decide what `--keep-lengths` counts as a letter.
     #[arg(skip)]
     pub(super) rules: RuleFlags,
+    /// If the file takes only some of these flags, the advice that names those.
+    #[arg(skip)]
+    pub(super) takes: Option<&'static [Advice]>,
+    #[arg(skip)]
+    pub may_be_empty: bool,
+    #[arg(skip)]
+    pub(super) may_lack_frequencies: bool,
+    /// The columns to copy beside each word.
+    #[arg(skip)]
+    pub keep_columns: Vec<String>,
+    /// Whether `--column` may be meant for another file, so that one with no columns ignores it.
+    #[arg(skip)]
+    pub(super) shares_column: bool,
 }
 
 /// The regular expression of `--extract`.
@@ -67,6 +82,23 @@ impl WordFileFlags {
     /// Whether any flag is set other than the encoding, which query files share.
     pub fn any(&self) -> bool {
         *self != Self { encoding: self.encoding, ..Self::default() }
+    }
+
+    /// The flags for a second file of the same command, which takes only some of these.
+    pub fn only(&self, takes: &'static [Advice]) -> Self {
+        let column = self.column.clone().filter(|_| takes.contains(&Advice::Column));
+        let (encoding, takes) = (self.encoding, Some(takes));
+        Self { encoding, column, takes, shares_column: true, ..Self::default() }
+    }
+
+    /// Lets a `--column` that is a name be meant for a second file alone.
+    pub fn share_column(&mut self) {
+        self.shares_column = self.column.as_ref().is_some_and(|it| it.parse::<usize>().is_err());
+    }
+
+    /// Whether a flag says that the file is a table.
+    pub(super) fn is_table(&self) -> bool {
+        self.column.is_some() || self.separator.is_some()
     }
 
     pub fn gives_rarities(&self) -> bool {

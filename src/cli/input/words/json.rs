@@ -1,123 +1,124 @@
-//! Reads words from JSON: an array, an object's keys, JSON Lines, or what `export` writes.
-//!
-//! Values stay unparsed slices of the text until they are needed, since a tree of a large file
-//! would take many times its size.
+//! Reads words from JSON: an array of words or of records, a flat object's keys, an object around
+//! one array, JSON Lines, or what `export` writes.
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 use wordladder::proto::{Alphabet, Rules};
 
 use super::{Collector, flags::Layout};
-use crate::cli::input::{
-    columns::{Columns, WORDS},
-    messages::{excerpt, line_at},
-};
+use crate::cli::input::columns::{WORDS, only};
+use crate::cli::input::json::{Record, cell, is_json, string};
+use crate::cli::input::lines::{is_comment, trim};
+use crate::cli::input::message::{Advice, Message, Result, excerpt, refuse};
+use crate::cli::input::numbers::is_number;
 
 /// An object with more keys is a dictionary, not a record or a wrapper around a list.
 const MAX_FIELDS: usize = 64;
-const NOT_A_LIST: &str = "this JSON is not a list of words; pick them out, as `jq '.a.b'` does";
+const DIGITS: &str = "-0123456789";
 
 pub fn read(text: &str, out: &mut Collector) -> Result<String> {
-    let line = |value: &str| line_at(text, value.as_ptr().addr() - text.as_ptr().addr());
-    let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    let is_bare = !text.chars().take(200).any(|c| "\"',".contains(c));
-    let advice = if is_bare { "; if each line is a word, pass --layout lines" } else { "" };
-    let invalid = |error| anyhow!("this is not valid JSON ({error}){advice}");
-    let mut entries: Vec<_> = values.collect::<Result<_, _>>().map_err(invalid)?;
-    let mut layout = "JSON Lines".to_owned();
-    if let [array] = entries[..]
-        && array.get().starts_with('[')
-    {
-        (entries, layout) = (serde_json::from_str(array.get())?, "a JSON array".to_owned());
-    } else if let [object] = entries[..] {
-        let (keys, values) = Columns::of_json(object.get())?;
-        let may_wrap = values.len() <= MAX_FIELDS && out.flags.layout != Some(Layout::Keys);
-        let value = |name| keys.labels.iter().position(|key| key == name).map(|at| values[at]);
-        let has_rules = may_wrap && value("rules").is_some_and(|it| it.starts_with('{'));
-        if has_rules && value("words").and(value("rarities")).is_some() {
-            exported(object, out).context("this exported list is damaged")?;
-            return Ok("an exported list, with its rules and rarities".to_owned());
+    let mut json = String::with_capacity(text.len() + 1);
+    for line in text.lines().map(trim) {
+        match is_comment(line) {
+            true => out.dropped.add("comment line", line),
+            false => json.push_str(line),
         }
-        let array = if may_wrap { wrapped(&keys, &values, out) } else { Ok(None) };
-        let Some((key, array)) = array.with_context(|| line(object.get()))? else {
-            let are_ids = keys.labels.iter().all(|key| key.parse::<u32>().is_ok());
-            ensure!(!are_ids || values.is_empty() || out.flags.layout.is_some(), "{NOT_A_LIST}");
-            for (key, value) in keys.labels.iter().zip(values) {
-                keyed_entry(key, value, out).with_context(|| line(value))?;
-            }
-            return Ok("the keys of a JSON object".to_owned());
-        };
-        (entries, layout) = (serde_json::from_str(array)?, format!("the JSON array {key}"));
+        json.push('\n');
     }
-    for value in entries {
-        entry(value.get(), out).with_context(|| line(value.get()))?;
-    }
-    Ok(layout)
-}
-
-/// Finds the array inside a wrapper such as `{"name": "pets", "words": [...]}`, and quotes its key.
-/// Returns `None` if the keys are the words, which they are only if their values are alike.
-fn wrapped<'a>(
-    keys: &Columns,
-    values: &[&'a str],
-    out: &Collector,
-) -> Result<Option<(String, &'a str)>> {
-    let members = keys.labels.iter().cloned().zip(values);
-    let (labels, arrays): (_, Vec<&str>) = members.filter(|(_, it)| it.starts_with('[')).unzip();
-    let (keys, wanted) = (Columns { labels, are_named: true }, out.flags.column.as_ref());
-    let named = keys.labels.iter().position(|key| Some(key) == wanted).or(keys.find(WORDS));
-    let largest_object = starting_with(values, "{").into_iter().map(|at| values[at].len()).max();
-    let are_flat = largest_object.is_none() || values.len() > 1 && shape(values[0]).1.is_some();
-    let shapes = Vec::from_iter(values.iter().filter(|it| **it != "null").map(|it| shape(it)));
-    let are_alike = are_flat && shapes.windows(2).all(|pair| pair[0] == pair[1]);
-    let other = if are_alike { "; if the keys are the words, pass --layout keys" } else { "" };
-    let at = match (named, &arrays[..]) {
-        (Some(at), _) => at,
-        (None, [only]) if Some(only.len()) > largest_object => 0,
-        (None, []) if wanted.is_none() && are_alike => return Ok(None),
-        (None, []) => bail!(NOT_A_LIST),
-        _ => bail!("cannot tell which array holds the words; pass --column KEY{other}; {keys}"),
+    let entries = |mut values: &mut dyn Iterator<Item = Result<&str>>, out: &mut Collector| {
+        (&mut values).try_for_each(|value| {
+            let (value, start) = (value?, json.as_ptr().addr());
+            let line = || json[..value.as_ptr().addr() - start].matches('\n').count() as u64 + 1;
+            entry(value, out).map_err(|refusal| refusal.on_line(line()))
+        })
     };
-    Ok(Some((excerpt(&keys.labels[at]), arrays[at])))
-}
-
-/// The kind of a value and, if it is an object with no object or array in it, its keys.
-fn shape(value: &str) -> (Option<usize>, Option<Vec<String>>) {
-    let record = Columns::of_json(value).ok().filter(|it| it.0.are_named);
-    let flat = record.filter(|(_, values)| starting_with(values, "[{").is_empty());
-    ("\"[{".find(&value[..1]), flat.map(|(keys, _)| keys.labels))
+    let values = || serde_json::Deserializer::from_str(&json).into_iter::<&RawValue>();
+    if values().nth(1).is_some() {
+        entries(&mut values().map(|value| Ok(value?.get())), out)?;
+        return Ok("JSON Lines".to_owned());
+    }
+    let top = Record::parse(&json)?;
+    if top.keys.is_empty() {
+        entries(&mut top.values.into_iter().map(Ok), out)?;
+        return Ok("a JSON array".to_owned());
+    }
+    let keys = top.columns();
+    let member = |name: &str| keys.names.iter().position(|key| key == name);
+    let is_array = |&at: &usize| top.values[at].starts_with('[');
+    let flagged = out.flags.column.as_deref().and_then(member);
+    let wrapped = flagged.or(keys.find(WORDS)).or(only(&top.starting_with("[{")));
+    if keys.len() <= MAX_FIELDS && out.flags.layout != Some(Layout::Keys) {
+        if member("rules").is_some() && member("rarities").is_some_and(|it| is_array(&it)) {
+            return exported(&json, out).map(|()| "an exported list, with its rules".to_owned());
+        } else if let Some(at) = wrapped.filter(is_array) {
+            // A flag that names the array names no key of its records.
+            out.flags.column.take_if(|_| flagged.is_some());
+            entries(&mut Record::parse(top.values[at])?.values.into_iter().map(Ok), out)?;
+            return Ok(format!("the JSON array {}", excerpt(&keys.names[at])));
+        } else if flagged.is_some() {
+            return entry(json.trim(), out).map(|()| "one JSON record".to_owned());
+        }
+    }
+    // The keys are surely the words if the values are all numbers, or all definitions.
+    let [strings, arrays, objects, others] =
+        ["\"", "[", "{", "-0123456789tf"].map(|it| top.starting_with(it).len());
+    let are_alike = [strings, arrays, objects, others].iter().filter(|&&it| it > 0).count() <= 1;
+    let are_prose = keys.first_values.iter().filter(|it| it.contains(' ')).count() * 2 >= strings;
+    let is_sure =
+        are_alike && are_prose && arrays + objects == 0 && !keys.names.iter().all(is_number);
+    if !(is_sure && (out.flags.column.is_none() || out.flags.shares_column)
+        || out.flags.layout.is_some())
+    {
+        let text = format!("no key surely holds the words, which `jq` can pick out; {keys}");
+        return Err(Message::new(
+            text,
+            &[Advice::Column, Advice::Keys][..1 + usize::from(are_alike)],
+        ));
+    }
+    for (key, &(mut value)) in top.keys.iter().zip(&top.values) {
+        if out.flags.wants_frequencies() && is_json(value) {
+            let record = Record::parse(value)?;
+            let frequency =
+                out.frequency_column(&record.columns(), &record.starting_with(DIGITS))?;
+            value = frequency.map_or("", |at| record.values[at]);
+        }
+        out.offer(&cell(key), Some(&cell(value)))?;
+    }
+    Ok("the keys of a JSON object".to_owned())
 }
 
 /// Reads one element of a list: a string, or a record such as `{"word": "cat"}` or `["cat", 5]`.
-fn entry(value: &str, out: &mut Collector) -> Result<bool> {
-    let not_a_word = |_| anyhow!("{} is not a word, nor a record that holds one", excerpt(value));
-    if let Ok(word) = serde_json::from_str::<Option<String>>(value) {
-        return out.offer(&word.unwrap_or_default(), None);
+fn entry(value: &str, out: &mut Collector) -> Result<()> {
+    let word = |value| match string(value) {
+        None if value != "null" => refuse!("{} is not a word", excerpt(value)),
+        word => Ok(word.unwrap_or_default()),
+    };
+    if !is_json(value) {
+        return out.offer(&word(value)?, None).map(drop);
     }
-    let (columns, values) = Columns::of_json(value).map_err(not_a_word)?;
-    let column = out.word_column(&columns, &starting_with(&values, "\""))?;
-    let word: String = serde_json::from_str(values[column]).map_err(not_a_word)?;
-    let frequency = out.frequency_column(&columns, &starting_with(&values, "0123456789"))?;
-    out.offer(&word, frequency.map(|it| values[it].trim_matches('"')))
-}
-
-/// Reads a key as a word. Its value is its frequency, or a record that holds it.
-fn keyed_entry(key: &str, mut value: &str, out: &mut Collector) -> Result<bool> {
-    if out.flags.wants_frequencies()
-        && let Ok((columns, values)) = Columns::of_json(value)
-    {
-        let frequency = out.frequency_column(&columns, &starting_with(&values, "0123456789"))?;
-        value = frequency.map_or(value, |it| values[it]);
+    let record = Record::parse(value)?;
+    let (columns, text) = (record.columns(), |at: usize| cell(record.values[at]));
+    let column = match &out.flags.column {
+        Some(wanted) => Some(columns.get(wanted)?),
+        None if record.keys.is_empty() => only(&record.starting_with("\"")),
+        None => columns.find(WORDS),
+    };
+    let Some(column) = column else { refuse!([Column], "no key surely holds the word; {columns}") };
+    let frequency = out.frequency_column(&columns, &record.starting_with(DIGITS))?;
+    if out.offer(&word(record.values[column])?, frequency.map(text).as_deref())? {
+        for name in &out.flags.keep_columns {
+            // The first record must have the key, and a later one may leave it out.
+            let kept = columns.get(name).map(text);
+            out.list.kept.push_field(&if out.list.words.len() == 1 {
+                kept?
+            } else {
+                kept.unwrap_or_default()
+            });
+        }
     }
-    out.offer(key, Some(value.trim_matches('"')))
-}
-
-/// Returns the positions of the values that start with one of `characters`.
-fn starting_with(values: &[&str], characters: &str) -> Vec<usize> {
-    (0..values.len()).filter(|&at| values[at].starts_with(|c| characters.contains(c))).collect()
+    Ok(())
 }
 
 /// A rule of a later release is refused, since dropping it would change the list. The alphabet is
@@ -151,10 +152,13 @@ struct ExportedList {
     alphabet: Option<IgnoredAny>,
 }
 
-fn exported(value: &RawValue, out: &mut Collector) -> Result<()> {
-    let ExportedList { rules, words, rarities, alphabet } = serde_json::from_str(value.get())?;
-    ensure!(words.len() == rarities.len(), "it needs one rarity for each word");
-    ensure!(alphabet.is_none(), "its alphabet belongs inside its rules");
+fn exported(json: &str, out: &mut Collector) -> Result<()> {
+    let list = serde_json::from_str(json);
+    let ExportedList { rules, words, rarities, alphabet } =
+        list.map_err(|it| Message::new(format!("this exported list is damaged: {it}"), &[]))?;
+    if words.len() != rarities.len() || alphabet.is_some() {
+        refuse!("an exported list has one rarity for each word, and its alphabet inside its rules");
+    }
     let ExportedRules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet } = rules;
     out.set_rules(Rules { add_or_drop_letter, anagram, keep_case, strip_accents }, alphabet)?;
     out.exported = true;

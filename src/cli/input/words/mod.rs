@@ -1,42 +1,29 @@
-//! Reads a word file of any usual shape, and says how it did.
+//! Reads a word file, and says how it did.
 
 mod affixes;
 mod collector;
-mod definitions;
-mod detect;
+mod column;
 mod flags;
 mod hunspell;
 mod json;
 mod plain;
 mod rarity;
 mod rules;
-mod shape;
-mod sounds;
 mod table;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
+use std::{borrow::Cow, mem, path::Path};
 
-use anyhow::{Context, Error, Result};
-use wordladder::{
-    Spelling,
-    proto::{Alphabet, Rules},
-};
+use anyhow::bail;
+use wordladder::proto::{Alphabet, Rules};
 
-use self::{
-    affixes::Affixes,
-    collector::{Collector, NoFrequencies},
-};
+use self::{affixes::Affixes, collector::Collector, flags::Layout};
 pub use self::{flags::WordFileFlags, rules::RuleFlags};
-use super::{EncodingFlag, Source, Strings, advise, decoder::Decoder};
-
-const ADVICE: &str = "--extract REGEX picks the words out of any layout";
-
-/// The refusal of a file with no words in it, which some commands accept.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}, so it has no words; {ADVICE}")]
-pub struct NoWords(String);
+use super::json::is_json;
+use super::lines::{content, trim};
+use super::message::{Advice, Message, Result};
+use super::{Source, Strings, text::Text};
 
 /// A list as it is uploaded: not yet normalized, and with its repeats.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,76 +31,127 @@ pub struct Words {
     pub words: Strings,
     /// There is one rarity for each word.
     pub rarities: Vec<u32>,
+    /// Each word's cells in `--keep-columns`, one word after another.
+    pub kept: Strings,
     pub rules: Rules,
     pub alphabet: Alphabet,
 }
 
 impl Words {
-    fn spelling(&self) -> Result<Spelling> {
-        Ok(Spelling::new(self.rules, self.alphabet.clone())?)
-    }
-
     pub fn into_entries(self) -> impl Iterator<Item = (String, u32)> {
         (0..self.words.len()).map(move |at| (self.words[at].to_owned(), self.rarities[at]))
     }
 }
 
 /// Returns the file's words, and for each file used, a line that says how it was read.
-pub fn read(path: &Path, flags: &WordFileFlags, rules: RuleFlags) -> Result<(Words, Vec<String>)> {
+pub fn read(
+    path: &Path,
+    flags: &WordFileFlags,
+    rules: RuleFlags,
+) -> anyhow::Result<(Words, Vec<String>)> {
     let mut flags = WordFileFlags { rules, ..flags.clone() };
     let rarity_from = flags.rarity_from.take_if(|_| flags.rarity_file.is_some());
-    let (mut words, note) = WordFile::open(path, flags.encoding)?.read(&flags)?;
+    let (mut words, note) = with_file(path, &flags, |file| file.read(&flags))?;
     let mut notes = vec![note];
     if let Some(path) = &flags.rarity_file {
-        notes.push(rarity::rank(&mut words, path, rarity_from)?);
+        notes.push(rarity::rank_by_file(&mut words, path, rarity_from)?);
     }
     Ok((words, notes))
+}
+
+/// Opens a file for `read`, and words its note or its refusal for the flags that the file takes.
+fn with_file<T>(
+    path: &Path,
+    flags: &WordFileFlags,
+    read: impl FnOnce(&WordFile) -> Result<(T, Message)>,
+) -> anyhow::Result<(T, String)> {
+    let (source, affixes) = (Source::open(path)?, Affixes::beside(path)?);
+    let name = source.name.clone();
+    let applies = |advice: &Advice| flags.takes.is_none_or(|takes| takes.contains(advice));
+    match WordFile::decode(source, affixes, flags).and_then(|file| read(&file)) {
+        Ok((value, mut note)) => {
+            note.advice.retain(applies);
+            Ok((value, format!("{name}: {note}")))
+        }
+        Err(mut refusal) => {
+            let other = "; CSV in UTF-8, with the words in a column named word, needs no flag";
+            let has_other = refusal.advice.extract_if(.., |it| !applies(it)).count() > 0;
+            bail!("{name}: {refusal}{}", if has_other { other } else { "" })
+        }
+    }
 }
 
 /// Whether `text`, saved under any name and read with no flags, gives exactly `words`.
 pub fn reads_back(text: &str, words: &Words) -> bool {
     // A spreadsheet's name only ever drops more, so that is the case to try.
-    let file = WordFile { text: text.to_owned(), spreadsheet: true, ..WordFile::default() };
+    let file = WordFile { text: text.to_owned(), is_spreadsheet: true, ..WordFile::default() };
     file.read(&WordFileFlags::default()).is_ok_and(|(read, _)| read == *words)
 }
 
 /// The decoded text of a word file, and what its name and its neighbors say about it.
 #[derive(Default)]
 struct WordFile {
-    name: String,
     text: String,
     /// The compression and the encoding, as the note names them.
     format: String,
     /// In a `.csv` or `.tsv` file, a lone column may have a header.
-    spreadsheet: bool,
+    is_spreadsheet: bool,
     affixes: Option<Affixes>,
 }
 
 impl WordFile {
-    fn open(path: &Path, flag: EncodingFlag) -> Result<Self> {
-        Self::decode(Source::open(path)?, Affixes::beside(path)?, flag)
-    }
-
-    fn decode(source: Source, affixes: Option<Affixes>, mut flag: EncodingFlag) -> Result<Self> {
-        flag.encoding = flag.encoding.or(affixes.as_ref().and_then(|it| it.encoding));
-        let (spreadsheet, name) = (source.is_spreadsheet(), source.name);
-        let mut decoder = Decoder::new(source.reader, flag).context(name.clone())?;
-        let text = decoder.read_all().context(name.clone())?;
-        let gzipped = if decoder.gzipped { "gzipped " } else { "" };
-        let format = format!("{gzipped}{}", decoder.describe());
-        Ok(Self { name, text, format, spreadsheet, affixes })
+    fn decode(source: Source, affixes: Option<Affixes>, flags: &WordFileFlags) -> Result<Self> {
+        let (is_spreadsheet, set) =
+            (source.is_spreadsheet(), affixes.as_ref().map(|it| it.encoding));
+        let mut text = Text::new(source.reader, flags.encoding.or(set.flatten()))?;
+        let gzipped = if text.gzipped { "gzipped " } else { "" };
+        let format = format!("{gzipped}{}", text.encoding.name());
+        Ok(Self { text: text.read_all()?, format, is_spreadsheet, affixes })
     }
 
     /// Returns the words, and the note that tells how they were read.
-    fn read(&self, flags: &WordFileFlags) -> Result<(Words, String)> {
-        let Self { name, format, .. } = self;
-        let mut out = Collector::new(flags.clone())?;
-        let how = detect::read(self, &mut out).and_then(|layout| out.finish(&layout));
-        let advise = |it: Error| if it.is::<NoFrequencies>() { it } else { advise(it, ADVICE) };
-        let how = how.context(name.clone()).map_err(advise)?;
-        let count = out.list.words.len();
-        let noun = if count == 1 { "word" } else { "words" };
-        let note = format!("{name}: read {count} {noun} from {format} as {how}");
-        if count == 0 && !out.exported { Err(NoWords(note).into()) } else { Ok((out.list, note)) }
+    fn read(&self, flags: &WordFileFlags) -> Result<(Words, Message)> {
+        let out = &mut Collector::new(flags.clone())?;
+        let (text, affixes) = (&*without_skipped_lines(&self.text, out), self.affixes.as_ref());
+        let first = content(text).next().map_or("", |(_, line)| line);
+        let is_hunspell = || affixes.is_some() || hunspell::recognizes(text);
+        let layout = match (&flags.extract, flags.layout) {
+            (Some(pattern), _) => plain::matches(text, &pattern.0, out),
+            (_, Some(Layout::Lines)) => plain::whole_lines(text, out),
+            (_, Some(Layout::Words)) => plain::every_cell(text, out),
+            (_, Some(Layout::Keys)) => json::read(text, out),
+            (_, Some(Layout::Hunspell)) => hunspell::read(text, affixes, out),
+            _ if is_json(first) && flags.separator.is_none() => json::read(text, out),
+            _ if flags.is_table() && !flags.shares_column => table::read(self, text, out),
+            _ if is_hunspell() => hunspell::read(text, affixes, out),
+            _ if plain::is_graphbase(text) => plain::graphbase(text, out),
+            _ if plain::has_definitions(text, out) => plain::definitions(text, out),
+            _ => table::read(self, text, out),
+        };
+        let layout = layout.map_err(|mut refusal| {
+            refusal
+                .advice
+                .extend((refusal.advice != [Advice::RarityFrom]).then_some(Advice::Extract));
+            refusal
+        })?;
+        mem::take(out).finish(&format!("{} as {layout}", self.format))
+    }
+}
+
+/// Empties the lines that `--skip-lines` names, so that the rest keep their numbers, and counts
+/// the blank ones.
+fn without_skipped_lines<'a>(text: &'a str, out: &mut Collector) -> Cow<'a, str> {
+    let (mut skipped_lines, mut skipped_bytes) = (0, 0);
+    for (number, line) in (1..).zip(text.split_inclusive('\n')) {
+        if number <= out.flags.skip_lines.unwrap_or(0) {
+            out.dropped.add("skipped line", trim(line));
+            (skipped_lines, skipped_bytes) = (skipped_lines + 1, skipped_bytes + line.len());
+        } else if trim(line).is_empty() {
+            out.dropped.add("blank line", "");
+        }
+    }
+    match skipped_lines {
+        0 => text.into(),
+        _ => ("\n".repeat(skipped_lines) + &text[skipped_bytes..]).into(),
     }
 }

@@ -1,86 +1,49 @@
-//! Reads the layouts that have no columns: one word a line, words side by side, and matches.
+//! Reads the layouts that have no columns.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::collections::HashSet;
+
 use regex::Regex;
 
-use super::{Collector, collector::is_letters};
-use crate::cli::input::{
-    cells::{MARKS, Separator, Splitter, trim, unquote, unquote_whole},
-    columns::{self, WORDS, is_among},
-    messages::excerpt,
-    numbers::is_number,
-    rows::{lines, raw_lines},
+use super::Collector;
+use crate::cli::input::cells::{Separator, unquote};
+use crate::cli::input::lines::{
+    before_comment, content, is_comment, is_tag, lines, raw_lines, trim,
 };
+use crate::cli::input::message::{Result, excerpt, refuse};
+use crate::cli::input::{Strings, numbers::is_number};
 
-/// A title may be this long, which leaves room for a copyright notice.
-pub const MAX_TITLE_LINES: usize = 100;
+/// This many lines at the top show a layout.
+const SAMPLE_LINES: usize = 100;
+const GRAPHBASE_HEADING: &str = "* File \"words.dat\"";
 
-/// Counts the lines of a title, which is prose above a gap or a heading, and checks that single
-/// words follow it. `separators` has an item for each line.
-pub fn title_lines(text: &str, separators: &[Option<Separator>]) -> Result<usize> {
-    let top: Vec<_> = lines(text).take(MAX_TITLE_LINES).collect();
-    let split = separators.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-    let is_below_gap = |&at: &usize| top[at].0 > top[at - 1].0 + 1;
-    let prose = top.iter().filter(|(_, line)| line.contains(' ')).count();
-    let gap = (split.max(1)..top.len().saturating_sub(1)).find(is_below_gap);
-    let gap = gap.filter(|at| prose * 2 > *at && !is_below_gap(&(at + 1)));
-    let heading =
-        top.get(split).filter(|word| top[..split].iter().all(|it| is_heading(it.1, word.1)));
-    let title = gap.or(heading.map(|_| split)).filter(|it| separators.len() > 2 * it).unwrap_or(0);
-
-    // Dictionaries hold the odd "2,4-D"; more than that suggests lines of several words.
-    let mut marked =
-        (title..split).filter(|&at| separators[at].is_some_and(|it| it != Separator::Space));
-    let is_common = marked.clone().count() * 100 > separators.len();
-    match marked.next().filter(|_| is_common).and_then(|at| lines(text).nth(at)) {
-        Some((number, line)) => bail!(
-            "line {number}: {} could be one word, several words or a row of a table; \
-             pass --layout lines, --layout words or --column N",
-            excerpt(line)
-        ),
-        None => Ok(title),
-    }
-}
-
-/// Whether a line above `word` is more than an entry such as "ice cream" or "New York".
-fn is_heading(line: &str, word: &str) -> bool {
-    let parts: Vec<_> = line.split_whitespace().collect();
-    let case =
-        |text: &str| (text.starts_with(char::is_uppercase), text.contains(char::is_lowercase));
-    let is_telling =
-        |part: &&str| is_among(part, WORDS) || !is_letters(&part.replace(['\'', '-', '.'], ""));
-    let stands_out = case(line) != case(word) || parts.iter().any(is_telling);
-    // In a sorted list, "a la carte" is an entry above "abacus".
-    let is_long = parts.len() > 2 && line.chars().next() != word.chars().next();
-    line.ends_with(':') || parts.len() > 1 && (stands_out || is_long)
-}
-
-/// Reads one word a line, below `title` lines.
-pub fn one_column(text: &str, title: usize, out: &mut Collector) -> Result<String> {
-    let mut body = lines(text);
-    body.by_ref().take(title).for_each(|(_, line)| out.dropped.add("title line", line));
-    // Digits can be words, but not below a header such as "count".
-    if let Some((number, first)) = body.clone().next().filter(|_| body.clone().nth(1).is_some()) {
-        ensure!(
-            !columns::is_known(first) || !body.clone().skip(1).all(|(_, line)| is_number(line)),
-            "line {number}: the column {} holds numbers and no words; if they are words, pass --layout lines",
-            excerpt(first)
-        );
-    }
-    body.try_for_each(|(number, line)| out.push(number, &unquote_whole(line), None))?;
+pub fn whole_lines(text: &str, out: &mut Collector) -> Result<String> {
+    lines(text).try_for_each(|(number, line)| out.push(number, line, None))?;
     Ok("one word a line".to_owned())
 }
 
-pub fn every_cell(text: &str, out: &mut Collector) -> Result<String> {
-    let (mut splitter, letter_separator) = (Splitter::default(), out.letter_separator());
+/// Calls `read` with each line that is no comment. A line such as `#tag` is one unless `has_tags`.
+fn each_line(
+    text: &str,
+    has_tags: bool,
+    out: &mut Collector,
+    mut read: impl FnMut(&str, &mut Collector) -> Result<bool>,
+) -> Result<()> {
     for (number, line) in lines(text) {
-        let separator =
-            out.flags.separator.or_else(|| Separator::of(line, &MARKS, letter_separator));
-        let cells = splitter.cells(line, separator.unwrap_or(Separator::absent(letter_separator)));
-        for cell in cells.with_context(|| format!("line {number}"))? {
-            out.push(number, unquote(cell), None)?;
+        match is_comment(line) && !(has_tags && is_tag(line)) {
+            true => out.dropped.add("comment line", line),
+            false => _ = read(before_comment(line), out).map_err(|it| it.on_line(number))?,
         }
     }
+    Ok(())
+}
+
+pub fn every_cell(text: &str, out: &mut Collector) -> Result<String> {
+    let mut cells = Strings::new();
+    each_line(text, out.flags.layout.is_some(), out, |line, out| {
+        let separator = out.flags.separator.or(Separator::of_line(line, out.letter_separator()));
+        separator.unwrap_or(Separator::Tab).split(line, &mut cells)?;
+        cells.iter().try_fold(true, |_, cell| out.offer(unquote(cell), None))
+    })?;
     Ok("words side by side".to_owned())
 }
 
@@ -106,12 +69,71 @@ pub fn matches(text: &str, pattern: &Regex, out: &mut Collector) -> Result<Strin
     Ok(format!("the matches of {}", excerpt(pattern.as_str())))
 }
 
-/// Reads `words.dat` of Knuth's Stanford GraphBase, from its `heading` on. Each line is five
+fn split_first(line: &str) -> (&str, &str) {
+    line.split_once(char::is_whitespace).unwrap_or((line, ""))
+}
+
+/// The word of a line in a word game's dictionary, which is one word in capitals and then other text.
+fn defined_word(line: &str) -> Option<&str> {
+    let is_capitals = |word: &str| word.chars().all(char::is_uppercase);
+    let (word, next) = (split_first(line).0, line.split_whitespace().nth(1).unwrap_or_default());
+    Some(word)
+        .filter(|_| is_capitals(word) && !is_number(next) && (next.len() < 2 || !is_capitals(next)))
+}
+
+pub fn has_definitions(text: &str, out: &Collector) -> bool {
+    let top = Vec::from_iter(content(text).take(SAMPLE_LINES).map(|(_, line)| line));
+    let is_prose =
+        |line: &&&str| line.contains(char::is_lowercase) && line.matches(' ').count() > 1;
+    let is_entry = |line: &&str| defined_word(line).is_some() && !line.contains('\t');
+    let has_prose = top.iter().filter(is_prose).count() * 2 > top.len().max(2);
+    has_prose && top.iter().all(is_entry) && out.letter_separator().is_none()
+}
+
+pub fn definitions(text: &str, out: &mut Collector) -> Result<String> {
+    each_line(text, false, out, |line, out| match defined_word(line) {
+        Some(word) => out.offer(word, None),
+        None => refuse!("{} is not one word in capitals and its definition", excerpt(line)),
+    })?;
+    Ok("words in capitals, each before its definition".to_owned())
+}
+
+/// Reads a file in which spaces separate letters, and nothing separates cells. A line may start with
+/// a spelling, which then is column 1, and its sounds are column 2.
+pub fn sounds(text: &str, out: &mut Collector) -> Result<String> {
+    // A spelling is longer than a sound, and comes nowhere but first.
+    let top = Vec::from_iter(content(text).take(10 * SAMPLE_LINES).map(|it| split_first(it.1)));
+    let sounds: HashSet<_> = top.iter().flat_map(|(_, rest)| rest.split_whitespace()).collect();
+    let longest = sounds.iter().map(|it| it.chars().count()).max().unwrap_or(usize::MAX);
+    let is_spelling = |it: &str| it.chars().count() >= longest.max(3) && !sounds.contains(it);
+    let has_spellings = top.iter().filter(|it| is_spelling(it.0)).count() * 2 > top.len();
+    let column = out.flags.column.clone().filter(|_| has_spellings || !out.flags.shares_column);
+    each_line(text, false, out, |line, out| match column.as_deref() {
+        None if !has_spellings => out.offer(line, None),
+        Some("1") => out.offer(split_first(line).0, None),
+        Some("2") => out.offer(split_first(line).1, None),
+        _ => refuse!(
+            [Layout],
+            "{} may be a spelling and then its sounds, which are --column 2",
+            excerpt(line)
+        ),
+    })?;
+    Ok(column
+        .map_or("one word a line".to_owned(), |it| format!("column {it} of spellings and sounds")))
+}
+
+pub fn is_graphbase(text: &str) -> bool {
+    lines(text).take(SAMPLE_LINES).any(|(_, line)| line.starts_with(GRAPHBASE_HEADING))
+}
+
+/// Reads `words.dat` of Knuth's Stanford GraphBase, from its heading on. Each line is five
 /// letters, then `*` for a common word or `+` for an advanced one, then counts.
-pub fn graphbase(text: &str, heading: u64, out: &mut Collector) -> Result<String> {
+pub fn graphbase(text: &str, out: &mut Collector) -> Result<String> {
+    let mut has_begun = false;
     for (number, line) in lines(text) {
+        has_begun |= line.starts_with(GRAPHBASE_HEADING);
         match line.split_at(line.find(['*', '+', ' ']).unwrap_or(line.len())) {
-            _ if number < heading || line.starts_with('*') => out.dropped.add("comment line", line),
+            (word, _) if word.is_empty() || !has_begun => out.dropped.add("comment line", line),
             (word, notes) if notes.starts_with('*') => out.push(number, word, Some("2"))?,
             (word, notes) if notes.starts_with('+') => out.push(number, word, Some("1"))?,
             (word, _) => out.push(number, word, Some("0"))?,

@@ -1,60 +1,69 @@
-//! Ranks a list by the frequencies or the order of a second file.
+//! Turns frequencies, or the order of a file, into rarities.
 
-use std::{collections::HashMap, path::Path};
+use std::path::Path;
 
-use anyhow::{Result, anyhow, ensure};
+use foldhash::{HashMap, HashSet};
+use wordladder::Spelling;
 
-use super::{WordFile, WordFileFlags, Words, collector::NoFrequencies, flags::RaritySource};
-use crate::cli::input::{EncodingFlag, advise, without_flags};
+use super::{WordFile, WordFileFlags, Words, flags::RaritySource, with_file};
+use crate::cli::input::Strings;
+use crate::cli::input::message::{Advice, Message, Result, refuse};
 
-const ADVICE: &str = "save it as UTF-8, with a word and its count on each line";
-
-/// Gives each word of `list` the number of listed words that `path` shows to be more common, and
-/// returns a note on how. With no `source`, it uses the file's frequencies or rarities, or else its
-/// order.
-pub fn rank(list: &mut Words, path: &Path, source: Option<RaritySource>) -> Result<String> {
-    let trimmed = |message: &str| without_flags(message, Some("--rarity-from"));
-    let refusal = |error| anyhow!(trimmed(&format!("{:#}", advise(error, ADVICE))));
-    let file = WordFile::open(path, EncodingFlag::default()).map_err(refusal)?;
-    let mut plain = WordFileFlags::default();
-    plain.rules.letter_separator = list.alphabet.separator.chars().next();
-    let read = |source| file.read(&WordFileFlags { rarity_from: Some(source), ..plain.clone() });
-    let (ranking, note) = match source {
-        Some(source) => read(source),
-        None => match read(RaritySource::Frequency) {
-            // Numbers that only ever rise are ranks, whatever their column is called.
-            Ok(found) if !found.0.rarities.is_sorted_by(|a, b| a > b) => Ok(found),
-            failed => match (file.read(&plain), failed) {
-                // An exported list is in alphabetical order, and brings its own rarities.
-                (Ok(own), _) if own.0.rarities.iter().any(|&rarity| rarity > 0) => Ok(own),
-                (_, Err(error)) if !error.is::<NoFrequencies>() => Err(error),
-                _ => read(RaritySource::Order)
-                    .map(|(words, note)| (words, note + "; ranked by order")),
-            },
-        },
+/// Gives each entry the number of different words that have an earlier place. An entry with no
+/// place comes last. A server keeps the least rarity of a word that is repeated.
+pub fn ranks(words: &Strings, places: &[Option<f64>], spelling: &Spelling) -> Vec<u32> {
+    let mut order = Vec::from_iter(places.iter().map(|it| it.unwrap_or(f64::INFINITY)).zip(0..));
+    order.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut rarities, mut earlier) = (vec![0; order.len()], HashSet::default());
+    earlier.reserve(order.len());
+    for ties in order.chunk_by(|a, b| a.0 == b.0) {
+        ties.iter().for_each(|&(_, at)| rarities[at] = earlier.len() as u32);
+        earlier.extend(ties.iter().map(|&(_, at)| spelling.normalize(&words[at])));
     }
-    .map(|(ranking, note)| (ranking, trimmed(&note)))
-    .map_err(refusal)?;
+    rarities
+}
 
-    const MISSING: u32 = u32::MAX;
+/// Ranks `list` as the file at `path` ranks the same words, and returns a note on how.
+pub fn rank_by_file(
+    list: &mut Words,
+    path: &Path,
+    by: Option<RaritySource>,
+) -> anyhow::Result<String> {
+    let mut flags = WordFileFlags::default().only(&[Advice::RarityFrom]);
+    flags.rules.letter_separator = list.alphabet.separator.chars().next();
+    flags.rarity_from = by;
+    let (ranking, note) = with_file(path, &flags, |file| read_ranking(file, flags.clone()))?;
     // Words are compared as the server will spell them, so `CAT` in one file is `cat` in the other.
-    let spelling = list.spelling()?;
-    let mut best: HashMap<_, _> =
-        list.words.iter().map(|word| (spelling.normalize(word), MISSING)).collect();
-    for (word, &rarity) in ranking.words.iter().zip(&ranking.rarities) {
-        if let Some(best) = best.get_mut(&spelling.normalize(word)) {
-            *best = rarity.min(*best);
+    let spelling = Spelling::new(list.rules, list.alphabet.clone())?;
+    let normal = |word| spelling.normalize(word);
+    let mut best: HashMap<_, _> = list.words.iter().map(|word| (normal(word), None)).collect();
+    for (word, rarity) in ranking.words.iter().zip(ranking.rarities.iter().map(|&it| f64::from(it)))
+    {
+        best.entry(normal(word))
+            .and_modify(|best| *best = Some(rarity.min(best.unwrap_or(rarity))));
+    }
+    let (found, all) = (best.values().flatten().count(), best.len());
+    anyhow::ensure!(found > 0 || all == 0, "{note}; it has none of the list's words to rank");
+    let places = Vec::from_iter(list.words.iter().map(|word| best[&normal(word)]));
+    list.rarities = ranks(&list.words, &places, &spelling);
+    Ok(format!("{note}; it ranks {found} of the list's {all} words, and any others come last"))
+}
+
+/// With no `--rarity-from`, uses an exported list's rarities, or frequencies, or else the order.
+fn read_ranking(file: &WordFile, mut flags: WordFileFlags) -> Result<(Words, Message)> {
+    if flags.rarity_from.is_some() {
+        return file.read(&flags);
+    }
+    flags.may_lack_frequencies = true;
+    for source in [None, Some(RaritySource::Frequency)] {
+        let (list, note) = file.read(&WordFileFlags { rarity_from: source, ..flags.clone() })?;
+        if list.rarities.len() > 2 && list.rarities.is_sorted_by(|a, b| a > b) {
+            refuse!([RarityFrom], "its numbers only rise, so they could be ranks or counts");
+        } else if list.rarities.iter().any(|&rarity| rarity > 0) {
+            return Ok((list, note));
         }
     }
-    let mut sorted: Vec<_> = best.values().copied().collect();
-    sorted.sort_unstable();
-    let more_common = |rarity| sorted.partition_point(|&other| other < rarity);
-    let found = more_common(MISSING);
-    ensure!(found > 0 || sorted.is_empty(), "{note}; it has none of the list's words to rank");
-    list.rarities =
-        list.words.iter().map(|word| more_common(best[&spelling.normalize(word)]) as u32).collect();
-    Ok(format!(
-        "{note}; it ranks {found} of the list's {} words, and any others come last",
-        sorted.len()
-    ))
+    let (list, note) =
+        file.read(&WordFileFlags { rarity_from: Some(RaritySource::Order), ..flags })?;
+    Ok((list, Message { text: note.text + "; ranked by order", ..note }))
 }

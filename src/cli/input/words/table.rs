@@ -1,150 +1,141 @@
-//! Reads one column of a table: CSV, TSV or a frequency list.
+//! Reads one column of a table: CSV, TSV, a frequency list, or one word a line.
 
-use std::iter;
+use super::{Collector, WordFile, column::word_column, flags::RaritySource, plain};
+use crate::cli::input::cells::{Separator, Separator::Space, unquote};
+use crate::cli::input::columns::{Columns, WORDS, is_among, is_known};
+use crate::cli::input::message::{Advice, Message, Result, excerpt, refuse};
+use crate::cli::input::{Strings, lines::trim, numbers::is_number, table::Table};
 
-use anyhow::{Context, Result, bail, ensure};
+/// One line in about this many bytes of single words may look like a row, as `2,4-D` does.
+const BYTES_PER_ODD_LINE: usize = 1000;
 
-use super::{Collector, shape::Shape};
-use crate::cli::input::{
-    Strings,
-    cells::{Separator, Splitter, unquote},
-    columns::{WORDS, is_among, is_known},
-    messages::excerpt,
-    numbers::{self, is_number},
-    rows::{Row, drop_comment, is_comment, lines, raw_lines},
-};
-
-/// This many rows decide what each column holds.
-const SAMPLE_ROWS: usize = 500;
-/// A quoted cell that runs on for longer has lost its closing mark.
-const MAX_CELL_LINES: usize = 100;
-
-pub fn read(text: &str, separator: Separator, out: &mut Collector) -> Result<String> {
-    let flags = out.flags.clone();
-    let flagged = flags.column.is_some() || flags.separator.is_some();
-    let sample = sample(text, separator, flagged)?;
-    let shape = Shape::of(&sample, flags.column.as_deref());
-    let Some(first) = shape.body.first() else { return Ok("a table with no rows".to_owned()) };
-    let columns = shape.columns();
-    let column = out.word_column(&columns, &shape.likely(out.letter_separator()));
-    let column = column.with_context(|| format!("line {}", first.line))?;
-    let has_keys = separator == Separator::Colon && !flagged && shape.repeats(column);
-    ensure!(!has_keys, "the text before each colon repeats, as the keys of records do");
-    let frequency = out.frequency_column(&columns, &shape.numeric)?;
-    let is_spaced = separator == Separator::Space;
-    let joins_words = is_spaced && column < shape.width && shape.textual() == [column];
-    let is_named = flags.column.is_some() || columns.find(WORDS).is_some();
-    let totals = line_of_totals(text, &shape);
-
-    for row in rows(text, separator) {
-        let row = row?;
-        row.trailing_comment.iter().for_each(|it| out.dropped.add("comment* after an entry", it));
-        lines(&row.text).skip(1).for_each(|it| out.dropped.add("line* inside a quoted cell", it.1));
-        let extra = row.cells.len().saturating_sub(shape.width);
-        let is_text =
-            |it: usize| row.cell(it).contains(char::is_alphabetic) && !is_number(row.cell(it));
-        let has_text_for_number = || shape.numeric.iter().any(|&it| it > 0 && is_text(it));
-        // Under a header or a flag, a line that fits the table is a row, whatever it starts with.
-        let is_declared = shape.header.map_or(flagged, |header| row.line > header.line);
-        let fits = || row.filled() >= shape.width.min(2) && extra == 0 && !has_text_for_number();
-        // A lone column's name may well be one of its words too.
-        let is_header = |it: &Row| it.line == row.line || it.cells == row.cells && shape.width > 1;
-        if shape.header.is_some_and(is_header) {
-            out.dropped.add("header", &row.text);
-        } else if is_comment(&row.text) && !(is_declared && fits()) {
-            drop_comment(&row.text, &mut out.dropped);
-        } else if row.cells.is_empty() {
-            out.dropped.add("empty row", "");
-        } else if row.line <= shape.top {
-            out.dropped.add("title line", &row.text);
-            out.dropped.maybe_data += usize::from(row.filled() > 1 && !shape.is_title(&row));
-        } else if totals == Some(row.line) {
-            out.dropped.add("row* of totals", &row.text);
-        } else if row.cell(column).is_empty() && !is_named {
-            out.dropped.add_maybe_data("row* with nothing in that column", &row.text);
-        } else if joins_words && extra > 0 {
-            let frequency = frequency.map(|it| row.cell(if it > column { it + extra } else { it }));
-            out.push(row.line, &row.cells[column..=column + extra].join(" "), frequency)?;
-        } else if extra > 0
-            && !row.cell(column).is_empty()
-            && if is_spaced { is_text(column) && has_text_for_number() } else { column > 0 }
-        {
-            // A stray separator may have moved the word, or cut it in two.
-            let (line, row) = (row.line, excerpt(&row.text));
-            bail!(
-                "line {line}: {row} has more cells than the other rows; quote the cell that holds a separator; {columns}"
-            );
-        } else {
-            out.push(row.line, unquote(row.cell(column)), frequency.map(|it| row.cell(it)))?;
+pub fn read(file: &WordFile, text: &str, out: &mut Collector) -> Result<String> {
+    let (letters, is_flagged) = (out.letter_separator(), out.flags.is_table());
+    let mut table = Table::new(text, out.flags.separator, letters, is_flagged);
+    let (has_cells, is_spaced) = (table.separator.is_some(), table.separator == Some(Space));
+    table.find_header(text, |row| has_names(row, is_spaced, file.is_spreadsheet, out));
+    if table.header.is_none() && !has_cells {
+        if letters == Some(' ') {
+            return plain::sounds(text, out);
         }
+        out.flags.column.take_if(|_| out.flags.shares_column);
     }
-    let describe = |column: usize| match columns.names().get(column) {
-        Some(name) => format!("column {} ({})", column + 1, excerpt(name)),
-        None => format!("column {}", column + 1),
+    let has_numbers = (0..table.columns.len()).any(|column| table.is_numeric(column));
+    let is_bare = table.header.is_none() && !is_flagged && !has_numbers;
+    let is_named = table.columns.names.iter().all(is_known);
+    let layout = match table.sample.len() {
+        0 if is_named => return Ok("a table with no rows".to_owned()),
+        0 => refuse!([Layout], "it has one row, which may be a header"),
+        1 if is_bare && has_cells => return refuse_markup(plain::every_cell(text, out)?, out),
+        _ => read_column(text, &table, out)?,
     };
-    let rarities = frequency.map(|it| format!(", with rarities from {}", describe(it)));
-    let (column, separator) = (describe(column), separator.name());
-    Ok(format!("{column} of a {separator}-separated table{}", rarities.unwrap_or_default()))
+    let last = out.list.words.iter().next_back().unwrap_or_default();
+    if has_numbers && ["Total", "TOTAL", "Grand Total"].contains(&last) {
+        refuse!("its last row may hold totals; delete it, or move it up if {last} is a word");
+    } else if table.header.is_none() && (has_cells || file.is_spreadsheet) {
+        out.first_row = Some(excerpt(&Vec::from_iter(&table.columns.first_values).join(" ")));
+    }
+    if is_bare { refuse_markup(layout, out) } else { Ok(layout) }
 }
 
-/// Whether a file with one line of content is a table, since that line is a header or a row such
-/// as `cat,5`, and so not a line of words.
-pub fn has_lone_row(text: &str, separator: Separator) -> bool {
-    let sample = sample(text, separator, false).unwrap_or_default();
-    sample.first().filter(|row| row.cells.len() < 8).is_some_and(|row| {
-        let names_words = row.cells.iter().any(|it| is_among(it, WORDS));
-        let is_header = sample.len() > 1 && (separator != Separator::Space || names_words);
-        is_header || row.has_number() || row.cells.iter().all(|it| is_known(it))
-    })
+/// A list may hold the odd symbol, so syntax counts only at either end of it, or in a fifth of it.
+fn refuse_markup(layout: String, out: &Collector) -> Result<String> {
+    let has_any =
+        |word: &str, marks: &str| word.trim_start_matches('=').contains(|c| marks.contains(c));
+    let top = Vec::from_iter(out.list.words.iter().take(500));
+    let marked = Vec::from_iter(top.iter().copied().filter(|it| has_any(it, "<>[]{}=@/\\\"")));
+    let common = marked.first().copied().filter(|_| marked.len() * 5 >= top.len());
+    let mut ends = top.iter().copied().take(1).chain(out.list.words.iter().next_back());
+    match ends.find(|it| has_any(it, "<[]{}()=\"")).or(common) {
+        Some(word) => refuse!("{} looks like markup or source code", excerpt(word)),
+        None => Ok(layout),
+    }
 }
 
-/// Returns every row of `text` but the blank ones. A quoted cell may span lines.
-fn rows(text: &str, separator: Separator) -> impl Iterator<Item = Result<Row>> {
-    let (mut splitter, mut lines) = (Splitter::default(), raw_lines(text));
-    iter::from_fn(move || {
-        let (line, first) = lines.next()?;
-        let (mut whole, mut ahead) = (first.to_owned(), lines.clone());
-        for _ in 0..MAX_CELL_LINES {
-            if let Ok(row) = Row::new(line, &whole, separator, &mut splitter) {
-                lines = ahead;
-                return Some(Ok(row));
-            }
-            let Some((_, next)) = ahead.next() else { break };
-            whole.extend(["\n", next]);
+/// A name such as `word` is also a word, so it shows a header only where nothing speaks against that.
+fn has_names(row: &Columns, is_spaced: bool, is_spreadsheet: bool, out: &Collector) -> bool {
+    let mut flagged = Vec::from_iter(out.flags.column.iter().chain(&out.flags.keep_columns));
+    if let Some(RaritySource::Column(name)) = &out.flags.rarity_from {
+        flagged.push(name);
+    }
+    let is_known = match Vec::from_iter(row.names.iter().filter(|cell| !cell.is_empty()))[..] {
+        [lone] => is_spreadsheet && is_among(lone, WORDS),
+        _ if is_spaced => row.names.iter().all(is_known),
+        _ => row.names.iter().any(is_known) && !row.names.iter().any(is_number),
+    };
+    is_known || flagged.iter().any(|name| !is_number(name) && row.get(name).is_ok())
+}
+
+fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String> {
+    let (&Table { separator, ref columns, .. }, first_line) = (table, table.sample[0].0);
+    // No stray mark can move a row's first cell.
+    let is_safe = out.flags.column.as_deref() == Some("1") && separator != Some(Space);
+    let flag = if separator == Some(Space) { Advice::LetterSeparator } else { Advice::Column };
+    let ask = |it: Message| Message::new(it.text, &[flag, Advice::SkipLines, Advice::Layout]);
+    let check = |cells: &Strings| if is_safe { Ok(()) } else { table.check(cells).map_err(ask) };
+    table
+        .sample
+        .iter()
+        .try_for_each(|(line, cells)| check(cells).map_err(|it| it.on_line(*line)))?;
+
+    let column = word_column(table, out)?;
+    let numbers = (table.has_row_numbers().into()..columns.len()).filter(|&it| it != column);
+    let numbers = Vec::from_iter(numbers.filter(|&it| table.is_numeric(it)));
+    let frequency = out.frequency_column(columns, &numbers)?;
+    let kept: Result<Vec<_>> = out.flags.keep_columns.iter().map(|it| columns.get(it)).collect();
+    let (kept, mut cells, mut odd_lines) = (kept?, Strings::new(), text.len() / BYTES_PER_ODD_LINE);
+    let mut read_row = |line, row: &str| {
+        let is_first = line == first_line && table.header.is_none();
+        let kind = table.split((line, row), separator, &mut cells)?;
+        if let Some(kind) = kind.or((is_first && has_title(table)).then_some("title line")) {
+            out.dropped.add(kind, trim(row));
+            return Ok(());
         }
-        // A comment may leave a quotation mark open, as a row with tabs may.
-        let separator = if is_comment(first.trim()) { Separator::Tab } else { separator };
-        Some(Row::new(line, first, separator, &mut splitter).context(format!("line {line}")))
-    })
-}
-
-/// Returns the first rows that are content.
-fn sample(text: &str, separator: Separator, flagged: bool) -> Result<Vec<Row>> {
-    let mut expects_rows = flagged;
-    let content = rows(text, separator).filter(|row| {
-        let is_content = row.as_ref().map_or(true, |row| row.is_content(expects_rows));
-        expects_rows |= is_content;
-        is_content
-    });
-    content.take(SAMPLE_ROWS).collect()
-}
-
-/// "Total" is a word too, so its row must also be the last, and hold the sum of a column.
-fn line_of_totals(text: &str, shape: &Shape) -> Option<u64> {
-    let is_data = |it: &(u64, &str)| !is_comment(it.1) && it.1.contains(char::is_alphanumeric);
-    let (line, last) = lines(text).filter(is_data).last()?;
-    let separator = shape.body[0].separator;
-    let last = Row::new(line, last, separator, &mut Splitter::default()).ok()?;
-    let adds_up = |&column: &usize| {
-        let body = rows(text, separator).flatten();
-        let body = body.filter(|row| row.line > shape.top && !is_comment(&row.text));
-        let cells: Strings =
-            body.map(|row| row.cell(column).to_owned()).filter(|it| is_number(it)).collect();
-        let values = numbers::values(&cells).unwrap_or_default();
-        values.split_last().is_some_and(|(total, parts)| {
-            parts.len() > 1 && (parts.iter().sum::<f64>() - total).abs() <= total.abs() * 1e-6
-        })
+        check(&cells)?;
+        let is_lone = cells.len() == 1 && out.flags.separator.is_none() && !row.contains('"');
+        if is_lone && !is_entry(&cells[0], is_first || columns.len() > 1, &mut odd_lines, out) {
+            refuse!(
+                [SkipLines, Layout],
+                "{} may be a word, several or a remark",
+                excerpt(trim(row))
+            );
+        }
+        let cell = |column| cells.get(column).unwrap_or_default();
+        if out.offer(unquote(cell(column)), frequency.map(cell))? {
+            out.list.kept.extend(kept.iter().map(|&column| cell(column)));
+        }
+        Ok(())
     };
-    let has_label = last.cells.iter().any(|cell| is_among(cell, "total grandtotal sum"));
-    (has_label && shape.numeric.iter().take(8).any(adds_up)).then_some(line)
+    let mut rows = table.rows(text).filter(|(_, row)| !trim(row).is_empty());
+    rows.try_for_each(|(line, row)| read_row(line, row).map_err(|it| it.on_line(line)))?;
+
+    let Some(separator) = separator.map(Separator::name) else {
+        return Ok("one word a line".into());
+    };
+    let name = columns.names.get(column).map_or(String::new(), |it| format!(" ({})", excerpt(it)));
+    let rarities = frequency.map_or(String::new(), |it| format!(", ranked by column {}", it + 1));
+    Ok(format!("column {}{name} of a {separator}-separated table{rarities}", column + 1))
+}
+
+/// Whether single words have a first line such as `Club Words (2031)`, which no entry is like.
+fn has_title(table: &Table) -> bool {
+    let (first, mut rest) = (&table.columns.first_values[0], table.values(0).skip(1));
+    let is_telling = first.split([' ', '(']).any(|word| word.eq_ignore_ascii_case("words"));
+    table.separator.is_none()
+        && is_telling
+        && first.contains(' ')
+        && !rest.any(|it| it.contains(' '))
+}
+
+/// Whether a row of one cell is surely an entry, and not a title, a remark or a row of a table.
+fn is_entry(cell: &str, may_be_remark: bool, odd_lines: &mut usize, out: &Collector) -> bool {
+    if !cell.contains([' ', ',', ';', '|', ':', '，', '、']) {
+        return true;
+    }
+    let is_prose = may_be_remark || cell.contains(", ") || cell.matches(' ').count() > 4;
+    let is_row = Separator::of_line(cell, out.letter_separator()).is_some_and(|it| it != Space)
+        || cell.rsplit_once(' ').is_some_and(|(_, last)| is_number(last));
+    let is_odd = is_row && *odd_lines == 0;
+    *odd_lines = odd_lines.saturating_sub(is_row.into());
+    !is_odd && (!is_prose || out.letter_separator().is_some())
 }

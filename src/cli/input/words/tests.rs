@@ -3,12 +3,12 @@
 use std::io::{self, Cursor, Read, Write};
 
 use clap::Parser;
-use encoding_rs::{EUC_KR, Encoding, ISO_8859_2, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+use encoding_rs::{SHIFT_JIS, WINDOWS_1252};
 use flate2::{Compression, write::GzEncoder};
 use regex::Regex;
 
 use super::*;
-use crate::cli::input::jumble::jumble;
+use crate::cli::input::tests::{dialect, jumble};
 
 #[derive(Parser)]
 struct Flags {
@@ -21,8 +21,9 @@ fn read(how: &str, bytes: impl AsRef<[u8]>) -> Result<(Words, String), String> {
     let name = how.split(' ').next().unwrap();
     let flags = Flags::parse_from(how.split(' ')).file;
     let source = source(name, Cursor::new(bytes.as_ref().to_vec()));
-    let file = WordFile::decode(source, None, flags.encoding);
-    file.and_then(|file| file.read(&flags)).map_err(|error| format!("{error:#}"))
+    let file = WordFile::decode(source, None, &flags);
+    let result = file.and_then(|file| file.read(&flags));
+    result.map(|(words, note)| (words, note.to_string())).map_err(|refusal| refusal.to_string())
 }
 
 fn source(name: &str, reader: impl Read + Send + 'static) -> Source {
@@ -41,50 +42,53 @@ fn every_shape_gives_the_clean_list() {
         ("a.txt", "\u{feff}  cat \n\n\tdog\t\n\u{feff}pig"),
         ("a.txt", "# mine\n// yours\n; theirs\ncat # a pet\ndog // and/or a wolf\npig"),
         ("a.txt", "My farm words\n\ncat\ndog\npig"),
-        ("a.txt", "Copyright 2020, by me\n---\ncat\ndog\npig"),
         ("a.txt", "Farm Words(2020)\ncat\ndog\npig"),
         ("a.txt", "#-----\n#!one\n#!two\n#!three\n#-----\ncat\ndog\npig"),
-        ("a.csv", "word,note\ncat,a pet, small\ndog,a friend, big\npig,food"),
-        ("a.txt", "cat kind of pet\ndog friend for life\npig farm animal"),
-        ("a.txt", "cat\u{a0}a\u{a0}pet\ndog a pal\npig\u{a0}a hog"),
         ("a.txt --extract ^\\w+$", "cat \ndog\t\n indented\npig"),
-        ("a.txt", "Animals:\ncat\ndog\npig"),
-        ("a.txt", "My top animals\ncat 9\ndog 8\npig 7"),
-        ("a.txt", "cat a pet, or a word [n -S]\ndog to follow [v -ED, -ING]\npig a hog, or a term"),
-        ("a.txt", "Farm glossary\n\ncat a small pet\ndog a friend\npig a hog"),
-        ("a.txt", "word definition\ncat - a pet\ndog - a friend\npig - a hog"),
         ("a.txt", "\"cat\" # a pet\n\"dog\"\n\"pig\""),
         ("a.txt --extract ^[a-z]+", "cat%\n\ndog=\n# pets\npig"),
         ("a.ts --extract '(\\w+)'|\"(\\w+)\"", "const A = [\n 'cat', \"dog\",\n 'pig' ]"),
         ("a.txt --extract [a-z]*$", "1cat\r\n2dog\r\n3pig\r\n"),
-        ("a.csv", "hex,word\n#f00,cat\n# more pets, later\n#0f0,dog\n#no\n# 3,pig"),
+        ("a.csv", "hex,word\n#f00,cat\n# more pets, later\n#0f0,dog\n#no\n#3,pig"),
         ("a.csv", "#,word,kind\n1,cat,pet\n2,dog,pet # or not\n3,pig,food"),
         ("a.csv", "note,word\nitem # 1,cat\n\"two\n# lines\",dog\nx,pig"),
         ("a.csv --column 2", "#f00,cat\n#0f0,dog\n#00f,pig"),
-        ("a.csv", "#word,count\ncat,1\n#cow,2\ndog,3\npig,4"),
+        ("a.csv", "#word,count\ncat,1\n# cow,2\ndog,3\npig,4"),
+        ("a.txt", "CAT a pet, or a word [n -S]\nDOG to follow [v]\nPIG a hog, or a term"),
+        ("a.txt", "   word  freq\n0   cat   NaN\n1   dog     2\n2   pig     3"),
+        ("a.txt", "cat 9 n\ndog 8 n\npig 7 n"),
+        ("a.tsv", "cat\ta pet, small\ndog\ta friend\npig\ta hog"),
+        ("a.csv --column 1", "0,1\ncat,5\ndog,4\npig,3"),
+        ("a.csv --column 1", "word,note\ncat,a pet, small\ndog,a pal\npig,food"),
+        ("a.txt --skip-lines 1", "word\ncat    5\ndog    4\npig    3"),
+        ("a.txt --column 1", "cat: a pet\ndog: a friend\npig: on farms"),
+        ("a.txt --extract ^\\S+", "cat kind of pet\ndog friend for life\npig farm animal"),
+        (
+            "a.json --column data",
+            r#"{"columns": ["w", "n"], "data": [["cat", 1], ["dog", 2], ["pig", 3]]}"#,
+        ),
         ("a.txt", "cat dog  pig"),
         ("a.txt", "'cat', \"dog\", pig,"),
         ("a.txt", "\"cat\",\n\"dog\",\n\"pig\""),
         ("a.txt", "1. cat\n2. dog\n3. pig"),
-        ("a.txt", "- cat\n- dog\n- pig"),
         ("a.txt", "     12 cat\n      7 dog\n      1 pig"),
         ("a.txt", "word count\ncat 1,200\ndog 7\npig 1"),
-        ("a.txt", "cat: a pet, small\ndog: a friend\npig: on farms"),
         ("a.txt --layout words", "cat dog\npig"),
         ("a.txt --skip-lines 1", "Animals\ncat\ndog\npig"),
         ("a.md", "| word | n |\n|---|---|\n| cat | 1 |\n| dog | 2 |\n| pig | 3 |"),
         ("a.csv", "Word\ncat\n\"dog\"\npig"),
-        ("a.csv", "Farm report,\n,\nword,count\ncat,1\ndog,2\npig,3\n,\nTotal,6"),
-        ("a.csv", "sep=;\nTier;Anzahl\ncat;1,5\ndog;2\npig;3"),
-        ("a.csv --column word", "Details,Values\nkind,word\npet,cat\npet,dog\nfood,pig"),
+        ("a.csv", "Farm report,\n,\nword,count\ncat,1\ndog,2\npig,3\n,"),
+        ("a.csv", "sep=;\nWort;Anzahl\ncat;1,5\ndog;2\npig;3"),
+        (
+            "a.csv --column word --skip-lines 1",
+            "Details,Values\nkind,word\npet,cat\npet,dog\nfood,pig",
+        ),
         ("a.csv", "note,word\n\"two\nlines\",cat\n \"a, b\", dog\n,pig"),
         ("a.csv --column 2", "pet,cat\npet,dog\nfood,pig"),
         ("a.csv --column Animal", "kind,animal\npet,cat\npet,dog\nfood,pig"),
         ("a.tsv --skip-non-letters", "1\tcat\t9\n2\t\"\t8\n3\tdog\t7\n4\tpig\t6"),
         ("a.json", r#"["cat", "dog", "pig"]"#),
-        ("a.json", r#"{"cat": {"n": 1}, "dog": {"n": 2}, "pig": {"n": 3}}"#),
         ("a.json", r#"{"title": "farm", "words": ["cat", "dog", "pig"]}"#),
-        ("a.json", r#"[{"id": "1", "word": "cat"}, ["dog", 2], {"name": "pig"}]"#),
         ("a.json --column b", r#"{"a": ["cow"], "b": ["cat", "dog", "pig"]}"#),
         ("a.json --layout keys", r#"{"cat": ["x"], "dog": ["y"], "pig": []}"#),
         ("a.jsonl", "{\"word\":\"cat\"}\n{\"word\":\"dog\"}\n{\"word\":\"pig\"}"),
@@ -94,7 +98,7 @@ fn every_shape_gives_the_clean_list() {
         ("a.txt --skip-proper-nouns --skip-non-letters", "Aaron\ncat\ncat's\ndog\npig"),
         ("a.txt --keep-lengths 3,5-6", "at\ncat\ndog\ngoat\npig"),
     ] {
-        assert_eq!(words(how, text), "cat|dog|pig", "{how}: {text:?}");
+        assert_eq!(words(how, text).to_lowercase(), "cat|dog|pig", "{how}: {text:?}");
     }
 }
 
@@ -106,14 +110,8 @@ fn words_that_look_like_structure_are_kept() {
         ("a.txt --column 1", "#f00,red\n#0f0,green", "#f00|#0f0"),
         ("a.txt --column 2", "#f00,red\n#0f0,word\n#00f,blue", "red|word|blue"),
         ("a.txt", "the 9\nword 8\ntotal 7", "the|word|total"),
-        ("a.txt", "cat 9\nice cream 8\ndog 7", "cat|ice cream|dog"),
         ("a.txt", "cat\nice cream\ndog", "cat|ice cream|dog"),
         ("a.txt --column 1", "cat,noun\nword,noun\ngo,verb", "cat|word|go"),
-        ("a.txt", "ice cream\ncat\ndog", "ice cream|cat|dog"),
-        ("a.txt", "a la carte\nabacus\nabbey", "a la carte|abacus|abbey"),
-        ("a.txt", "New York\nParis\nRome", "New York|Paris|Rome"),
-        ("a.txt", "WORD a unit of speech\nWARD to guard", "WORD|WARD"),
-        ("a.txt", "cat - a pet\nice cream - a treat\ndog - a pet", "cat|ice cream|dog"),
         ("a.csv", "cup of tea,5\npint of milk,7", "cup of tea|pint of milk"),
         ("a.tsv --column 1", "cord\tcable\nword\tterm\nward\tguard", "cord|word|ward"),
         ("a.csv", "word\n#tag\n# a comment\ncat", "#tag|cat"),
@@ -127,28 +125,26 @@ fn words_that_look_like_structure_are_kept() {
 }
 
 #[test]
-fn encodings_are_found_and_guesses_are_told() {
-    let legacy: [(&Encoding, &str); 5] = [
-        (WINDOWS_1252, "bébé\nmère\npère"),
-        (ISO_8859_2, "żółć\ngęślą\njaźń\nświęty\nksiążka"),
-        (WINDOWS_1251, "слово\nкошка\nсобака"),
-        (SHIFT_JIS, "ことば\nねこ\n日本語"),
-        (EUC_KR, "사랑\n사람\n바람"),
-    ];
-    for (encoding, text) in legacy {
+fn text_is_utf_8_unless_a_mark_or_a_flag_says_otherwise() {
+    for (encoding, text) in [(WINDOWS_1252, "a\nbébé\nmère"), (SHIFT_JIS, "a\nことば\nねこ")]
+    {
         let bytes = encoding.encode(text).0;
-        assert_eq!(words("a.txt", &bytes), text.replace('\n', "|"));
-        assert!(read("a.txt", &bytes).unwrap().1.contains("a guess"));
+        assert!(words("a", &bytes).starts_with("line 2: this is not UTF-8"));
+        assert_eq!(
+            words(&format!("a --encoding {}", encoding.name()), &bytes),
+            text.replace('\n', "|")
+        );
     }
-    assert_eq!(words("a.txt --encoding koi8-r", b"\xcb\xcf\xd4"), "кот");
-    for text in ["\u{feff}bébé\r\nmère", "bébé\r\nmère"] {
-        for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            let bytes: Vec<_> = text.encode_utf16().flat_map(order).collect();
-            assert_eq!(words("a.txt", &bytes), "bébé|mère");
-            let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-            gzip.write_all(&bytes).unwrap();
-            assert_eq!(words("a.gz", gzip.finish().unwrap()), "bébé|mère");
-        }
+    assert!(
+        words("a --encoding shift_jis", b"a\n\x82\n").starts_with("line 2: this is not Shift_JIS")
+    );
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<_> = "\u{feff}bébé\r\nmère".encode_utf16().flat_map(order).collect();
+        assert_eq!(words("a --encoding koi8-r", &bytes), "bébé|mère");
+        assert!(words("a", &bytes[2..]).contains("--encoding"));
+        let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
+        gzip.write_all(&bytes).unwrap();
+        assert_eq!(words("a.gz", gzip.finish().unwrap()), "bébé|mère");
     }
 }
 
@@ -160,6 +156,9 @@ fn rarities_come_from_order_or_a_column() {
         ("frequency", "a;1.200\nb;7\nc;34.000", [1, 2, 0]),
         ("frequency", "a;1,200\nb;7\nc;0,5", [1, 0, 2]),
         ("frequency", "id,word,count\n1,a,1E+03\n2,b,7\n3,c,\"34,000\"", [1, 2, 0]),
+        ("frequency", "a,9\nA,8\nb,7", [0, 1, 1]),
+        ("frequency", "word,freq\na,#N/A\nb,\nc,-1", [1, 1, 0]),
+        ("frequency", "0,a,5\n1,b,9\n2,c,NA", [1, 0, 2]),
         ("rank", "rank,word\n3,a\n1,b\n2,c", [2, 0, 1]),
         ("frequency --extract w=(.),f=(\\d+)", "w=a,f=1\nw=b,f=9\nw=c,f=5", [2, 0, 1]),
         ("frequency", r#"{"a": 1, "b": 9, "c": 5}"#, [2, 0, 1]),
@@ -170,50 +169,79 @@ fn rarities_come_from_order_or_a_column() {
 }
 
 #[test]
-fn a_refusal_names_the_file_the_line_and_the_remedy() {
-    let cases: [(&str, &[u8], &str, &str); 29] = [
-        ("a --column 1", b"cat n 9\nice cream n 4\ndog n 2", "a: line 2:", "more cells"),
-        ("a", b"word pos count\ncat n 9\nice cream n 4", "a: line 3:", "more cells"),
-        ("a", b"New York City, NY\nSalt Lake City, UT", "a: line 1:", "--column"),
-        ("a", b"the of and to\na in is it", "a: line 1:", "--layout words"),
-        ("a", b"cord,rope\nword,term,name\nward,guard", "a: line 1:", "--column"),
-        ("a", b"cord,rope\nword,meaning\nward,guard", "a: line 1:", "--column"),
-        ("a", b"ice cream,noun\nhot dog,noun\nred wine,noun", "a: line 1:", "--column"),
-        ("a", b"cord\tcable\nword\tterm\nward\tguard", "a: line 1:", r#"1 "cord", 2 "cable""#),
-        ("a", b"cat dog pig\nhen cow ram\nant bee fly", "a: line 1:", "--layout words"),
-        ("a", b"#a\n#b\n#c\n#d\ne\nf", "a:", "4 lines with a comment mark"),
-        ("a", b"a,1\n,2\n,3\n,4\nb,5\n,6", "a:", "4 rows with nothing in that column"),
-        ("a --rarity-from frequency", b"word,x,y\ncat,1,2", "a:", r#"2 "x", 3 "y""#),
-        ("a --column c", br#"[{"a": "x", "b": "y"}]"#, "a: line 1:", r#"1 "a", 2 "b""#),
-        ("a --extract z", b"cat", "a:", "1 line with no match"),
-        ("a", b"count\n1200\n7", "a: line 1:", "no words"),
-        ("a", b"cat,noun\ndog,noun", "a: line 1:", "--column"),
-        ("a", b"cat\ndog\npig, cow\nhen", "a: line 3:", "--layout"),
-        ("a", b"cat\nd\x1bog", "a: line 2:", "control character"),
-        ("a", b"\xef\xbb\xbf\xc3\xa9t\xc3\xa9\nm\xe8re", "a: line 2:", "--encoding"),
-        ("a", b"cat,1\n\"dog,2\npig,3", "a: line 2:", "never closed"),
-        ("a", b"n,word\n1,cat\n2,000,dog\n3,pig", "a: line 3:", "more cells"),
-        ("a", b"[\"cat\",\n7]", "a: line 2:", "not a word"),
-        ("a", br#"{"a": ["x"], "b": ["y"]}"#, "a: line 1:", "--column"),
-        ("a", b"<!doctype html>\n<p>Not found</p>", "a: line 1:", "markup"),
-        ("a", b"// mine\nconst WORDS = [\n\"cat\",\n];", "a: line 2:", "source code"),
-        ("a", b"PK\x03\x04\x14\0\x06\0\x08", "a:", "binary"),
-        ("a", b"", "a:", "no words"),
-        ("a --column 9", b"cat,1\ndog,2", "a: line 1:", "no column"),
-        ("a --rarity-from frequency", b"cat,1\ndog,n/a\npig,2", "a: line 2:", "not a number"),
-    ];
-    for (how, bytes, place, remedy) in cases {
-        let error = read(how, bytes).unwrap_err();
-        assert!(error.starts_with(place) && error.contains(remedy), "{error}");
-        assert_ne!(error.contains("--extract"), error.contains("--encoding"), "{error}");
+fn what_is_not_certain_is_refused_with_its_cause_and_a_flag() {
+    for (how, text, cause, flag) in [
+        ("a --column 1", "cat n 9\nice cream n 4\ndog n 2", "line 2:", "--extract"),
+        ("a", "word pos count\ncat n 9\nice cream n 4", "line 3:", "--extract"),
+        ("a", "n,word\n1,cat\n2,000,dog\n3,pig", "line 3:", "--extract"),
+        ("a", "word\tnote\ncat\t\"two\nlines\"", "line 3:", "--extract"),
+        ("a", " word | n\n-----+--\n cat | 1\n dog | 2\n(2 rows)", "line 5:", "--extract"),
+        ("a", "cat,1\ndog,2\nTotal,3", "totals", "delete it"),
+        ("a", "cat,1\n\"dog,2\npig,3", "line 2:", "never closed"),
+        ("a", "New York City, NY\nSalt Lake City, UT", r#"2 "NY""#, "--column"),
+        ("a", "cord\tcable\nword\tterm\nward\tguard", r#"1 "cord", 2 "cable""#, "--column"),
+        ("a", "Tier;Anzahl\ncat;1\ndog;2", r#"1 "Tier": "cat""#, "--column"),
+        ("a", "lemma,token\nbe,was\ngo,went", r#"2 "token": "was""#, "--column"),
+        ("a", "00,0.1,low\n01,0.5,mid\n10,0.4,top", r#"1 "00""#, "--column"),
+        ("a", "word,0\ncat,5\ndog,4", r#"1 "word""#, "--column"),
+        ("a", "word note\ncat a pet\ndog a pal", r#"2 "word": "a""#, "--column"),
+        ("a --column word", "word\ncat    5\ndog    4", r#"2 "word": "5""#, "--column"),
+        ("a", "count\n1200\n7", r#"1 "count""#, "--layout lines"),
+        ("a", "big cat\nfat cat\nold cat", r#"2 "cat""#, "--layout lines"),
+        ("a", "Farm animals\ncat\ndog", "line 1:", "--skip-lines"),
+        ("a", "cat\ndog\npig, cow\nhen", "line 3:", "--layout"),
+        ("a", "cat\nd\x1bog", "line 2:", "control character"),
+        ("a", "<!doctype\nhtml>", "markup", "--extract"),
+        ("a", "[\"cat\",\n7]", "line 2:", "not a word"),
+        ("a", r#"[{"name": "cat"}]"#, r#"1 "name": "cat""#, "--column"),
+        ("a", r#"{"a": ["x"], "b": ["y"]}"#, r#"2 "b""#, "--column"),
+        ("a", r#"{"cat": {"n": 1}, "dog": {"n": 2}}"#, r#"1 "cat""#, "--layout keys"),
+        ("a", r#"{"r1": "cat", "r2": "dog"}"#, r#"1 "r1""#, "--layout keys"),
+        ("a", "", "no words", "--extract"),
+        ("a --column 9", "cat,1\ndog,2", "no column", r#"1 "cat""#),
+        ("a --rarity-from frequency", "word,x,y\ncat,1,2", r#"2 "x""#, "--rarity-from"),
+        ("a --rarity-from frequency", "1,cat\n2,dog", "no column holds", "--rarity-from"),
+        ("a --rarity-from 2", "cat,1\ndog,many\npig,2", r#""many""#, "no number"),
+    ] {
+        let error = read(how, text).unwrap_err();
+        assert!(error.contains(cause) && error.contains(flag), "{text:?}: {error}");
     }
     assert!(read("a", "x".repeat(1025)).unwrap_err().contains("1,024 bytes"));
 }
 
 #[test]
-fn endless_binary_input_is_refused_from_its_start() {
-    let error = WordFile::decode(source("a", io::repeat(0)), None, EncodingFlag::default());
-    assert!(format!("{:#}", error.err().unwrap()).contains("binary"));
+fn endless_input_is_refused_early() {
+    for (byte, cause) in [(0, "not UTF-8"), (b'a', "16 MiB"), (b'\n', "blank lines")] {
+        let refusal =
+            WordFile::decode(source("a", io::repeat(byte)), None, &WordFileFlags::default());
+        assert!(refusal.err().unwrap().text.contains(cause), "{cause}");
+    }
+}
+
+#[test]
+fn a_table_in_any_dialect_gives_its_words_or_is_refused_until_its_column_is_named() {
+    let (mut random, mut unasked) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..3000 {
+        let name = random.choice(["word", "Lemma", "item"]).unwrap();
+        let table = dialect(&mut random, &[name]);
+        let (text, expected) = (&table.text, table.words[0].join("|"));
+        match read("a.csv", text) {
+            // Nothing can tell an unknown header above text from a row, so the note quotes it.
+            Ok((list, note)) if table.has_header && &list.words[0] == name => {
+                assert!(
+                    name == "item" && note.contains("the first row") && note.contains("--column"),
+                    "{text}{note}"
+                );
+            }
+            Ok(_) => {
+                assert_eq!(words("a.csv", text), expected, "{text}");
+                unasked += 1;
+            }
+            Err(refusal) => assert!(refusal.contains("--column"), "{text}{refusal}"),
+        }
+        assert_eq!(words(&format!("a.csv --column {}", table.flags[0]), text), expected, "{text}");
+    }
+    assert!(unasked > 1200, "{unasked}");
 }
 
 #[test]
@@ -236,7 +264,7 @@ fn an_affix_file_gives_the_encoding_and_the_entries_that_are_not_words() {
     ];
     for (affixes, stems) in cases {
         let (source, affixes) = (source("a.dic", stems), Some(Affixes::parse(affixes)));
-        let file = WordFile::decode(source, affixes, EncodingFlag::default()).unwrap();
+        let file = WordFile::decode(source, affixes, &WordFileFlags::default()).unwrap();
         let (list, note) = file.read(&WordFileFlags::default()).unwrap();
         assert_eq!(list.words, vec!["łan", "ok"], "{note}");
     }
@@ -244,7 +272,6 @@ fn an_affix_file_gives_the_encoding_and_the_entries_that_are_not_words() {
 
 #[test]
 fn no_bytes_panic_and_every_line_is_read_or_reported() {
-    assert!(read("a", "* *\n* *\n* * cat").is_ok());
     let flags = [
         "a",
         "a.csv",
@@ -269,7 +296,7 @@ fn no_bytes_panic_and_every_line_is_read_or_reported() {
         let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
         assert_eq!(list.words.len(), list.rarities.len(), "{text:?}");
         assert!(list.words.iter().all(|it| !it.is_empty() && !it.contains(char::is_control)));
-        if note.contains("JSON") || note.contains("a guess") {
+        if note.contains("JSON") || text.matches('"').count() > 1 {
             continue;
         }
         let reported: usize =

@@ -8,23 +8,38 @@ mod response;
 use std::{pin::pin, sync::Arc};
 
 use bytes::Bytes;
+use bytesize::ByteSize;
 pub use options::max_ladders;
 use pipeline::Pipeline;
 use response::ResponseBuilder;
 use tonic::{Status, body::Body};
 
 use crate::{
+    catalog::List,
+    engine::word::RawWords,
     error::Error,
     limits::{LIMITS, at_most},
+    proto::InlineWordList,
     service::{
         Service,
         call::{Buffer, Call, Outbox, Requests, respond},
-        wire::{AnswerFormat, Answers, Batch, Decode, JoinedRequests, PackedBatch, bytes_len},
+        wire::{
+            AnswerFormat, Answers, Batch, Decode, JoinedRequests, PackedBatch, UnaryBatch,
+            bytes_len, rules,
+        },
     },
 };
 
-pub async fn solve(service: &Service, batch: Batch, call: &Call) -> Result<Answers, Error> {
+pub async fn solve(service: &Service, request: UnaryBatch, call: &Call) -> Result<Answers, Error> {
+    let UnaryBatch { batch, inline_list } = request;
     let mut pipeline = Pipeline::new(service, call, AnswerFormat::Messages);
+    if let Some((list, words)) = inline_list {
+        if !batch.word_list.is_empty() {
+            let problem = "set either this or word_list, and not both".to_owned();
+            return Err(Error::BadOption { field: "inline_list", problem });
+        }
+        pipeline.list = Some(Box::pin(index_inline(service, list, words)).await?);
+    }
     let mut response = ResponseBuilder::new(AnswerFormat::Messages);
     pipeline.push(batch).await?;
     loop {
@@ -38,6 +53,23 @@ pub async fn solve(service: &Service, batch: Batch, call: &Call) -> Result<Answe
             return Ok(response.take(ready.version));
         }
     }
+}
+
+/// An inline list counts as in flight, so a caller who may only read cannot evict any distances.
+async fn index_inline(
+    service: &Service,
+    list: InlineWordList,
+    words: RawWords,
+) -> Result<Arc<List>, Error> {
+    let rules =
+        rules::from_wire(list.rules.unwrap_or_default(), list.alphabet.unwrap_or_default())?;
+    let indexed = service.catalog.index_for_one_call(words, rules, service.calls.in_flight.clone());
+    indexed.await.map_err(|error| match error {
+        Error::OutOfMemory(full) => {
+            Error::Overloaded(format!("{} in flight", ByteSize(full.limit as u64)))
+        }
+        other => other,
+    })
 }
 
 pub async fn solve_packed(service: Arc<Service>, requests: Requests) -> Result<Body, Status> {

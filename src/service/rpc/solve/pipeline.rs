@@ -49,8 +49,8 @@ pub struct Pipeline<'a> {
     service: &'a Service,
     call: &'a Call,
     format: AnswerFormat,
-    /// The list that was last named, which answers the requests that name none.
-    list: Option<Arc<List>>,
+    /// The list that answers the requests that name none: the one last named, or an inline one.
+    pub list: Option<Arc<List>>,
     pieces: VecDeque<Piece>,
     /// Only this many pieces at the front of the queue may be running.
     window: usize,

@@ -6,7 +6,7 @@ use clap::Parser;
 use regex::Regex;
 
 use super::*;
-use crate::cli::input::jumble::jumble;
+use crate::cli::input::tests::{dialect, jumble};
 
 #[derive(Parser)]
 struct Flags {
@@ -23,13 +23,17 @@ fn rows_and_notes(how: &str, reader: impl Read + Send + 'static) -> Result<(Vec<
     let (mut rows, mut notes) = (Vec::new(), Vec::new());
     let name = how.split(' ').next().unwrap().to_owned();
     let source = Source { name, size: None, reader: Box::new(reader) };
-    read(source, EncodingFlag::default(), &Flags::parse_from(how.split(' ')).pairs, |chunk| {
+    read(source, None, &Flags::parse_from(how.split(' ')).pairs, |chunk| {
         notes.extend(chunk.notes.clone());
         for at in 0..=chunk.pairs() {
             let bad = chunk.bad_rows.iter().filter(|row| row.position == at);
             rows.extend(bad.map(|row| format!("!{}", row.line)));
             let pair = (at < chunk.pairs()).then(|| chunk.pair(at));
-            rows.extend(pair.map(|(begin, end)| format!("{begin}>{end}")));
+            let list =
+                chunk.own_list.iter().map(|it| format!(":{}", Vec::from_iter(&it.1).join(",")));
+            rows.extend(
+                pair.map(|(begin, end)| format!("{begin}>{end}{}", String::from_iter(list))),
+            );
         }
         true
     })?;
@@ -42,16 +46,16 @@ fn every_shape_gives_the_same_pairs() {
         "cat dog\npig  hen",
         "cat\tdog\r\n\r\npig;hen\r",
         "# mine\n\"cat\", \"dog\"\npig,hen,\n,,",
-        "id,begin,end\n#1,cat,dog\n# more, to come, later\n#x\n# 2,pig,hen",
+        "id,begin,end\n#1,cat,dog\n# more, to come, later\n#x\n#2,pig,hen",
         "#,begin,end\n1,cat,dog\n2,pig,hen",
         "begin,end,\ncat,dog,easy\npig,hen,",
         "{\"From\":\"cat\",\"To\":\"dog\"}\n{\"beginWord\":\"pig\",\"endWord\":\"hen\"}",
+        "\"begin\" \"end\"\n\"1\" \"cat\" \"dog\"\n\"2\" \"pig\" \"hen\"",
+        "end,begin,list\ndog,cat,1\nend,begin,list\nhen,pig,2",
+        "{\"begin\":\"cat\",\"end\":\"dog\",\"tags\":[\"easy\"],\"ladder\":[\"cat\"]}\npig hen",
         "start goal\ncat dog\npig hen",
-        "My puzzles\n\ncat,dog\npig,hen",
-        "Puzzles of the week\n\ncat dog\npig hen",
         "My puzzles\n\nbegin end\ncat dog\npig hen",
         "\u{feff}Report;\n;\nStart word;End word\ncat;dog\npig;hen",
-        "Details,Values\nend,begin\ndog,cat\nend,begin\nhen,pig",
         "id\ttarget\tsource\n\tdog\tcat\n2\then\tpig",
         "{\"end\":\"dog\",\"begin\":\"c\\u0061t\",\"id\":1}\n[\"pig\",\"hen\"]",
     ] {
@@ -61,12 +65,10 @@ fn every_shape_gives_the_same_pairs() {
 
 #[test]
 fn a_bad_row_keeps_its_place_and_spares_the_rest() {
-    let cases: [(&[u8], &str); 7] = [
+    let cases: [(&[u8], &str); 5] = [
         (b"cat\ncat dog\n\na b c\npig hen", "!1 cat>dog !4 pig>hen"),
         (b"begin,end\ncat,\na,b,c\n\"a,b\npig,hen", "!2 !3 !4 pig>hen"),
         (b"{\"begin\":\"cat\"}\n{\"begin\":\"a\",\"end\":\"b\"}", "!1 a>b"),
-        (b"\xef\xbb\xbf\xc3\xa9t\xc3\xa9 a\nm\xe8re a\nb c", "été>a !2 b>c"),
-        (b"m\xe8re p\xe8re\nb\xe9b\xe9 dodo", "mère>père bébé>dodo"),
         (b"cold,warm\nsource,target", "cold>warm source>target"),
         (b"source target\nice cream,hot dog", "source>target ice cream>hot dog"),
     ];
@@ -76,10 +78,34 @@ fn a_bad_row_keeps_its_place_and_spares_the_rest() {
 }
 
 #[test]
-fn a_very_long_line_is_one_bad_row() {
-    let input =
-        Cursor::new("a b\n").chain(io::repeat(b'x').take(8 << 20)).chain(Cursor::new("\nc d"));
-    assert_eq!(rows(input).unwrap(), "a>b !2 c>d");
+fn damaged_text_and_a_very_long_line_are_refused() {
+    let refusal =
+        |rest: Box<dyn Read + Send>| rows(Cursor::new("a b\n").chain(rest)).unwrap_err().text;
+    assert_eq!(refusal(Box::new(io::repeat(b'x'))), "line 2 is over 4 MiB long");
+    assert!(refusal(Box::new(&b"m\xe8re a\n"[..])).starts_with("line 2: this is not UTF-8"));
+    assert_eq!(rows(Cursor::new(format!("a {}\nc d", "x".repeat(1 << 20)))).unwrap(), "!1 c>d");
+}
+
+#[test]
+fn a_list_that_is_given_is_used_or_its_row_is_refused() {
+    for (text, expected) in [
+        (r#"{"beginWord":"a","endWord":"b","wordList":["b","c"]}"#, "a>b:b,c"),
+        ("a b\n{\"begin\":\"a\",\"end\":\"b\",\"word_list\":[]}\nc d", "a>b a>b: c>d"),
+        (
+            "Example 1:\nInput: beginWord = \"a\", endWord = \"b\", wordList = [\"b\"]\nOutput: 2",
+            "a>b:b",
+        ),
+        (r#"startGene = "A", endGene = "C", bank = ["C"]"#, "A>C:C"),
+        ("begin,end,words\na,b,\"[\"\"b\"\"]\"\na,b,\"['b']\"", "a>b:b !3"),
+        ("beginWord = \"a\", endWord = \"b\",\nwordList = [\"b\"]", "!1 !2"),
+        ("beginWord = 'a', endWord = 'b', wordList = ['b']", "!1"),
+        (r#"{"begin":"a","end":"b","wordList":"b c"}"#, "!1"),
+        (r#"{"begin":"a","end":"b","allowed":["b"]}"#, "!1"),
+        (r#"{"begin":"a","end":"b","inlineList":{"words":["b"]}}"#, "!1"),
+        (r#"["a","b",["b"]]"#, "!1"),
+    ] {
+        assert_eq!(rows(Cursor::new(text)).unwrap(), expected, "{text}");
+    }
 }
 
 #[test]
@@ -117,20 +143,43 @@ fn flags_say_where_the_words_are() {
 fn a_refusal_about_columns_lists_them() {
     for how in ["a --begin-column nope --end-column 3", "a --begin-column 4", "a --end-column 3"] {
         let error = rows_and_notes(how, Cursor::new("day,clue,answer\n1,cat,hen")).unwrap_err();
-        assert!(format!("{error:#}").contains(r#"1 "day", 2 "clue", 3 "answer""#), "{error}");
+        assert!(format!("{error:#}").contains(r#"1 "day": "1", 2 "clue": "cat""#), "{error}");
     }
 }
 
 #[test]
-fn ends_that_are_all_numbers_are_pointed_out() {
-    for (text, told) in [
-        ("cat,5\npig,3", true),
-        ("word,count\ncat,5", true),
-        ("cat,5\npig,hen", false),
-        ("1033 8179", false),
-    ] {
-        let (_, notes) = rows_and_notes("a", Cursor::new(text)).unwrap();
-        assert_eq!(notes.contains("--end"), told, "{text:?}");
+fn numbers_beside_words_and_half_a_header_are_asked_about() {
+    for text in ["cat,5\npig,3", "word,count\ncat,5", "17 cat", "id,end\nx,cat", "0,1\ncat,dog"] {
+        let refusal = rows(Cursor::new(text)).unwrap_err().text;
+        assert!(refusal.contains("--begin-column") && refusal.contains("--end WORD"), "{refusal}");
+    }
+    assert_eq!(rows(Cursor::new("1033 8179\n1234 12ab")).unwrap(), "1033>8179 1234>12ab");
+}
+
+#[test]
+fn a_table_in_any_dialect_gives_its_pairs_or_none_until_its_columns_are_named() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..1000 {
+        let names =
+            random.choice([["begin", "end"], ["Start", "Goal"], ["clue", "answer"]]).unwrap();
+        let table = dialect(&mut random, &names);
+        let pairs = |[a, b]: [usize; 2]| {
+            Vec::from_iter(
+                table.words[a].iter().zip(&table.words[b]).map(|(a, b)| format!("{a}>{b}")),
+            )
+        };
+        let read = |how: &str| rows_and_notes(how, Cursor::new(table.text.clone())).map(|it| it.0);
+        let mut found = read("a").unwrap_or_default();
+        // With no known names, two columns are read in their order, and so is an unknown header.
+        found.retain(|row| !row.starts_with('!') && !row.contains("clue"));
+        let is_named = table.has_header && names[0] != "clue";
+        assert!(
+            found == pairs([0, 1]) || !is_named && (found.is_empty() || found == pairs([1, 0])),
+            "{}{found:?}",
+            table.text
+        );
+        let how = format!("a --begin-column {} --end-column {}", table.flags[0], table.flags[1]);
+        assert_eq!(read(&how).unwrap(), pairs([0, 1]), "{}", table.text);
     }
 }
 
@@ -138,7 +187,7 @@ fn ends_that_are_all_numbers_are_pointed_out() {
 fn no_bytes_panic_and_every_line_is_read_or_reported() {
     let flags =
         ["a", "a.csv --end hen", "a --begin-column 2", "a --begin-column word --end-column 1"];
-    let tally = Regex::new(r"(\d+) (blank|comment|header|empty|title)").unwrap();
+    let tally = Regex::new(r"(\d+) (blank|comment|header|empty|title|remark)").unwrap();
     let (mut random, mut accepted) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..3000 {
         let (how, bytes) = (random.choice(flags).unwrap(), jumble(&mut random));
@@ -146,7 +195,7 @@ fn no_bytes_panic_and_every_line_is_read_or_reported() {
         let Ok((rows, notes)) = rows_and_notes(how, Cursor::new(bytes)) else { continue };
         let skipped: usize =
             tally.captures_iter(&notes).map(|it| it[1].parse::<usize>().unwrap()).sum();
-        let seen = rows.len() + skipped + usize::from(notes.contains("--no-header"));
+        let seen = rows.len() + skipped;
         assert_eq!(seen, text.lines().count(), "{how}: {text:?}: {notes}");
         accepted += 1;
     }
