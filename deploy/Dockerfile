@@ -1,6 +1,10 @@
 # From the top of the repository:
 #   docker build -f deploy/Dockerfile -t wordladder:0.1.0 .
-#   docker run -p 127.0.0.1:50051:50051 -v wordladder-data:/data wordladder:0.1.0
+# Run it with a token file that user 10001 can read:
+#   docker run -p 50051:50051 -v wordladder-data:/data -v "$PWD/admin.txt:/admin.txt:ro" \
+#     wordladder:0.1.0 serve --admin-token-file /admin.txt
+# Or with no token, for this machine alone:
+#   docker run -p 127.0.0.1:50051:50051 -v wordladder-data:/data wordladder:0.1.0 serve --allow-anonymous
 
 FROM rust:1.95-bookworm AS build
 WORKDIR /src

@@ -1,8 +1,8 @@
 # Two replicas on one S3 bucket, for Kubernetes 1.27 or later. Before applying it:
 #   1. Push the image that deploy/Dockerfile builds, and set `image` and `--store` below.
-#   2. kubectl create secret generic wordladder-s3 --from-env-file=s3.env   # the AWS_* variables
+#   2. kubectl create secret generic wordladder-s3 --from-env-file=s3.env   # AWS_REGION and the keys
 #   3. kubectl create secret generic wordladder-tokens --from-file=admin --from-file=read
-# Kubernetes' gRPC probes cannot use TLS, so end TLS in front of the pods, in a mesh or a gateway.
+# For TLS in the pod, mount a certificate, add --tls-cert and --tls-key, and drop `appProtocol`.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -60,22 +60,19 @@ spec:
             requests:
               cpu: "2"
               memory: 4Gi
-          # A replica indexes every stored list before it answers. This allows ten minutes.
-          startupProbe:
-            grpc:
-              port: 50051
-            periodSeconds: 2
-            failureThreshold: 300
-          # A replica that cannot list the bucket never gets ready, which stops a bad rollout.
+          # The probes use the metrics port, which is plain HTTP even if the gRPC port has TLS or demands
+          # client certificates. A replica is live at once, and ready when its lists have loaded. One
+          # that cannot list the bucket never gets ready, which stops a bad rollout.
           readinessProbe:
-            grpc:
-              port: 50051
-              service: readiness
+            httpGet:
+              path: /readyz
+              port: metrics
             periodSeconds: 2
             timeoutSeconds: 2
           livenessProbe:
-            grpc:
-              port: 50051
+            httpGet:
+              path: /healthz
+              port: metrics
             timeoutSeconds: 5
           lifecycle:
             # SIGTERM closes the port at once, so first let the Service stop using it.

@@ -7,7 +7,7 @@ use crate::{
     limits::LimitExceeded,
     memory::OutOfMemory,
     name::{BadName, ListName},
-    store::{Damage, Unavailable},
+    store::{ConditionalChange, Damage, Unavailable},
     work::Interrupted,
 };
 
@@ -42,10 +42,9 @@ pub enum Error {
         "list \"{0}\" came with the server and is read-only; use another name, or save an edit as a copy"
     )]
     ListReadOnly(ListName),
-    #[error(
-        "the server's bucket does not honor conditional writes (If-Match), so an edit in place could undo another; save the edit as a copy, or register the list again with replace"
-    )]
-    NoConditionalWrites,
+    /// The store cannot make this change safely.
+    #[error("{}", unsafe_change(*.0))]
+    UnsafeChange(ConditionalChange),
     #[error("list \"{0}\" kept changing until the deadline, so the edit was not made; try again")]
     EditConflict(ListName),
     #[error("end: {0:?} is not in the list")]
@@ -76,6 +75,20 @@ pub enum Error {
     BadOrigin(String),
     #[error("the server failed while working on this call; its log has the cause")]
     Internal,
+}
+
+fn unsafe_change(change: ConditionalChange) -> &'static str {
+    match change {
+        ConditionalChange::Create => {
+            "the server's store cannot write only if a name is free (If-None-Match, or a file lock), so one new list could overwrite another; register the list, or save the copy, with replace"
+        }
+        ConditionalChange::Update => {
+            "the server's store cannot write only if a list is unchanged (If-Match, or a file lock), so an edit in place could undo another; save the edit under another name with replace, or register the list again with replace"
+        }
+        ConditionalChange::Delete => {
+            "the server's store cannot delete only if a list is unchanged (If-Match, or a file lock), so it could remove a newer version; delete the list by its name alone, with no @version"
+        }
+    }
 }
 
 impl From<BadName<'_>> for Error {

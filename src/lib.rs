@@ -40,7 +40,7 @@ mod turn;
 mod work;
 
 pub use dictionary::Dictionary;
-pub use server::{Config, Credentials, Error, Server, Spelling};
+pub use server::{Config, Credentials, Error, Running, Server, Spelling};
 
 /// The checks that the targets in `fuzz/` run.
 #[cfg(fuzzing)]

@@ -33,6 +33,10 @@ pub struct Limits {
     pub streams_per_connection: u32,
     /// The number of calls open at once, over all connections.
     pub calls: usize,
+    /// The number of probes, such as health watches, that any connection may have open.
+    pub probes_per_connection: usize,
+    /// The number of further probes that all connections share.
+    pub shared_probes: usize,
     /// The size up to which a buffer does not count against the in-flight budget.
     pub uncounted_bytes: usize,
 }
@@ -55,6 +59,8 @@ pub const LIMITS: Limits = Limits {
     connections: 16_384,
     streams_per_connection: 256,
     calls: 4096,
+    probes_per_connection: 4,
+    shared_probes: 1024,
     uncounted_bytes: 64 * KIB,
 };
 

@@ -10,7 +10,7 @@ use crate::{
     error::Error,
     limits::{LIMITS, at_most},
     name::{ListName, split_version},
-    store::{ETag, EncodedList, Precondition, Refusal, format},
+    store::{ConditionalChange, ETag, EncodedList, Precondition, Refusal, format},
 };
 
 impl Catalog {
@@ -36,6 +36,17 @@ impl Catalog {
         }
     }
 
+    /// The store is asked in a task of its own, so that a short deadline does not waste its trial.
+    pub(super) async fn check_store_supports(
+        self: &Arc<Self>,
+        name: &ListName,
+        change: ConditionalChange,
+    ) -> Result<(), Error> {
+        let (catalog, name) = (self.clone(), name.clone());
+        let asking = async move { catalog.counted(catalog.store.supports(&name, change).await) };
+        tokio::spawn(asking).await??.then_some(()).ok_or(Error::UnsafeChange(change))
+    }
+
     pub async fn register(
         self: &Arc<Self>,
         name: ListName,
@@ -47,6 +58,7 @@ impl Catalog {
             if let Some(same) = self.already_holds(&name, &words.version())? {
                 return Ok(same);
             }
+            self.check_store_supports(&name, ConditionalChange::Create).await?;
         }
         let (list, encoded) = self.prepare(&name, words).await?;
         let precondition = if replace { Precondition::None } else { Precondition::Absent };
@@ -118,6 +130,7 @@ impl Catalog {
             let mut only = None;
             if split_version(&reference).1.is_some() {
                 only = catalog.tag_of_version(&name, &reference).await?;
+                catalog.check_store_supports(&name, ConditionalChange::Delete).await?;
             } else if catalog.counted(catalog.store.head(&name).await)?.is_none() {
                 catalog.set(&name, None);
                 return Err(Error::ListNotFound(name));

@@ -12,7 +12,7 @@ use crate::{
     error::Error,
     memory::Budget,
     name::{ListName, split_version},
-    store::{Precondition, Refusal},
+    store::{ConditionalChange, Precondition, Refusal},
     work::CancelFlag,
 };
 
@@ -80,7 +80,7 @@ impl Catalog {
             let old = self.loaded(reference)?;
             let etag = self.entry(name).and_then(|entry| entry.etag);
             let etag = etag.ok_or_else(|| Error::ListReadOnly(name.clone()))?;
-            self.check_compare_and_swap(name.clone()).await?;
+            self.check_store_supports(name, ConditionalChange::Update).await?;
             if !claim.try_go_next(&old, deadline).await? {
                 drop((guard, old));
             } else {
@@ -104,14 +104,6 @@ impl Catalog {
             }
             sleep(MAX_BACKOFF.mul_f32(fastrand::f32())).await;
         }
-    }
-
-    /// The store is asked in a task of its own, so that a short deadline does not waste its trial.
-    async fn check_compare_and_swap(self: &Arc<Self>, name: ListName) -> Result<(), Error> {
-        let catalog = self.clone();
-        let asking =
-            async move { catalog.counted(catalog.store.can_compare_and_swap(&name).await) };
-        tokio::spawn(asking).await??.then_some(()).ok_or(Error::NoConditionalWrites)
     }
 
     /// Registers an edited copy of a list.

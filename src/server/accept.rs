@@ -8,7 +8,7 @@ use tokio::{
     net::{TcpListener, TcpStream},
     sync::Semaphore,
     task::JoinSet,
-    time::{sleep, timeout, timeout_at},
+    time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
@@ -62,11 +62,10 @@ impl Acceptor {
                     continue;
                 };
                 handshakes.spawn(async move {
-                    let handshake = timeout_at(client.activity.timeout(), tls.accept(socket));
-                    let socket =
-                        client.activity.evicted.run_until_cancelled(handshake).await?.ok()?;
+                    let socket = client.activity.while_open(tls.accept(socket)).await?;
                     let log = |error: &io::Error| {
-                        tracing::debug!(peer = %client.address, %error, "a TLS handshake failed");
+                        let peer = client.activity.peer.address;
+                        tracing::debug!(%peer, %error, "a TLS handshake failed");
                     };
                     Some(Connection::new(socket.inspect_err(log).ok()?, client))
                 });
@@ -87,8 +86,8 @@ impl Acceptor {
                     break permit.expect("the semaphore is never closed");
                 }
             };
-            let (activity, draining) = (self.activities.add(), self.draining.clone());
-            Some(((socket, Client { address, activity, _permit, draining }), (listener, permits)))
+            let (activity, draining) = (self.activities.add(address), self.draining.clone());
+            Some(((socket, Client { activity, _permit, draining }), (listener, permits)))
         })
     }
 }
@@ -108,31 +107,5 @@ async fn next_socket(listener: &TcpListener) -> (TcpStream, SocketAddr) {
             // The client has already gone.
             _ => {}
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn a_connection_past_the_limit_waits_for_another_to_fall_idle_and_close() {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let address = listener.local_addr().unwrap();
-        let mut accepted =
-            pin!(Acceptor { max_open: 1, ..Default::default() }.connections(listener));
-        let _clients = [TcpStream::connect(address).await, TcpStream::connect(address).await];
-        let first = accepted.next().await.unwrap();
-        let request = first.client.activity.begin_request(true);
-
-        let second = timeout(Duration::from_secs(1), accepted.next()).await;
-        assert!(second.is_err(), "a second was let in");
-        assert!(!first.client.activity.evicted.is_cancelled(), "a busy connection was evicted");
-        drop(request);
-        let close = async move {
-            first.client.activity.evicted.cancelled().await;
-            drop(first);
-        };
-        assert!(tokio::join!(accepted.next(), tokio::spawn(close)).0.is_some());
     }
 }

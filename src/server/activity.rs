@@ -1,16 +1,19 @@
-//! What each connection is doing, which decides when it may be closed.
+//! Closes connections: those that time out, and idle ones that must make room.
 
 use std::{
+    net::SocketAddr,
     sync::{Arc, Weak},
     time::Duration,
 };
 
 use parking_lot::Mutex;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
+use crate::service::call::Peer;
+
 /// How long a client has for its TLS handshake, and its HTTP/2 preface or first HTTP/1.1 headers.
-pub const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
+const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long each later set of HTTP/1.1 headers may take, from its first byte.
 const HEADERS_TIMEOUT: Duration = Duration::from_secs(30);
 pub const PING_INTERVAL: Duration = Duration::from_secs(60);
@@ -19,85 +22,83 @@ pub const PING_TIMEOUT: Duration = Duration::from_secs(600);
 /// Closes the connections that pings do not reach. It is long enough never to overrule a ping, or a
 /// load balancer, which keeps an idle connection for up to 10 minutes.
 const SILENCE_TIMEOUT: Duration = PING_TIMEOUT.saturating_add(PING_INTERVAL.saturating_mul(2));
-/// The system does not say when written bytes arrive, so they are assumed to travel this slowly.
-const MIN_BYTES_PER_SECOND: f64 = 16_384.0;
-/// Socket buffers are finite, so nothing that was written longer ago than this is still on its way.
-const MAX_DELIVERY_TIME: Duration = Duration::from_secs(300);
 /// How long a client has to act on what it was last sent: to hang up, or to send a request.
 pub const REACTION_TIME: Duration = Duration::from_millis(500);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// The state of one connection, which its socket and its requests both update.
 pub struct Activity {
+    pub peer: Arc<Peer>,
     state: Mutex<State>,
     /// Cancelled when the connection must make room for a new one.
-    pub evicted: CancellationToken,
+    evicted: CancellationToken,
 }
 
 struct State {
-    open_requests: usize,
-    is_http1: bool,
+    /// The HTTP/1.1 requests that are under way, or `None` if there has never been one.
+    http1_requests: Option<usize>,
     /// When the greeting, or the headers that have begun to arrive, must be complete.
     headers_due: Option<Instant>,
     last_traffic: Instant,
-    /// When even a slow client has all that was written.
-    delivered_by: Instant,
 }
 
-/// Counts a request as open until it is dropped.
-pub struct OpenRequest(Arc<Activity>);
+/// Counts an HTTP/1.1 request as under way until it is dropped.
+pub struct Http1Request(Arc<Activity>);
 
 impl Activity {
-    pub fn begin_request(self: &Arc<Self>, is_http1: bool) -> OpenRequest {
+    pub fn begin_http1_request(self: &Arc<Self>) -> Http1Request {
+        // A client reads one response before it sends the next request.
+        self.peer.note_delivered();
         let state = &mut *self.state.lock();
-        state.open_requests += 1;
-        (state.is_http1, state.headers_due) = (is_http1, None);
-        if is_http1 {
-            // The client has read the response before this one.
-            state.delivered_by = state.last_traffic;
-        }
-        OpenRequest(self.clone())
+        *state.http1_requests.get_or_insert(0) += 1;
+        state.headers_due = None;
+        Http1Request(self.clone())
     }
 
     pub fn note_read(&self) {
-        let state = &mut *self.state.lock();
-        state.last_traffic = Instant::now();
-        if state.is_http1 && state.open_requests == 0 {
-            state.headers_due.get_or_insert(state.last_traffic + HEADERS_TIMEOUT);
+        let (now, state) = (Instant::now(), &mut *self.state.lock());
+        state.last_traffic = now;
+        if state.http1_requests == Some(0) {
+            // hyper parses no headers until it has written the response before them.
+            state.headers_due.get_or_insert(now.max(self.peer.delivered_by()) + HEADERS_TIMEOUT);
         }
     }
 
-    pub fn note_write(&self, bytes: usize) {
-        let (state, now) = (&mut *self.state.lock(), Instant::now());
-        let transfer = Duration::from_secs_f64(bytes as f64 / MIN_BYTES_PER_SECOND);
-        state.last_traffic = now;
-        state.delivered_by = (state.delivered_by.max(now) + transfer).min(now + MAX_DELIVERY_TIME);
-        if !state.is_http1 {
+    pub fn note_write(&self) {
+        let state = &mut *self.state.lock();
+        state.last_traffic = Instant::now();
+        if state.http1_requests.is_none() {
             // An HTTP/2 server writes nothing until it has read the preface.
             state.headers_due = None;
         }
     }
 
     /// When the connection is to be closed, unless something happens on it first.
-    pub fn timeout(&self) -> Instant {
+    fn timeout(&self) -> Instant {
         let state = self.state.lock();
         state.headers_due.unwrap_or(state.last_traffic + SILENCE_TIMEOUT)
     }
 
-    /// Since when the connection has had no request and nothing on its way, if that is so now.
-    fn idle_since(&self) -> Option<Instant> {
-        let State { open_requests, delivered_by, .. } = *self.state.lock();
-        (open_requests == 0 && delivered_by + REACTION_TIME < Instant::now())
-            .then_some(delivered_by)
+    /// Runs `serving`, unless the connection is evicted or times out first. The timer is not in the
+    /// socket, because hyper does not poll that while it has a request buffered.
+    pub async fn while_open<T>(&self, serving: impl Future<Output = T>) -> Option<T> {
+        let timed_out = async {
+            while Instant::now() < self.timeout() {
+                // Traffic can bring the timeout forward, but to no sooner than this.
+                sleep_until(self.timeout().min(Instant::now() + HEADERS_TIMEOUT)).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            served = self.evicted.run_until_cancelled(serving) => served,
+            () = timed_out => None,
+        }
     }
 }
 
-impl Drop for OpenRequest {
+impl Drop for Http1Request {
     fn drop(&mut self) {
-        let state = &mut *self.0.state.lock();
-        state.open_requests -= 1;
-        // The end of the response may not have been written yet.
-        state.delivered_by = state.delivered_by.max(Instant::now());
+        self.0.state.lock().http1_requests.iter_mut().for_each(|count| *count -= 1);
     }
 }
 
@@ -107,17 +108,13 @@ pub struct Activities(Arc<Mutex<Vec<Weak<Activity>>>>);
 
 impl Activities {
     /// Adds a connection that has just been accepted.
-    pub fn add(&self) -> Arc<Activity> {
+    pub fn add(&self, address: SocketAddr) -> Arc<Activity> {
         let now = Instant::now();
-        let state = Mutex::new(State {
-            open_requests: 0,
-            is_http1: false,
-            headers_due: Some(now + GREETING_TIMEOUT),
-            last_traffic: now,
-            delivered_by: now,
-        });
-        let (activity, mut all) =
-            (Arc::new(Activity { state, evicted: Default::default() }), self.0.lock());
+        let headers_due = Some(now + GREETING_TIMEOUT);
+        let state = Mutex::new(State { http1_requests: None, headers_due, last_traffic: now });
+        let activity =
+            Arc::new(Activity { peer: Peer::new(address), state, evicted: Default::default() });
+        let mut all = self.0.lock();
         if all.len() == all.capacity() {
             all.retain(|activity| activity.strong_count() > 0);
             let room = all.len();
@@ -133,10 +130,11 @@ impl Activities {
 
     /// Evicts the connection that has been idle for longest, if any is idle.
     pub fn evict_one(&self) {
-        let open = self.open();
-        let idle = open.iter().filter_map(|activity| Some((activity.idle_since()?, activity)));
-        let idle = idle.filter(|(_, activity)| !activity.evicted.is_cancelled());
-        if let Some((_, activity)) = idle.min_by_key(|(since, _)| *since) {
+        let open = self.open().into_iter().filter(|activity| !activity.evicted.is_cancelled());
+        let idle = open.filter_map(|activity| Some((activity.peer.idle_from()?, activity)));
+        if let Some((from, activity)) = idle.min_by_key(|(from, _)| *from)
+            && from + REACTION_TIME < Instant::now()
+        {
             activity.evicted.cancel();
         }
     }
@@ -144,7 +142,8 @@ impl Activities {
     /// Completes once every client that is still connected has had time to take what it was sent.
     pub async fn delivered(&self) {
         let is_waiting = |activity: &Arc<Activity>| {
-            Instant::now() < activity.state.lock().delivered_by + REACTION_TIME
+            let last_traffic = activity.state.lock().last_traffic;
+            Instant::now() < activity.peer.delivered_by().max(last_traffic) + REACTION_TIME
         };
         loop {
             // Sleeping first lets the last statuses be written.
@@ -162,13 +161,13 @@ mod tests {
 
     #[test]
     fn an_idle_http1_connection_outlasts_a_balancers_and_half_a_request_does_not() {
-        let activity = Activities::default().add();
+        let activity = Activities::default().add(([127, 0, 0, 1], 1).into());
         let seconds_left = || (activity.timeout() - Instant::now()).as_secs_f64().round();
         activity.note_read();
         assert_eq!(seconds_left(), 10.0);
-        let request = activity.begin_request(true);
+        let request = activity.begin_http1_request();
         activity.note_read();
-        activity.note_write(100);
+        activity.note_write();
         drop(request);
         assert_eq!(seconds_left(), 720.0);
 

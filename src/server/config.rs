@@ -3,13 +3,11 @@
 use std::{num::NonZeroUsize, time::Duration};
 
 use sysinfo::{ProcessesToUpdate, System};
-use tonic::transport::ServerTlsConfig;
 
 use crate::proto::{Alphabet, Rules};
 
 /// Settings for a [`Server`](crate::Server). Start from [`Config::default`] and assign fields.
-// No `Debug`: it would print the tokens.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
     /// Threads that answer queries. By default, one for each core.
@@ -25,13 +23,9 @@ pub struct Config {
     pub drain_timeout: Duration,
     /// Holds readiness until the lists that are there at the start have been warmed.
     pub ready_when_warm: bool,
-    /// Serves TLS, and demands client certificates if this names an authority for them. It offers
-    /// only HTTP/2 and cannot be changed later, unlike [`Credentials`](crate::Credentials).
-    pub tls: Option<ServerTlsConfig>,
-    /// Bearer tokens that may do anything. With no token of either kind, anyone may.
-    pub admin_tokens: Vec<String>,
-    /// Bearer tokens that may do anything but change lists.
-    pub read_tokens: Vec<String>,
+    /// Lets a server whose [`Credentials`](crate::Credentials) demand no token or client certificate
+    /// listen beyond loopback, or allow every origin. Anyone can then replace and delete lists.
+    pub allow_anonymous: bool,
     /// Logs a line for every call, not only for changes to lists.
     pub access_log: bool,
     /// The origins whose web pages may call, such as `https://game.example`, or `*` for all.
@@ -51,9 +45,7 @@ impl Default for Config {
             idle_timeout: Duration::from_secs(600),
             drain_timeout: Duration::from_secs(10),
             ready_when_warm: false,
-            tls: None,
-            admin_tokens: Vec::new(),
-            read_tokens: Vec::new(),
+            allow_anonymous: false,
             access_log: false,
             allowed_origins: Vec::new(),
             english_rules: Some(Rules::default()),

@@ -1,8 +1,7 @@
-//! One accepted socket, which reports its traffic and fails when its [`Activity`] times out.
+//! One accepted socket, which reports its traffic to its [`Activity`].
 
 use std::{
     io::{self, IoSlice},
-    net::SocketAddr,
     pin::Pin,
     sync::Arc,
     task::{Context, Poll, ready},
@@ -11,10 +10,8 @@ use std::{
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     sync::OwnedSemaphorePermit,
-    time::{Sleep, sleep_until},
 };
 use tokio_util::sync::CancellationToken;
-use tonic::transport::server::Connected;
 
 use super::activity::Activity;
 
@@ -25,7 +22,6 @@ impl<S: AsyncRead + AsyncWrite + Send + Unpin> Socket for S {}
 
 /// What is known of a socket before its TLS handshake.
 pub struct Client {
-    pub address: SocketAddr,
     pub activity: Arc<Activity>,
     /// Its place among the open connections.
     pub _permit: OwnedSemaphorePermit,
@@ -37,45 +33,19 @@ pub struct Client {
 pub struct Connection {
     socket: Box<dyn Socket>,
     pub client: Client,
-    /// This may fire before the activity's timeout, so that traffic does not have to reset it.
-    timer: Pin<Box<Sleep>>,
     is_shut_down: bool,
 }
 
 impl Connection {
     pub fn new(socket: impl Socket + 'static, client: Client) -> Self {
-        let timer = Box::pin(sleep_until(client.activity.timeout()));
-        Self { socket: Box::new(socket), client, timer, is_shut_down: false }
+        Self { socket: Box::new(socket), client, is_shut_down: false }
     }
 
     fn note_write(&self, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
-        if let Poll::Ready(Ok(bytes)) = written {
-            self.client.activity.note_write(bytes);
+        if let Poll::Ready(Ok(_)) = written {
+            self.client.activity.note_write();
         }
         written
-    }
-
-    fn poll_timeout(&mut self, cx: &mut Context) -> Poll<io::Error> {
-        let timeout = self.client.activity.timeout();
-        if timeout < self.timer.deadline() {
-            self.timer.as_mut().reset(timeout);
-        }
-        loop {
-            ready!(self.timer.as_mut().poll(cx));
-            if timeout == self.timer.deadline() {
-                return Poll::Ready(io::ErrorKind::TimedOut.into());
-            }
-            self.timer.as_mut().reset(timeout);
-        }
-    }
-}
-
-/// tonic copies the client's address into the extensions of each request.
-impl Connected for Connection {
-    type ConnectInfo = SocketAddr;
-
-    fn connect_info(&self) -> SocketAddr {
-        self.client.address
     }
 }
 
@@ -85,9 +55,7 @@ impl AsyncRead for Connection {
         cx: &mut Context,
         buf: &mut ReadBuf,
     ) -> Poll<io::Result<()>> {
-        let Poll::Ready(read) = Pin::new(&mut self.socket).poll_read(cx, buf) else {
-            return self.poll_timeout(cx).map(Err);
-        };
+        let read = ready!(Pin::new(&mut self.socket).poll_read(cx, buf));
         self.client.activity.note_read();
         Poll::Ready(read)
     }

@@ -1,6 +1,6 @@
-//! The tokens and the TLS certificate, which can be replaced while the server runs.
+//! Who may call: the tokens and the TLS settings, which can be replaced while the server runs.
 
-use std::sync::Arc;
+use std::{net::SocketAddr, sync::Arc};
 
 use parking_lot::RwLock;
 use rustls::{
@@ -11,17 +11,27 @@ use rustls::{
 use tokio_rustls::TlsAcceptor;
 
 use super::{Error, failed};
-use crate::service::gate::{Role, Tokens};
+use crate::service::{
+    gate::{Role, Tokens},
+    web::Origins,
+};
 
 /// Tokens and TLS settings for [`Server::with_credentials`](crate::Server::with_credentials).
 ///
-/// Clones share their content, so keep one to make changes while the server runs. A change applies
-/// to later calls and connections, and a method that fails changes nothing. The default has no TLS
-/// and no tokens.
+/// Clones share their content, so keep one to make changes while the server runs. New tokens apply
+/// to the next request, even of an open stream, and new TLS settings to the next connection. A
+/// change that would let anyone in fails, and a method that fails changes nothing. The default has
+/// no TLS and no tokens.
 #[derive(Clone, Default)]
 pub struct Credentials {
     pub(super) tokens: Arc<Tokens>,
-    tls: Arc<RwLock<Option<TlsAcceptor>>>,
+    tls: Arc<RwLock<Tls>>,
+}
+
+#[derive(Default)]
+struct Tls {
+    acceptor: Option<TlsAcceptor>,
+    is_mutual: bool,
 }
 
 impl Credentials {
@@ -35,7 +45,7 @@ impl Credentials {
         self.set_tokens(Role::Read, tokens)
     }
 
-    pub(super) fn set_tokens(&self, role: Role, tokens: &[(usize, String)]) -> Result<(), Error> {
+    fn set_tokens(&self, role: Role, tokens: &[(usize, String)]) -> Result<(), Error> {
         if tokens.is_empty() {
             return Err(Error("there is no token, which could let anyone in".to_owned()));
         }
@@ -72,16 +82,64 @@ impl Credentials {
             .with_single_cert(certificates(chain)?, key)
             .map_err(failed("use the TLS certificate and key"))?;
         config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
-        *self.tls.write() = Some(Arc::new(config).into());
+        let (mut tls, is_mutual) = (self.tls.write(), client_ca.is_some());
+        if tls.is_mutual && !is_mutual && self.tokens.is_empty() {
+            return Err(Error("with no token, dropping the client CA would let anyone in".into()));
+        }
+        *tls = Tls { acceptor: Some(Arc::new(config).into()), is_mutual };
         Ok(())
     }
 
     pub(super) fn tls_acceptor(&self) -> Option<TlsAcceptor> {
-        self.tls.read().clone()
+        self.tls.read().acceptor.clone()
+    }
+
+    /// Fails if strangers could reach a server at `address` and would need no credentials. One check
+    /// is enough, because no later change takes the last credential away.
+    pub(super) fn check_exposure(
+        &self,
+        address: SocketAddr,
+        origins: &Origins,
+    ) -> Result<(), Error> {
+        let strangers = if self.tls.read().is_mutual || !self.tokens.is_empty() {
+            return Ok(());
+        } else if !address.ip().to_canonical().is_loopback() {
+            format!("anyone who can reach {address}")
+        } else if origins.allows_any() {
+            "any web page".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(Error(format!(
+            "{strangers} could replace and delete lists: give --admin-token-file, \
+             --read-token-file or --tls-client-ca, or --allow-anonymous if you mean that \
+             (in Rust, Credentials or Config::allow_anonymous)"
+        )))
     }
 }
 
 fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, Error> {
     let certificates: Result<_, _> = CertificateDer::pem_slice_iter(pem).collect();
     certificates.map_err(failed("read a TLS certificate"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loopback_is_served_with_no_credentials() {
+        let (open, guarded) = (Credentials::default(), Credentials::default());
+        guarded.set_read_tokens(&[(1, "reader".to_owned())]).unwrap();
+        let serves = |credentials: &Credentials, host| {
+            let address = format!("{host}:50051").parse().unwrap();
+            credentials.check_exposure(address, &Origins::new(&[]).unwrap()).is_ok()
+        };
+        for host in ["127.0.0.1", "127.8.0.1", "[::1]", "[::ffff:127.0.0.1]"] {
+            assert!(serves(&open, host), "{host}");
+        }
+        for host in ["0.0.0.0", "[::]", "[::ffff:0.0.0.0]", "192.0.2.1", "[::127.0.0.1]"] {
+            assert!(!serves(&open, host) && serves(&guarded, host), "{host}");
+        }
+    }
 }

@@ -18,12 +18,16 @@ use crate::service::{READINESS, rpc::SERVICE_NAME};
 pub struct Health(HealthReporter);
 
 impl Health {
-    pub async fn new(is_ready: bool) -> Self {
+    /// Starts as live, and not ready.
+    pub async fn new() -> Self {
         let reporter = HealthReporter::new();
         reporter.set_service_status(SERVICE_NAME, ServingStatus::Serving).await;
-        let ready = if is_ready { ServingStatus::Serving } else { ServingStatus::NotServing };
-        reporter.set_service_status(READINESS, ready).await;
+        reporter.set_service_status(READINESS, ServingStatus::NotServing).await;
         Self(reporter)
+    }
+
+    pub async fn report_ready(&self) {
+        self.0.set_service_status(READINESS, ServingStatus::Serving).await;
     }
 
     /// Reports readiness when `ready` completes. When `shutdown` completes, reports that nothing is serving.
@@ -34,7 +38,7 @@ impl Health {
     ) {
         let readiness = async {
             ready.await;
-            self.0.set_service_status(READINESS, ServingStatus::Serving).await;
+            self.report_ready().await;
             std::future::pending().await
         };
         tokio::select! {

@@ -1,42 +1,51 @@
-//! The HTTP endpoint that Prometheus scrapes.
+//! The plain HTTP port for operators: metrics, and probes that need no TLS.
 
-use std::{future::ready, pin::pin, sync::Arc};
+use std::{pin::pin, time::Duration};
 
 use http::{Request, Response, StatusCode, header::CONTENT_TYPE};
-use hyper::{server::conn::http1, service::service_fn};
+use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use prometheus::{IntCounter, IntGauge, Registry, TextEncoder};
 use tokio::{net::TcpListener, time::timeout};
 use tokio_stream::StreamExt;
+use tonic::body::Body;
 
-use super::{accept::Acceptor, activity::GREETING_TIMEOUT};
-use crate::service::Service;
+use super::accept::Acceptor;
+use crate::service::{Service, web::Web};
 
 const MAX_CONNECTIONS: usize = 16;
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Answers one request per connection, within a short timeout.
-pub async fn serve(listener: TcpListener, service: Arc<Service>) {
+pub async fn serve(listener: TcpListener, web: Web) {
     let acceptor = Acceptor { max_open: MAX_CONNECTIONS, ..Default::default() };
     let mut connections = pin!(acceptor.connections(listener));
     while let Some(connection) = connections.next().await {
-        let service = service.clone();
-        let respond = service_fn(move |request| ready(respond(&request, &service)));
-        tokio::spawn(timeout(
-            GREETING_TIMEOUT,
-            http1::Builder::new()
+        let (web, activity) = (web.clone(), connection.client.activity.clone());
+        tokio::spawn(timeout(TIMEOUT, async move {
+            let respond = service_fn(|mut request: Request<Incoming>| {
+                request.extensions_mut().insert(activity.peer.clone());
+                respond(request.map(Body::new), &web)
+            });
+            let serving = http1::Builder::new()
                 .keep_alive(false)
-                .serve_connection(TokioIo::new(connection), respond),
-        ));
+                .serve_connection(TokioIo::new(connection), respond);
+            activity.while_open(serving).await
+        }));
     }
 }
 
-fn respond<B>(request: &Request<B>, service: &Service) -> http::Result<Response<String>> {
-    let (status, text) = match (request.uri().path() == "/metrics").then(|| report(service)) {
-        Some(Ok(report)) => (StatusCode::OK, report),
-        Some(Err(error)) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
-        None => (StatusCode::NOT_FOUND, "metrics are at /metrics\n".to_owned()),
+async fn respond(request: Request<Body>, web: &Web) -> http::Result<Response<Body>> {
+    let (status, text) = match request.uri().path() {
+        "/healthz" | "/readyz" => return Ok(web.call(request).await?),
+        "/metrics" => match report(&web.gate.service) {
+            Ok(report) => (StatusCode::OK, report),
+            Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
+        },
+        _ => (StatusCode::NOT_FOUND, "metrics are at /metrics\n".to_owned()),
     };
-    Response::builder().status(status).header(CONTENT_TYPE, prometheus::TEXT_FORMAT).body(text)
+    let response = Response::builder().status(status).header(CONTENT_TYPE, prometheus::TEXT_FORMAT);
+    response.body(Body::new(text))
 }
 
 /// Renders every metric in Prometheus's text format.

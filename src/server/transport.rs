@@ -1,29 +1,24 @@
 //! Speaks HTTP/2 and HTTP/1.1, which share one port.
 
-use std::{convert::Infallible, fmt::Display, pin::pin, sync::Arc};
+use std::{fmt::Display, pin::pin, sync::Arc};
 
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt, TryFutureExt};
+use futures_util::{Stream, StreamExt};
 use http::{Request, Version};
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
+use hyper::{body::Incoming, service::service_fn};
 use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
     server::{conn::auto::Builder, graceful::GracefulConnection},
 };
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use tonic::{
-    body::Body,
-    transport::{self, ServerTlsConfig},
-};
+use tonic::body::Body;
 use tower::BoxError;
 
 use super::{
-    Error,
-    activity::{GREETING_TIMEOUT, OpenRequest, PING_INTERVAL, PING_TIMEOUT},
+    activity::{Activity, Http1Request, PING_INTERVAL, PING_TIMEOUT},
     connection::Connection,
-    failed,
 };
 use crate::{limits::LIMITS, service::web::Web};
 
@@ -44,60 +39,21 @@ const HTTP1_BUFFER_BYTES: usize = 32 << 10;
 /// What an HTTP/2 stream may have waiting for a socket that is full, outside the in-flight budget.
 const HTTP2_BUFFER_BYTES: usize = 128 << 10;
 
-/// What serves the connections.
-pub enum Transport {
-    Hyper,
-    /// Only tonic's server can read the settings in `Config::tls`. It has none for HTTP/1.1.
-    Tonic(Box<transport::Server>),
-}
-
-impl Transport {
-    pub fn new(tls: Option<ServerTlsConfig>) -> Result<Self, Error> {
-        let Some(tls) = tls else { return Ok(Self::Hyper) };
-        let server = transport::Server::builder()
-            .accept_http1(true)
-            .initial_connection_window_size(CONNECTION_WINDOW)
-            .initial_stream_window_size(STREAM_WINDOW)
-            .max_frame_size(STREAM_WINDOW)
-            .max_concurrent_streams(LIMITS.streams_per_connection)
-            .http2_max_local_error_reset_streams(Some(MAX_RESETS))
-            .http2_max_pending_accept_reset_streams(Some(MAX_RESETS))
-            .http2_keepalive_interval(Some(PING_INTERVAL))
-            .http2_keepalive_timeout(Some(PING_TIMEOUT))
-            .tls_config(tls.timeout(GREETING_TIMEOUT));
-        // tonic's own message is only "transport error".
-        let cause = |error: transport::Error| {
-            std::error::Error::source(&error).unwrap_or(&error).to_string()
-        };
-        let server = server.map_err(cause).map_err(failed("use the TLS certificate and key"))?;
-        Ok(Self::Tonic(Box::new(server)))
-    }
-
-    /// Serves until the drain starts. Then it drops `connections`, sends GOAWAY on those that are
-    /// open, and returns when they have closed.
-    pub async fn serve(
-        self,
-        connections: impl Stream<Item = Connection>,
-        web: Web,
-        draining: &CancellationToken,
-    ) -> Result<(), Error> {
-        if let Self::Tonic(server) = self {
-            let service = tower::service_fn(move |request| web.call(request));
-            let connections = connections.map(Ok::<_, Infallible>);
-            let serving =
-                server.serve_with_incoming_shutdown(service, connections, draining.cancelled());
-            return serving.await.map_err(failed("serve"));
-        }
-        let (http, mut open) = (http_settings(), JoinSet::new());
-        let accepting = connections.take_until(draining.cancelled()).for_each(|connection| {
-            while open.try_join_next().is_some() {}
-            open.spawn(serve_connection(&http, connection, web.clone()));
-            std::future::ready(())
-        });
-        accepting.await;
-        while open.join_next().await.is_some() {}
-        Ok(())
-    }
+/// Serves until the drain starts. Then it drops `connections`, sends GOAWAY on those that are open,
+/// and returns when they have closed.
+pub async fn serve(
+    connections: impl Stream<Item = Connection>,
+    web: Web,
+    draining: CancellationToken,
+) {
+    let (http, mut open) = (http_settings(), JoinSet::new());
+    let accepting = connections.take_until(draining.cancelled()).for_each(|connection| {
+        while open.try_join_next().is_some() {}
+        open.spawn(serve_connection(&http, connection, web.clone()));
+        std::future::ready(())
+    });
+    accepting.await;
+    while open.join_next().await.is_some() {}
 }
 
 fn http_settings() -> Builder<TokioExecutor> {
@@ -123,29 +79,34 @@ fn serve_connection(
     connection: Connection,
     web: Web,
 ) -> impl Future<Output = ()> + use<> {
-    let (peer, activity) = (connection.client.address, connection.client.activity.clone());
-    let (evicted, draining) = (activity.evicted.clone(), connection.client.draining.child_token());
-    let service = hyper::service::service_fn(move |mut request: Request<Incoming>| {
-        let open = Arc::new(activity.begin_request(request.version() < Version::HTTP_2));
-        request.extensions_mut().insert(peer);
-        let response = web.call(request.map(|body| keeping(open.clone(), body)));
-        response.map_ok(|response| response.map(|body| keeping(open, body)))
+    let web = Arc::new(web);
+    let (client, activity) = (&connection.client, connection.client.activity.clone());
+    let (watched, draining) = (client.activity.clone(), client.draining.child_token());
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        let is_http1 = request.version() < Version::HTTP_2;
+        let open = is_http1.then(|| Arc::new(activity.begin_http1_request()));
+        request.extensions_mut().insert(activity.peer.clone());
+        let web = web.clone();
+        // Nothing begins until hyper polls this. So a burst of requests takes little memory while it
+        // waits, and no call is admitted behind an unread response, where no timer could end it.
+        async move {
+            let response = web.call(request.map(|body| keeping(open.clone(), body))).await;
+            response.map(|response| response.map(|body| keeping(open, body)))
+        }
     });
-    until_closed(
-        http.serve_connection(TokioIo::new(connection), service).into_owned(),
-        evicted,
-        draining,
-    )
+    let serving = http.serve_connection(TokioIo::new(connection), service).into_owned();
+    until_closed(serving, watched, draining)
 }
 
-/// Drives a connection. An eviction closes it at once, and the drain once its requests have ended.
+/// Drives a connection. An eviction or a timeout closes it at once, and the drain once its requests
+/// have ended.
 async fn until_closed(
     serving: impl GracefulConnection<Error: Display>,
-    evicted: CancellationToken,
+    activity: Arc<Activity>,
     draining: CancellationToken,
 ) {
     let mut serving = pin!(serving);
-    let served = evicted.run_until_cancelled(async {
+    let served = activity.while_open(async {
         if let Some(served) = draining.run_until_cancelled(serving.as_mut()).await {
             return served;
         }
@@ -159,10 +120,11 @@ async fn until_closed(
 
 /// Keeps a request open for as long as one of its bodies lives. A refused request's body is still
 /// read after the response has gone.
-fn keeping<B>(open: Arc<OpenRequest>, body: B) -> Body
+fn keeping<B>(open: Option<Arc<Http1Request>>, body: B) -> Body
 where
     B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
 {
+    let Some(open) = open else { return Body::new(body) };
     // The closure owns `open`, and is dropped with the body.
     Body::new(body.map_err(move |error| {
         let _ = &open;

@@ -70,9 +70,9 @@ impl Method {
         self.descriptor().is_some_and(|rpc| rpc.is_client_streaming() || rpc.is_server_streaming())
     }
 
-    /// Load balancers check a server with no token, by health or by a path that names nothing.
-    pub fn needs_token(self) -> bool {
-        !matches!(self, Self::Health | Self::Unknown)
+    /// A probe needs no token. Load balancers check a server by health, or by a path that names nothing.
+    pub fn is_probe(self) -> bool {
+        matches!(self, Self::Health | Self::Unknown)
     }
 
     pub fn needs_admin(self) -> bool {

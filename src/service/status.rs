@@ -18,7 +18,7 @@ impl From<Error> for Status {
             Error::ListNotFound(_) => (Code::NotFound, "LIST_NOT_FOUND"),
             Error::ListExists { .. } => (Code::AlreadyExists, "LIST_EXISTS"),
             Error::VersionMismatch { .. } => (Code::FailedPrecondition, "VERSION_MISMATCH"),
-            Error::ListReadOnly(_) | Error::NoConditionalWrites => {
+            Error::ListReadOnly(_) | Error::UnsafeChange(_) => {
                 (Code::FailedPrecondition, "LIST_READ_ONLY")
             }
             Error::EndNotInList(_) => (Code::FailedPrecondition, "END_NOT_IN_LIST"),

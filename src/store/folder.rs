@@ -13,7 +13,8 @@ use std::{
 };
 
 use super::{
-    BULK_TIMEOUT, ClaimRequest, ETag, EncodedList, Metadata, Precondition, file_name, list_name,
+    BULK_TIMEOUT, ClaimRequest, ConditionalChange, ETag, EncodedList, Metadata, Precondition,
+    file_name, list_name,
     mount::{Mount, sync},
 };
 use crate::name::ListName;
@@ -72,6 +73,19 @@ impl Folder {
         Ok(Some((etag, buffer)))
     }
 
+    /// A conditional change needs a file lock, but for a new list a hard link will do.
+    pub fn supports(&self, name: &ListName, change: ConditionalChange) -> io::Result<bool> {
+        self.0.prepare()?;
+        let has_locks = self.lock()?.is_ok();
+        if has_locks || change != ConditionalChange::Create {
+            return Ok(has_locks);
+        }
+        let link = self.staged_path(name);
+        let has_links = fs::hard_link(self.0.marker(), &link).is_ok();
+        let _ = fs::remove_file(link);
+        Ok(has_links)
+    }
+
     /// Writes to a staged file, `NAME.wordlist#NUMBER`, and then gives that the list's name.
     pub fn write(
         &self,
@@ -80,7 +94,7 @@ impl Folder {
         precondition: &Precondition,
     ) -> io::Result<Option<ETag>> {
         self.0.prepare()?;
-        let staged = self.0.path.join(format!("{}#{}", file_name(name), fastrand::u64(..)));
+        let staged = self.staged_path(name);
         let mut file = File::create_new(&staged)?;
         let written = file.write_all(bytes).and_then(|()| file.sync_all());
         let published = written.and_then(|()| self.publish(name, &file, &staged, precondition));
@@ -115,12 +129,8 @@ impl Folder {
                 Err(_) => {}
             }
         }
-        match lock {
-            Err(error) if *precondition != Precondition::None => {
-                Err(io::Error::other(format!("this change needs a file lock: {error}")))
-            }
-            _ => fs::rename(staged, path).map(|()| true),
-        }
+        require(&lock, precondition)?;
+        fs::rename(staged, path).map(|()| true)
     }
 
     pub fn delete(&self, name: &ListName, only: Option<ETag>) -> io::Result<bool> {
@@ -130,6 +140,7 @@ impl Folder {
         if !precondition.holds_for(self.current(name)?.as_ref().map(Metadata::from).as_ref()) {
             return Ok(false);
         }
+        require(&lock, &precondition)?;
         self.if_found(fs::remove_file(self.path(name)))?;
         drop(lock);
         sync(&self.0.path).map(|()| true)
@@ -184,6 +195,20 @@ impl Folder {
 
     fn path(&self, name: &ListName) -> PathBuf {
         self.0.path.join(file_name(name))
+    }
+
+    fn staged_path(&self, name: &ListName) -> PathBuf {
+        self.0.path.join(format!("{}#{}", file_name(name), fastrand::u64(..)))
+    }
+}
+
+/// Fails if a change has a precondition and no lock, as when a lock server has just gone down.
+fn require(lock: &io::Result<File>, precondition: &Precondition) -> io::Result<()> {
+    match lock {
+        Err(error) if *precondition != Precondition::None => {
+            Err(io::Error::other(format!("this change needs a file lock: {error}")))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -59,6 +59,17 @@ impl Precondition {
     }
 }
 
+/// A change that is safe only if the store can check a condition and make the change in one step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ConditionalChange {
+    /// A write with [`Precondition::Absent`].
+    Create,
+    /// A write with [`Precondition::Matches`].
+    Update,
+    /// A deletion of the list that has a given tag.
+    Delete,
+}
+
 /// How surely a write whose [`Precondition`] failed changed nothing.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Refusal {
@@ -189,12 +200,23 @@ impl Store {
         self.queue.run_now(&format!("write list \"{name}\""), timeout, request).await
     }
 
-    /// Whether the store honors [`Precondition::Matches`]. A bucket is tried once, beside this list.
-    pub async fn can_compare_and_swap(&self, name: &ListName) -> Result<bool, Unavailable> {
-        let Backend::Bucket(bucket) = &self.backend else { return Ok(true) };
-        let form =
-            self.queue.run_now("try a conditional write", BULK_TIMEOUT, bucket.tag_form(name));
-        Ok(form.await?.is_some())
+    /// Whether the store can make such a change safely. It is tried beside this list, and in a
+    /// bucket only once.
+    pub async fn supports(
+        &self,
+        name: &ListName,
+        change: ConditionalChange,
+    ) -> Result<bool, Unavailable> {
+        let request = async {
+            match &self.backend {
+                Backend::Folder(folder) => {
+                    folder.run(name, move |it, name| it.supports(name, change)).await
+                }
+                Backend::Bucket(bucket) => bucket.supports(name, change).await,
+            }
+        };
+        let _slot = self.queue.transfer_slot().await?;
+        self.queue.run_now("try a conditional write", BULK_TIMEOUT, request).await
     }
 
     /// Returns whether the claim exists, was created or was removed, as `request` asks.
@@ -216,7 +238,7 @@ impl Store {
         let request = async {
             match &self.backend {
                 Backend::Folder(folder) => folder.run(name, |it, name| it.delete(name, only)).await,
-                Backend::Bucket(bucket) => bucket.delete(name, only.as_ref()).await,
+                Backend::Bucket(bucket) => bucket.delete(name, only).await,
             }
         };
         let _slot = self.queue.transfer_slot().await?;

@@ -55,6 +55,26 @@ fn a_server_does_not_start_on_broken_credentials() {
 }
 
 #[test]
+fn a_server_that_anyone_could_change_starts_only_on_purpose() {
+    let folder = with_certificates();
+    folder.write("token", "secret");
+    let tls = "--tls-cert server.pem --tls-key server.key";
+    for flags in ["--store memory", tls] {
+        for remedy in ["--admin-token-file", "--allow-anonymous"] {
+            let ran = folder.run(&format!("serve --listen 127.0.0.1:0 --allow-origin * {flags}"));
+            assert_eq!(ran.out, "");
+            ran.fails_with(remedy);
+        }
+    }
+    for flags in ["--read-token-file token", &format!("{tls} --tls-client-ca ca.pem")] {
+        let server = folder.serve(&format!("--allow-origin * {flags}"));
+        assert_eq!(folder.ask(&server, "register mine words.txt").code, 2);
+    }
+    let server = folder.serve("--allow-origin * --allow-anonymous");
+    folder.ask(&server, "register mine words.txt").ok();
+}
+
+#[test]
 fn tokens_are_sent_from_files() {
     let folder = Folder::new();
     folder.write("admin", "\u{feff}first-secret\r\nsecond-secret\r\n");

@@ -1,7 +1,10 @@
+use tokio::{io::AsyncWriteExt, net::TcpListener, sync::mpsc};
+use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Code, Request};
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
+use wordladder::{Config, Credentials, Server};
 
-use crate::harness::*;
+use crate::{harness::*, http_client::read_error};
 
 fn with<T>(authorization: &str, message: T) -> Request<T> {
     let mut request = Request::new(message);
@@ -11,11 +14,8 @@ fn with<T>(authorization: &str, message: T) -> Request<T> {
 
 #[tokio::test]
 async fn tokens_decide_who_reads_and_who_changes() {
-    let server = start_with(|config| {
-        config.admin_tokens = strings(&["old-admin", "new-admin"]);
-        config.read_tokens = strings(&["reader"]);
-    })
-    .await;
+    let credentials = tokens(&["old-admin", "new-admin"], &["reader"]);
+    let server = start_with_credentials(credentials, |_| {}).await;
     let register = async |who| {
         server
             .client()
@@ -51,31 +51,98 @@ async fn tokens_decide_who_reads_and_who_changes() {
 }
 
 #[tokio::test]
-async fn credentials_replace_only_the_kinds_of_token_that_they_have() {
-    let credentials = wordladder::Credentials::default();
-    let server = start_with_credentials(credentials.clone(), |config| {
-        (config.admin_tokens, config.read_tokens) = (strings(&["admin"]), strings(&["reader"]));
-    })
-    .await;
-    let accepted = async || {
-        let mut accepted = Vec::new();
-        for token in ["", "admin", "reader", "new-admin"] {
-            let request = with(&format!("Bearer {token}"), ListWordListsRequest::default());
-            accepted.extend(server.client().list_word_lists(request).await.map(|_| token));
-        }
-        accepted
-    };
-    assert_eq!(accepted().await, ["admin", "reader"]);
-    credentials.set_admin_tokens(&[(1, "new-admin".to_owned())]).unwrap();
-    assert_eq!(accepted().await, ["reader", "new-admin"]);
+async fn a_server_is_open_to_everyone_only_on_purpose() {
+    for (credentials, allow_anonymous, starts) in [
+        (Credentials::default(), false, false),
+        (Credentials::default(), true, true),
+        (tokens(&[], &["reader"]), false, true),
+    ] {
+        let mut config = Config::default();
+        config.allowed_origins = strings(&["https://game.example", " * "]);
+        (config.allow_anonymous, config.english_rules) = (allow_anonymous, None);
+        let server = Server::new(config).await.unwrap().with_credentials(credentials);
+        let served = server.serve(TcpListener::bind("127.0.0.1:0").await.unwrap(), async {}).await;
+        let refusal = served.err().map(|error| error.to_string());
+        assert_eq!(refusal.is_none(), starts);
+        assert!(refusal.is_none_or(|it| it.contains("Config::allow_anonymous")));
+    }
 }
 
 #[tokio::test]
-async fn a_blank_token_is_refused_and_a_health_check_must_be_small() {
-    let mut config = wordladder::Config::default();
-    config.admin_tokens = strings(&[""]);
-    assert!(wordladder::Server::new(config).await.is_err());
+async fn no_change_of_tokens_and_no_option_opens_a_server_that_has_some() {
+    let credentials = tokens(&["admin"], &[]);
+    let server = start_with_credentials(credentials.clone(), |it| it.allow_anonymous = true).await;
+    assert!(credentials.set_admin_tokens(&[]).is_err());
+    assert!(credentials.set_admin_tokens(&numbered(&[" "])).is_err());
+    fails(server.get("english").await, Code::Unauthenticated, "BAD_TOKEN");
+    let request = bearing("admin", ListWordListsRequest::default());
+    server.client().list_word_lists(request).await.unwrap();
+}
 
+#[tokio::test]
+async fn a_stream_ends_at_its_next_request_once_its_token_will_not_do() {
+    let request = batch("english", vec![query("cold", "warm")], SolveOptions::default());
+    for (before, after, goes_on) in [
+        (&["old"][..], &["new", "old"][..], true),
+        (&["old"], &["new"], false),
+        (&[], &["new"], false),
+    ] {
+        let credentials = tokens(before, &[]);
+        let server = start_with_credentials(credentials.clone(), |_| {}).await;
+        let (requests, to_send) = mpsc::channel(1);
+        let stream =
+            server.client().solve_stream(bearing("old", ReceiverStream::new(to_send))).await;
+        let mut responses = stream.unwrap().into_inner();
+        requests.send(request.clone()).await.unwrap();
+        responses.message().await.unwrap();
+
+        credentials.set_admin_tokens(&numbered(after)).unwrap();
+        requests.send(request.clone()).await.unwrap();
+        if goes_on {
+            assert_eq!(responses.message().await.unwrap().unwrap().answers[0].ladder_length, 5);
+        } else {
+            fails(responses.message().await, Code::Unauthenticated, "BAD_TOKEN");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_upload_cannot_commit_once_its_token_is_revoked_or_may_only_read() {
+    for (readers, code, reason) in [
+        (&[][..], Code::Unauthenticated, "BAD_TOKEN"),
+        (&["old"], Code::PermissionDenied, "READ_ONLY_TOKEN"),
+    ] {
+        let credentials = tokens(&["old"], readers);
+        let server = start_with_credentials(credentials.clone(), |_| {}).await;
+        let ((sender, to_send), mut client) = (mpsc::channel(1), server.client());
+        let revoke = async {
+            let [first, words, commit] = parts("t", &CLASSIC, true).try_into().unwrap();
+            sender.send(first).await.unwrap();
+            sender.send(words).await.unwrap();
+            eventually(async || server.metric("open_calls").await == 1).await;
+            credentials.set_admin_tokens(&numbered(&["new"])).unwrap();
+            // The upload may have ended already, at an earlier message.
+            let _ = sender.send(commit).await;
+        };
+        let upload = client.register_word_list(bearing("old", ReceiverStream::new(to_send)));
+        fails(tokio::join!(upload, revoke).0, code, reason);
+        assert_eq!(server.metric("lists").await, 1);
+    }
+}
+
+#[tokio::test]
+async fn a_body_that_arrives_after_its_token_is_revoked_is_refused() {
+    let credentials = tokens(&["old"], &[]);
+    let server = start_with_credentials(credentials.clone(), |_| {}).await;
+    let mut socket = server.begin_post("authorization: Bearer old\r\n", 2).await;
+    eventually(async || server.metric("open_calls").await == 1).await;
+    credentials.set_admin_tokens(&numbered(&["new"])).unwrap();
+    socket.write_all(b"{}").await.unwrap();
+    assert!(read_error(socket).await.contains("BAD_TOKEN"));
+}
+
+#[tokio::test]
+async fn a_health_check_must_be_small() {
     let (server, request) = (start().await, HealthCheckRequest { service: "s".repeat(5000) });
     let mut health = HealthClient::new(server.channel.clone());
     fails(health.check(request.clone()).await, Code::OutOfRange, "LIMIT_EXCEEDED");
@@ -85,7 +152,7 @@ async fn a_blank_token_is_refused_and_a_health_check_must_be_small() {
 
 #[tokio::test]
 async fn every_rpc_needs_a_token_and_only_changes_need_an_admin() {
-    let server = start_with(|config| config.read_tokens = strings(&["reader"])).await;
+    let server = start_with_credentials(tokens(&[], &["reader"]), |_| {}).await;
     let descriptor = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
     let contract = prost_reflect::DescriptorPool::decode(&descriptor[..]).unwrap();
     let service = contract.services().next().unwrap();

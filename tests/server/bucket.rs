@@ -139,29 +139,52 @@ async fn writes_succeed_where_tags_are_bare_and_keys_are_busy() {
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn only_edits_in_place_are_refused_where_conditions_are_ignored() {
-    let s3 = MockS3::start().await;
-    s3.state.lock().conditions = Conditions::Ignored;
-    let (_process, api) = s3.replica("").await;
-    let version = api.register("t", &CLASSIC).await;
-    let refused = edit(&api, adding("t", "cat")).await;
-    assert!(fails(refused, Code::FailedPrecondition, "LIST_READ_ONLY").contains("If-Match"));
+async fn a_write_that_needs_a_missing_condition_is_refused_and_its_advice_works() {
+    for conditions in [Conditions::Ignored, Conditions::Refused] {
+        let s3 = MockS3::start().await;
+        s3.state.lock().conditions = conditions;
+        let (_process, api) = s3.replica("").await;
+        let copy =
+            |replace| EditWordListRequest { save_as: "u".into(), replace, ..adding("t", "cat") };
+        let first = api.upload(parts("t", &CLASSIC, false)).await.map(drop);
+        api.register("t", &CLASSIC).await;
+        let in_place = edit(&api, adding("t", "cat")).await.map(drop);
+        for refused in [first, in_place, edit(&api, copy(false)).await.map(drop)] {
+            let message = fails(refused, Code::FailedPrecondition, "LIST_READ_ONLY");
+            assert!(message.ends_with("with replace"), "{message}");
+        }
+        // This writes nothing, so it needs no condition.
+        api.upload(parts("t", &CLASSIC, false)).await.unwrap();
+        edit(&api, copy(true)).await.unwrap();
+        api.delete("t").await.unwrap();
+        assert!(s3.state.lock().objects.keys().eq(["lists/u.wordlist"]));
+    }
+}
 
-    edit(&api, EditWordListRequest { save_as: "u".into(), ..adding("t", "cat") }).await.unwrap();
-    api.delete(&format!("t@{version}")).await.unwrap();
-    assert!(s3.state.lock().objects.keys().eq(["lists/u.wordlist"]));
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn deleting_a_version_is_refused_where_it_could_remove_another() {
+    for (conditions, is_lax) in
+        [(Conditions::Ignored, false), (Conditions::Refused, false), (Conditions::Quoted, true)]
+    {
+        let s3 = MockS3::start().await;
+        s3.state.lock().delete_conditions = conditions;
+        s3.state.lock().is_lax = is_lax;
+        let (_process, api) = s3.replica("").await;
+        let refused = api.delete(&format!("t@{}", api.register("t", &CLASSIC).await)).await;
+        assert!(fails(refused, Code::FailedPrecondition, "LIST_READ_ONLY").contains("name alone"));
+        assert!(s3.state.lock().objects.keys().eq(["lists/t.wordlist"]));
+        api.delete("t").await.unwrap();
+        assert!(s3.state.lock().objects.is_empty());
+    }
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn deleting_a_version_spares_one_that_overtakes_it() {
-    let s3 = MockS3::start().await;
-    let ((_one, one), (_two, two)) = (s3.replica("").await, s3.replica("").await);
-    for (conditions, has_conditional_delete) in
-        [(Conditions::Quoted, true), (Conditions::Bare, true), (Conditions::Quoted, false)]
-    {
+    for conditions in [Conditions::Quoted, Conditions::Bare] {
+        let s3 = MockS3::start().await;
+        s3.state.lock().delete_conditions = conditions;
+        let ((_one, one), (_two, two)) = (s3.replica("").await, s3.replica("").await);
         let old = format!("t@{}", one.register("t", &CLASSIC).await);
-        s3.state.lock().conditions = conditions;
-        s3.state.lock().has_conditional_delete = has_conditional_delete;
         s3.state.lock().holds_edits = true;
         let overtake = async {
             eventually(async || s3.state.lock().held == 1).await;

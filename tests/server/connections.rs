@@ -9,7 +9,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 use tokio_rustls::{TlsConnector, client::TlsStream};
-use tonic::transport::{Certificate, Channel, ClientTlsConfig, Identity, ServerTlsConfig};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig};
 use wordladder::{Config, Credentials, Server};
 
 use crate::harness::*;
@@ -27,9 +27,9 @@ fn set_tls(credentials: &Credentials, cert: &Certified, key: &Certified) -> bool
     credentials.set_tls(cert.as_bytes(), key.as_bytes(), None).is_ok()
 }
 
-async fn serve(tls: Option<ServerTlsConfig>, credentials: &Credentials) -> SocketAddr {
+async fn serve(credentials: &Credentials) -> SocketAddr {
     let mut config = Config::default();
-    (config.tls, config.english_rules) = (tls, None);
+    config.english_rules = None;
     let server = Server::new(config).await.unwrap().with_credentials(credentials.clone());
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
@@ -72,7 +72,7 @@ async fn exchange(mut socket: impl AsyncRead + AsyncWrite + Unpin, bytes: &[u8])
 #[tokio::test]
 async fn http1_and_http2_share_the_port_with_or_without_tls() {
     let (credentials, cert) = (Credentials::default(), certified());
-    let address = serve(None, &credentials).await;
+    let address = serve(&credentials).await;
     let plain = TcpStream::connect(address).await.unwrap();
     assert!(exchange(plain, HTTP1_REQUEST).await.starts_with(b"HTTP/1.1 "));
 
@@ -86,7 +86,7 @@ async fn http1_and_http2_share_the_port_with_or_without_tls() {
 async fn a_new_certificate_serves_new_connections_and_spares_old_ones() {
     let (credentials, old, new) = (Credentials::default(), certified(), certified());
     assert!(set_tls(&credentials, &old, &old));
-    let address = serve(None, &credentials).await;
+    let address = serve(&credentials).await;
     assert!(!set_tls(&credentials, &new, &old), "the key does not fit");
     let early = grpc_over_tls(address, &old).await.unwrap();
     early.register("t", &CLASSIC).await;
@@ -98,18 +98,28 @@ async fn a_new_certificate_serves_new_connections_and_spares_old_ones() {
 }
 
 #[tokio::test]
-async fn the_tls_settings_in_the_config_are_served() {
-    let cert = certified();
-    let identity = Identity::from_pem(cert.cert.pem(), cert.signing_key.serialize_pem());
-    let address = serve(Some(ServerTlsConfig::new().identity(identity)), &Default::default()).await;
-    grpc_over_tls(address, &cert).await.unwrap().register("t", &CLASSIC).await;
+async fn client_certificates_stop_being_demanded_only_once_tokens_are() {
+    let (credentials, cert) = (Credentials::default(), certified());
+    let (pem, key) = (cert.cert.pem(), cert.signing_key.serialize_pem());
+    credentials.set_tls(pem.as_bytes(), key.as_bytes(), Some(pem.as_bytes())).unwrap();
+    let address = serve(&credentials).await;
+    let status = async || {
+        let reply = exchange(handshake(address, &cert, "http/1.1").await, HTTP1_REQUEST).await;
+        String::from_utf8(reply).unwrap()
+    };
+    assert!(!set_tls(&credentials, &cert, &cert));
+    assert_eq!(status().await, "");
+
+    credentials.set_read_tokens(&numbered(&["reader"])).unwrap();
+    assert!(set_tls(&credentials, &cert, &cert));
+    assert!(status().await.starts_with("HTTP/1.1 404"));
 }
 
 #[tokio::test]
 async fn only_a_client_that_never_finishes_its_greeting_is_closed() {
     let (credentials, cert) = (Credentials::default(), certified());
     assert!(set_tls(&credentials, &cert, &cert));
-    let (plain, tls) = (serve(None, &Default::default()).await, serve(None, &credentials).await);
+    let (plain, tls) = (serve(&Default::default()).await, serve(&credentials).await);
     let connect = async |address| TcpStream::connect(address).await.unwrap();
     let mut greeted = connect(plain).await;
     greeted.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0").await.unwrap();

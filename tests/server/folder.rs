@@ -97,28 +97,48 @@ async fn odd_files_do_not_stop_replicas_following() {
     assert_eq!(two.metric("store_errors_total").await, 0);
 }
 
+/// Returns a shell line after which these C functions fail. A call of one makes the folder `called`.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn without(functions: &[&str], tools: &Path) -> String {
+    let [source, library, called] = ["a.c", "a.so", "called"].map(|it| tools.join(it));
+    let failing =
+        |name| format!("int {name}(void) {{ mkdir({called:?}, 0700); errno = EPERM; return -1; }}");
+    let functions = String::from_iter(functions.iter().map(failing));
+    fs::write(&source, format!("#include <errno.h>\n#include <sys/stat.h>\n{functions}")).unwrap();
+    let mut compile = std::process::Command::new("cc");
+    compile.args(["-shared", "-fPIC", "-o"]).args([&library, &source]);
+    assert!(compile.status().unwrap().success());
+    format!("export LD_PRELOAD={library:?}")
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[tokio::test]
+async fn a_volume_with_no_locks_refuses_the_changes_that_need_one() {
+    for missing in [&["flock"][..], &["flock", "linkat"]] {
+        let (folder, tools) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let (_process, api) =
+            crate::process::serve(&without(missing, tools.path()), folder.path()).await;
+        let first = api.upload(parts("t", &CLASSIC, false)).await;
+        if missing.contains(&"linkat") {
+            fails(first, Code::FailedPrecondition, "LIST_READ_ONLY");
+        } else {
+            first.unwrap();
+        }
+        let pinned = format!("t@{}", api.register("t", &CLASSIC).await);
+        fails(edit(&api, adding("t", "cat")).await, Code::FailedPrecondition, "LIST_READ_ONLY");
+        fails(api.delete(&pinned).await, Code::FailedPrecondition, "LIST_READ_ONLY");
+        api.delete("t").await.unwrap();
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1, "only the marker");
+    }
+}
+
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn a_volume_needs_no_hard_links() {
     use crate::process::serve;
 
     let (folder, tools) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let [source, library, called] = ["a.c", "a.so", "called"].map(|it| tools.path().join(it));
-    let failing_link = format!(
-        "#include <errno.h>\n#include <sys/stat.h>\n\
-         int linkat(void) {{ mkdir({called:?}, 0700); errno = EPERM; return -1; }}"
-    );
-    fs::write(&source, failing_link).unwrap();
-    let mut compile = std::process::Command::new("cc");
-    assert!(
-        compile
-            .args(["-shared", "-fPIC", "-o"])
-            .args([&library, &source])
-            .status()
-            .unwrap()
-            .success()
-    );
-    let setup = format!("export LD_PRELOAD={library:?}");
+    let setup = without(&["linkat"], tools.path());
     let ((_one, one), (_two, two)) =
         (serve(&setup, folder.path()).await, serve(&setup, folder.path()).await);
     for name in (0..20).map(|n| format!("t{n}")) {
@@ -126,7 +146,7 @@ async fn a_volume_needs_no_hard_links() {
         let (a, b) = tokio::join!(one.upload(a), two.upload(b));
         fails(if a.is_ok() { b } else { b.and(a) }, Code::AlreadyExists, "LIST_EXISTS");
     }
-    assert!(called.exists());
+    assert!(tools.path().join("called").exists());
     race_edits([&one, &two]).await;
 }
 

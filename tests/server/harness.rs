@@ -9,7 +9,7 @@ use tokio::{
     task::JoinHandle,
 };
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
-use tonic::{Code, Status, Streaming, transport::Channel};
+use tonic::{Code, Request, Status, Streaming, transport::Channel};
 use tonic_types::StatusExt;
 pub use wordladder::proto::*;
 use wordladder::{
@@ -22,7 +22,7 @@ pub struct Running {
     pub api: Api,
     metrics: SocketAddr,
     pub stop: oneshot::Sender<()>,
-    pub served: JoinHandle<Result<(), wordladder::Error>>,
+    pub served: JoinHandle<()>,
 }
 
 impl std::ops::Deref for Running {
@@ -45,6 +45,28 @@ pub async fn start_with(adjust: impl FnOnce(&mut Config)) -> Running {
     start_with_credentials(Credentials::default(), adjust).await
 }
 
+/// Credentials with these admin tokens and read tokens.
+pub fn tokens(admin: &[&str], read: &[&str]) -> Credentials {
+    let credentials = Credentials::default();
+    if !admin.is_empty() {
+        credentials.set_admin_tokens(&numbered(admin)).unwrap();
+    }
+    if !read.is_empty() {
+        credentials.set_read_tokens(&numbered(read)).unwrap();
+    }
+    credentials
+}
+
+pub fn numbered(tokens: &[&str]) -> Vec<(usize, String)> {
+    (1..).zip(strings(tokens)).collect()
+}
+
+pub fn bearing<T>(token: &str, message: T) -> Request<T> {
+    let mut request = Request::new(message);
+    request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
+    request
+}
+
 pub async fn start_with_credentials(
     credentials: Credentials,
     adjust: impl FnOnce(&mut Config),
@@ -61,7 +83,8 @@ pub async fn start_with_credentials(
     let (stop, stopped) = oneshot::channel();
     let server =
         Server::new(config).await.unwrap().with_metrics(scraped).with_credentials(credentials);
-    let served = tokio::spawn(server.serve(listener, async { stopped.await.unwrap_or(()) }));
+    let running = server.start(listener, async |_| anyhow::Ok(())).await.unwrap();
+    let served = tokio::spawn(running.serve_until(async { stopped.await.unwrap_or(()) }));
     Running { api: Api::connect(&address.to_string()).await, metrics, stop, served }
 }
 

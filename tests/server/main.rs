@@ -3,6 +3,7 @@
 mod access;
 mod bucket;
 mod connections;
+mod crowding;
 mod dictionary;
 mod edits;
 mod folder;

@@ -24,13 +24,15 @@ pub struct Object {
     write_id: String,
 }
 
-/// What the provider does with `If-Match` on a write.
+/// What the provider does with the conditions of one kind of request.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Conditions {
     #[default]
     Quoted,
     Bare,
     Ignored,
+    /// They get 501.
+    Refused,
 }
 
 #[derive(Default)]
@@ -44,8 +46,8 @@ pub struct State {
     /// The statuses that the next writes of lists get instead of being made.
     pub refusals: Vec<u16>,
     pub conditions: Conditions,
+    pub delete_conditions: Conditions,
     pub drops_metadata: bool,
-    pub has_conditional_delete: bool,
     pub refuses_edits: bool,
     /// Whether `If-Match` on a missing object creates it, as on MinIO.
     pub is_lax: bool,
@@ -111,11 +113,17 @@ impl State {
         let key = decoded(request.uri().path().trim_start_matches("/bucket").trim_matches('/'));
         match *request.method() {
             Method::PUT => self.put(key, request),
-            Method::DELETE if !self.has_conditional_delete => reply(501, ""),
-            Method::DELETE => match request.headers()["if-match"].to_str().ok() {
-                tag if tag != self.tag(&key).as_deref() => reply(412, ""),
-                _ => reply(if self.objects.remove(&key).is_some() { 204 } else { 404 }, ""),
-            },
+            Method::DELETE => {
+                match (self.delete_conditions, request.headers()["if-match"].to_str().ok()) {
+                    (Conditions::Refused, _) => reply(501, ""),
+                    (form @ (Conditions::Quoted | Conditions::Bare), tag)
+                        if tag != self.tag(&key, form).as_deref() =>
+                    {
+                        reply(412, "")
+                    }
+                    _ => reply(if self.objects.remove(&key).is_some() { 204 } else { 404 }, ""),
+                }
+            }
             Method::POST => {
                 let key = between(str::from_utf8(request.body()).unwrap(), "<Key>", '<');
                 self.objects.remove(key);
@@ -137,8 +145,11 @@ impl State {
         if let Some(status) = self.refusals.pop_if(|_| is_list) {
             return reply(status, "");
         }
-        match (header("if-match"), header("if-none-match"), self.tag(&key)) {
+        match (header("if-match"), header("if-none-match"), self.tag(&key, self.conditions)) {
             _ if self.conditions == Conditions::Ignored => {}
+            (Some(_), ..) | (_, Some(_), _) if self.conditions == Conditions::Refused => {
+                return reply(501, "");
+            }
             (Some(_), _, None) if !self.is_lax => return reply(404, ""),
             (Some(tag), _, Some(old)) if tag != old || self.refuses_edits && is_list => {
                 return reply(412, "");
@@ -155,8 +166,8 @@ impl State {
     }
 
     /// An object's tag, as `If-Match` must give it.
-    fn tag(&self, key: &str) -> Option<String> {
-        let quote = if self.conditions == Conditions::Bare { "" } else { "\"" };
+    fn tag(&self, key: &str, form: Conditions) -> Option<String> {
+        let quote = if form == Conditions::Bare { "" } else { "\"" };
         Some(format!("{quote}{}{quote}", self.objects.get(key)?.etag))
     }
 

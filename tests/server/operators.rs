@@ -20,7 +20,7 @@ use tonic::{Code, Request, codec::CompressionEncoding};
 
 use crate::{
     harness::*,
-    http_client::{exchange, rpc},
+    http_client::{exchange, request, rpc},
 };
 
 const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
@@ -92,9 +92,8 @@ impl Drop for Process {
 }
 
 fn with<T>(token: &str, message: T) -> Request<T> {
-    let mut request = Request::new(message);
+    let mut request = bearing(token, message);
     let metadata = request.metadata_mut();
-    metadata.insert("authorization", format!("Bearer {token}").parse().unwrap());
     metadata.insert("traceparent", format!("00-{TRACE}-00f067aa0ba902b7-01").parse().unwrap());
     request
 }
@@ -125,6 +124,24 @@ async fn sigterm_ends_a_server_that_is_still_loading() {
     process.signal(Signal::TERM);
     // Without a handler the signal would kill it, and there would be no exit code.
     assert_eq!(process.child.wait().unwrap().code(), Some(0));
+}
+
+#[tokio::test]
+async fn the_metrics_port_has_the_probes_while_the_store_is_still_being_read() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let keys = "AWS_ACCESS_KEY_ID=dummy AWS_SECRET_ACCESS_KEY=dummy AWS_ALLOW_HTTP=true";
+    let setup = format!("export {keys} AWS_ENDPOINT=http://{}", silent.local_addr().unwrap());
+    let process = Process::start(&setup, "--store s3://bucket/lists --metrics-listen 127.0.0.1:0");
+    let address = process.logged("serving metrics", 1).await[0]["address"].clone();
+    for (verb, path, status) in [
+        ("GET", "/healthz", 200),
+        ("GET", "/readyz", 503),
+        ("POST", &crate::http_client::path("Solve"), 404),
+    ] {
+        let socket = TcpStream::connect(address.as_str().unwrap()).await.unwrap();
+        assert_eq!(exchange(socket, request(verb, path, &[], "")).await.status(), status, "{path}");
+    }
+    assert!(!process.log().contains("the store could not"), "the listing had ended");
 }
 
 #[tokio::test]

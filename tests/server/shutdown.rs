@@ -46,7 +46,7 @@ async fn a_drain_answers_what_was_accepted_and_refuses_the_rest() {
     }
     fails(responses.message().await, Code::Unavailable, "SHUTTING_DOWN");
     fails(watch.message().await, Code::Unavailable, "SHUTTING_DOWN");
-    server.served.await.unwrap().unwrap();
+    server.served.await.unwrap();
 }
 
 #[tokio::test]
@@ -61,7 +61,7 @@ async fn the_drain_timeout_ends_work_that_would_go_on() {
         Code::Unavailable,
         "SHUTTING_DOWN",
     );
-    server.served.await.unwrap().unwrap();
+    server.served.await.unwrap();
 }
 
 #[tokio::test]
@@ -82,7 +82,7 @@ async fn a_drain_waits_for_a_response_to_be_delivered() {
     socket.read_to_string(&mut response).await.unwrap();
     assert_eq!(response.matches("\"warm\"").count(), 5000);
     drop(socket);
-    server.served.await.unwrap().unwrap();
+    server.served.await.unwrap();
 }
 
 #[tokio::test]

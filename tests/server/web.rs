@@ -150,8 +150,7 @@ async fn a_client_that_sends_everything_before_it_reads_gets_its_refusal() {
 
 #[tokio::test]
 async fn the_gate_watches_a_body_that_is_still_arriving() {
-    let server = start_with(|config| {
-        config.read_tokens = strings(&["reader"]);
+    let server = start_with_credentials(tokens(&[], &["reader"]), |config| {
         config.drain_timeout = Duration::from_secs(1);
     })
     .await;
@@ -228,14 +227,17 @@ async fn only_a_named_origin_may_call() {
 #[tokio::test]
 async fn by_default_no_origin_may_call_and_with_a_star_any_may() {
     for (named, status) in [(&[][..], 403), (&["*"], 200)] {
-        let server = start_with(|config| config.allowed_origins = strings(named)).await;
+        let server = start_with(|config| {
+            (config.allowed_origins, config.allow_anonymous) = (strings(named), true)
+        })
+        .await;
         assert_eq!(server.post("Solve", &[("origin", GAME)], COLD_WARM).await.status(), status);
     }
 }
 
 #[tokio::test]
 async fn probes_need_no_token_and_other_requests_are_told_what_is_wrong() {
-    let server = start_with(|config| config.admin_tokens = strings(&["admin"])).await;
+    let server = start_with_credentials(tokens(&["admin"], &[]), |_| {}).await;
     let solve = &path("Solve");
     for (verb, path, kind, status) in [
         ("GET", "/healthz", "", 200),
@@ -257,8 +259,30 @@ async fn probes_need_no_token_and_other_requests_are_told_what_is_wrong() {
 }
 
 #[tokio::test]
+async fn while_lists_load_a_server_is_live_and_not_ready_and_calls_wait() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    let send = move |request| async move {
+        exchange(TcpStream::connect(address).await.unwrap(), request).await
+    };
+    let probe = async |path| send(request("GET", path, &[], "")).await.status();
+    let mut early_call = None;
+    let load = async |server: &Server| {
+        let call =
+            early_call.insert(tokio::spawn(send(rpc("GetWordList", &[], r#"{"name":"t"}"#))));
+        assert_eq!([probe("/healthz").await, probe("/readyz").await], [200, 503]);
+        assert!(!call.is_finished());
+        server.load("t", Rules::default(), [("cat".to_owned(), 0)]).await.map(drop)
+    };
+    let server = Server::new(Config::default()).await.unwrap();
+    let _running = server.start(listener, load).await.unwrap();
+    assert_eq!(probe("/readyz").await, 200);
+    assert_eq!(json_of(&early_call.unwrap().await.unwrap())["wordList"]["wordCount"], 1);
+}
+
+#[tokio::test]
 async fn in_grpc_an_unknown_path_needs_no_token_and_only_a_post_is_a_call() {
-    let server = start_with(|config| config.admin_tokens = strings(&["admin"])).await;
+    let server = start_with_credentials(tokens(&["admin"], &[]), |_| {}).await;
     let grpc = [("content-type", "application/grpc"), ("authorization", "Bearer admin")];
     let reflection = "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo";
     for (path, code) in

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use tokio::net::TcpListener;
 use tonic::transport::Endpoint;
 use wordladder::{
-    Config, Server,
+    Config, Credentials, Server,
     proto::{Alphabet, Rules},
 };
 
@@ -18,11 +18,11 @@ pub async fn start(english: Option<(Rules, Alphabet)>) -> Result<Client> {
     let mut secret = [0; 16];
     getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
     let token = format!("{:032x}", u128::from_ne_bytes(secret));
-    let mut config = Config::default();
-    config.admin_tokens = vec![token.clone()];
+    let (mut config, credentials) = (Config::default(), Credentials::default());
+    credentials.set_admin_tokens(&[(1, token.clone())])?;
     let (rules, alphabet) = english.unzip();
     (config.english_rules, config.english_alphabet) = (rules, alphabet.unwrap_or_default());
-    let server = Server::new(config).await?;
+    let server = Server::new(config).await?.with_credentials(credentials);
     let listener =
         TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;
     let endpoint = Endpoint::from_shared(format!("http://{}", listener.local_addr()?))?;

@@ -1,6 +1,7 @@
 //! Admits calls and bounds them: deadlines, idle timeouts, buffered bytes and shutdown.
 
 mod outbox;
+mod peer;
 mod requests;
 mod workers;
 
@@ -16,15 +17,20 @@ use bytes::Bytes;
 use bytesize::ByteSize;
 pub use outbox::{Outbox, respond};
 use parking_lot::Mutex;
+use peer::KeepOpen;
+pub use peer::Peer;
 pub use requests::Requests;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, SetOnce},
+    time::{Instant, sleep_until, timeout},
+};
 use tokio_util::{
     sync::CancellationToken,
     task::{TaskTracker, task_tracker::TaskTrackerToken},
 };
 pub use workers::{QueryWorkers, Task};
 
-use super::wire::Decode;
+use super::{method::Method, wire::Decode};
 use crate::{
     audit::{Caller, Usage},
     error::Error,
@@ -43,10 +49,14 @@ pub struct Calls {
     max_open: usize,
     /// Counts the open calls. It is closed when the drain starts, which takes no lock to see.
     open: TaskTracker,
+    /// The probes that connections may have open beyond their own few.
+    probes: Arc<Semaphore>,
     next_id: AtomicU64,
     /// The in-flight budget, which pays for large buffers and for the scratch space of paused jobs.
     pub in_flight: Arc<Budget>,
     idle_timeout: Duration,
+    /// Set once the lists of the start have loaded. Only health is answered before that.
+    pub lists_loaded: SetOnce<()>,
     /// Cancelled when the drain starts.
     pub draining: CancellationToken,
     /// Cancelled after the drain, to end the remaining calls, health watches included.
@@ -55,37 +65,56 @@ pub struct Calls {
 
 impl Calls {
     pub fn new(max_open: usize, max_in_flight: usize, idle_timeout: Duration) -> Arc<Self> {
-        let (open, next_id, draining, halt) = Default::default();
-        let (in_flight, idle_timeout) = (Budget::new(max_in_flight), idle_timeout.min(MAX_TIMEOUT));
-        Arc::new(Self { max_open, open, next_id, in_flight, idle_timeout, draining, halt })
+        Arc::new(Self {
+            max_open,
+            open: TaskTracker::new(),
+            probes: Arc::new(Semaphore::new(LIMITS.shared_probes)),
+            next_id: AtomicU64::new(0),
+            in_flight: Budget::new(max_in_flight),
+            idle_timeout: idle_timeout.min(MAX_TIMEOUT),
+            lists_loaded: SetOnce::new(),
+            draining: CancellationToken::new(),
+            halt: CancellationToken::new(),
+        })
     }
 
     pub fn open(&self) -> usize {
         self.open.len()
     }
 
-    /// A health check is not `counted`: it is never refused, and no drain waits for it.
+    /// A probe is not among the open calls, and no drain waits for it. Each connection has a few
+    /// probes of its own, so that other clients cannot make it fail a health check.
     pub fn admit(
         self: &Arc<Self>,
+        method: Method,
+        peer: &Arc<Peer>,
         timeout: Option<Duration>,
-        counted: bool,
         caller: Option<Arc<Caller>>,
     ) -> Result<Arc<Call>, Error> {
-        let token = counted.then(|| self.open.token());
-        if counted && self.open.is_closed() {
-            return Err(Error::ShuttingDown);
-        } else if counted && self.open() > self.max_open {
-            return Err(Error::Overloaded(format!("{} open calls", self.max_open)));
-        }
+        let (_place, kind) = if method.is_probe() {
+            let take = |probes: &Arc<Semaphore>| probes.clone().try_acquire_owned().ok();
+            let full = || Error::Overloaded(format!("{} health watches", LIMITS.shared_probes));
+            let _permit = take(&peer.probes).or_else(|| take(&self.probes)).ok_or_else(full)?;
+            (None, Kind::Probe { _permit })
+        } else {
+            let token = self.open.token();
+            if self.open.is_closed() {
+                return Err(Error::ShuttingDown);
+            } else if self.open() > self.max_open {
+                return Err(Error::Overloaded(format!("{} open calls", self.max_open)));
+            }
+            (Some((token, peer.keep_open())), Kind::Rpc(peer.clone()))
+        };
         Ok(Arc::new(Call {
             calls: self.clone(),
+            kind,
             caller,
             id: CallId(self.next_id.fetch_add(1, Relaxed)),
             deadline: Instant::now()
                 + timeout.map_or(MAX_TIMEOUT, |timeout| timeout.min(MAX_TIMEOUT)),
             waiting: AtomicBool::new(false),
             was_active: AtomicBool::new(false),
-            held: Mutex::new(Held { _token: token, ..Held::default() }),
+            held: Mutex::new(Held { _place, ..Held::default() }),
             holds_any: AtomicBool::new(false),
         }))
     }
@@ -112,10 +141,18 @@ pub enum Buffer {
     Response,
 }
 
-/// A call's place among the open calls, and its part of the in-flight budget.
+enum Kind {
+    Rpc(Arc<Peer>),
+    /// A probe counts for as long as the transport keeps it, even after it has been abandoned.
+    Probe {
+        _permit: OwnedSemaphorePermit,
+    },
+}
+
+/// A call's place among the open calls and on its connection, and its part of the in-flight budget.
 #[derive(Default)]
 struct Held {
-    _token: Option<TaskTrackerToken>,
+    _place: Option<(TaskTrackerToken, KeepOpen)>,
     bytes: [usize; 4],
     lease: Option<Lease>,
 }
@@ -135,6 +172,7 @@ impl AsRef<[u8]> for CountedBytes {
 /// One admitted call. Dropping it frees its place and its share of the bytes in flight.
 pub struct Call {
     calls: Arc<Calls>,
+    kind: Kind,
     id: CallId,
     /// `None` if nothing about this call is logged.
     caller: Option<Arc<Caller>>,
@@ -223,6 +261,14 @@ impl Call {
         self.was_active.store(true, Relaxed);
     }
 
+    /// Notes that the transport has taken part of the response.
+    pub fn note_sent(&self, bytes: usize) {
+        self.touch();
+        if let Kind::Rpc(peer) = &self.kind {
+            peer.note_sent(bytes);
+        }
+    }
+
     pub fn is_draining(&self) -> bool {
         self.calls.open.is_closed()
     }
@@ -262,12 +308,19 @@ fn overloaded(OutOfMemory { limit, .. }: OutOfMemory) -> Error {
 mod tests {
     use super::*;
 
+    impl Calls {
+        /// Admits a call on a connection of its own.
+        pub(super) fn admit_alone(self: &Arc<Self>, method: Method) -> Result<Arc<Call>, Error> {
+            self.admit(method, &Peer::new(([127, 0, 0, 1], 1).into()), None, None)
+        }
+    }
+
     #[test]
     fn calls_and_their_buffers_are_bounded_together() {
         let calls = Calls::new(2, 3 << 20, MAX_TIMEOUT);
-        let [first, second] = [(); 2].map(|()| calls.admit(None, true, None).unwrap());
-        assert!(matches!(calls.admit(None, true, None), Err(Error::Overloaded(_))));
-        assert!(calls.admit(None, false, None).is_ok(), "health is never refused");
+        let [first, second] = [(); 2].map(|()| calls.admit_alone(Method::Rpc(0)).unwrap());
+        assert!(matches!(calls.admit_alone(Method::Rpc(0)), Err(Error::Overloaded(_))));
+        assert!(calls.admit_alone(Method::Health).is_ok(), "health is never refused");
 
         (0..3).try_for_each(|_| first.hold(Buffer::Request, 2 << 20)).unwrap();
         assert!(matches!(second.hold(Buffer::Response, 2 << 20), Err(Error::Overloaded(_))));

@@ -122,11 +122,11 @@ mod tests {
     use tonic::Code;
 
     use super::*;
-    use crate::service::call::Calls;
+    use crate::service::{call::Calls, method::Method};
 
     #[tokio::test]
     async fn a_panic_does_not_look_like_the_end_of_the_answers() {
-        let call = Calls::new(1, 0, Duration::MAX).admit(None, true, None).unwrap();
+        let call = Calls::new(1, 0, Duration::MAX).admit_alone(Method::Rpc(0)).unwrap();
         let body = respond(call, |outbox| async move {
             outbox.send(7_u32).await;
             panic!("on purpose")

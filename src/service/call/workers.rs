@@ -120,7 +120,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::service::call::Calls;
+    use crate::service::{call::Calls, method::Method};
 
     /// One worker, and calls that may have 100 bytes in flight.
     fn one_worker() -> (QueryWorkers, Arc<Calls>) {
@@ -133,7 +133,7 @@ mod tests {
     #[tokio::test]
     async fn a_panic_fails_its_own_job_only() {
         let (workers, calls) = one_worker();
-        let call = &calls.admit(None, true, None).unwrap();
+        let call = &calls.admit_alone(Method::Rpc(0)).unwrap();
         let failed = workers.run(call, (), |(), _| Box::pin(async { panic!("on purpose") })).await;
         assert!(matches!(failed, Err::<(), _>(Error::Internal)));
         assert_eq!(workers.spawn(call, |_| async { 7 }).join().await.unwrap(), 7);
@@ -149,7 +149,7 @@ mod tests {
                     meter.spend(SLICE as usize + 1).await;
                 }
             };
-            workers.spawn(&calls.admit(None, true, None).unwrap(), work).join().await
+            workers.spawn(&calls.admit_alone(Method::Rpc(0)).unwrap(), work).join().await
         };
         let _taken = calls.in_flight.lease(60).unwrap();
         job(40, 3).await.unwrap();
@@ -170,7 +170,7 @@ mod tests {
                 }
             })
         };
-        let calls = [(); 51].map(|()| calls.admit(None, true, None).unwrap());
+        let calls = [(); 51].map(|()| calls.admit_alone(Method::Rpc(0)).unwrap());
         let endless = Vec::from_iter(
             calls[1..].iter().map(|call| [0, 1, 2].map(|n| spawn(call, n, u64::MAX))),
         );

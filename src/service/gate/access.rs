@@ -1,6 +1,12 @@
-//! Decides from a request's bearer token whether it may call an RPC.
+//! Decides from a request's bearer token whether it may call an RPC, and may go on with the call.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::SeqCst},
+    },
+};
 
 use http::{HeaderMap, header::AUTHORIZATION};
 use parking_lot::RwLock;
@@ -29,56 +35,71 @@ impl fmt::Display for TokenId {
     }
 }
 
-/// Some tokens. Only hashes are kept and compared, so that timing reveals nothing about a token, not
-/// even its length.
+/// The tokens that the server accepts. While there is none, no call needs one.
 #[derive(Default)]
-pub struct Tokens(RwLock<Vec<(TokenId, [u8; 32])>>);
+pub struct Tokens {
+    /// Only hashes are compared, so that timing reveals nothing about a token, not even its length.
+    hashes: RwLock<Vec<(TokenId, [u8; 32])>>,
+    /// Counts the replacements, so that an open call sees with one load that there has been none.
+    generation: AtomicU64,
+}
 
 impl Tokens {
+    pub fn is_empty(&self) -> bool {
+        self.hashes.read().is_empty()
+    }
+
     /// Replaces all tokens of one role.
     pub fn replace(&self, role: Role, tokens: &[(usize, String)]) {
-        let mut hashes = self.0.write();
+        let mut hashes = self.hashes.write();
         hashes.retain(|(id, _)| id.role != role);
         for (number, token) in tokens {
             hashes.push((TokenId { role, number: *number }, Sha256::digest(token).into()));
         }
+        self.generation.fetch_add(1, SeqCst);
     }
 }
 
-/// The tokens that the server accepts.
+/// One call's access, which lasts for as long as its token allows its method.
 pub struct Access {
-    pub replaceable: Arc<Tokens>,
-    /// These count for each role that has no replaceable token.
-    pub configured: Arc<Tokens>,
+    pub method: Method,
+    /// The token that the last check found.
+    pub token: Option<TokenId>,
+    hash: Option<[u8; 32]>,
+    tokens: Arc<Tokens>,
+    /// The generation of the tokens that last allowed the call.
+    allowed_by: Option<u64>,
 }
 
 impl Access {
-    pub fn is_open(&self) -> bool {
-        self.replaceable.0.read().is_empty() && self.configured.0.read().is_empty()
+    pub fn new(tokens: Arc<Tokens>, method: Method, headers: &HeaderMap) -> Self {
+        let hash = bearer_token(headers).map(|token| Sha256::digest(token).into());
+        Self { method, token: None, hash, tokens, allowed_by: None }
     }
 
-    /// Finds the request's token. A token that has both roles is an admin token.
-    pub fn identify(&self, headers: &HeaderMap) -> Option<TokenId> {
-        let (scheme, token) =
-            headers.get(AUTHORIZATION)?.as_bytes().split_at_checked("Bearer ".len())?;
-        if !scheme.eq_ignore_ascii_case(b"Bearer ") {
-            return None;
+    /// Whether the call is allowed now. A token that has both roles is an admin token.
+    pub fn check(&mut self) -> Result<(), Error> {
+        let generation = Some(self.tokens.generation.load(SeqCst));
+        if self.allowed_by == generation {
+            return Ok(());
         }
-        let hash = Sha256::digest(token.trim_ascii());
-        let (replaceable, configured) = (self.replaceable.0.read(), self.configured.0.read());
-        let is_replaced = |role| replaceable.iter().any(|(id, _)| id.role == role);
-        let accepted =
-            configured.iter().filter(|(id, _)| !is_replaced(id.role)).chain(&*replaceable);
-        accepted.filter(|(_, known)| known[..].ct_eq(&hash).into()).map(|(id, _)| *id).min()
-    }
-
-    pub fn check(&self, method: Method, token: Option<TokenId>) -> Result<(), Error> {
-        match token {
-            Some(TokenId { role: Role::Read, .. }) if method.needs_admin() => {
-                Err(Error::ReadOnlyToken)
+        let hashes = self.tokens.hashes.read();
+        self.token = self.hash.and_then(|hash| {
+            hashes.iter().filter(|(_, known)| known.ct_eq(&hash).into()).map(|(id, _)| *id).min()
+        });
+        match self.token {
+            Some(TokenId { role: Role::Read, .. }) if self.method.needs_admin() => {
+                return Err(Error::ReadOnlyToken);
             }
-            None if method.needs_token() && !self.is_open() => Err(Error::BadToken),
-            _ => Ok(()),
+            None if !self.method.is_probe() && !hashes.is_empty() => return Err(Error::BadToken),
+            _ => self.allowed_by = generation,
         }
+        Ok(())
     }
+}
+
+fn bearer_token(headers: &HeaderMap) -> Option<&[u8]> {
+    let (scheme, token) =
+        headers.get(AUTHORIZATION)?.as_bytes().split_at_checked("Bearer ".len())?;
+    scheme.eq_ignore_ascii_case(b"Bearer ").then(|| token.trim_ascii())
 }

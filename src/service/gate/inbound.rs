@@ -15,12 +15,12 @@ use http::HeaderMap;
 use http_body::Frame;
 use tonic::{Status, body::Body, metadata::MetadataValue};
 
+use super::Access;
 use crate::{
     error::{Error, excerpt},
     limits::{LIMITS, at_most},
     service::{
         call::{Buffer, Call},
-        method::Method,
         wire::{Compression, PREFIX_BYTES},
     },
 };
@@ -51,10 +51,12 @@ fn take_encoding(headers: &mut HeaderMap) -> Result<Option<Compression>, Status>
     }
 }
 
-/// A body that yields one frame for each of a request's messages, with its prefix.
+/// A body that yields one frame for each of a request's messages, with its prefix. It fails at the
+/// first message that comes after the call's token has been revoked.
 pub struct Inbound {
     body: Body,
     call: Arc<Call>,
+    access: Access,
     max_bytes: usize,
     compression: Option<Compression>,
     /// Whether the handler may be working while it also waits for the next message.
@@ -70,12 +72,13 @@ impl Inbound {
         headers: &mut HeaderMap,
         body: Body,
         call: Arc<Call>,
-        method: Method,
+        access: Access,
     ) -> Result<Self, Status> {
-        let rpc = method.descriptor();
+        let rpc = access.method.descriptor();
         Ok(Self {
             body,
             call,
+            access,
             max_bytes: if rpc.is_some() { LIMITS.message_bytes } else { LIMITS.probe_bytes },
             compression: take_encoding(headers)?,
             is_bidirectional: rpc
@@ -89,6 +92,7 @@ impl Inbound {
     fn poll_message(&mut self, cx: &mut Context) -> Poll<Result<Option<Bytes>, Status>> {
         loop {
             if let Some(message) = self.take_message()? {
+                self.access.check()?;
                 let message = self.decompress(message)?;
                 self.call.hold(Buffer::Request, message.len())?;
                 return Poll::Ready(Ok(Some(message)));

@@ -15,22 +15,24 @@ use record::CallRecord;
 use tonic::{Status, body::Body, service::Routes};
 use tower::ServiceExt;
 
-use super::{Service, call::Call, method::Method};
+use super::{
+    Service,
+    call::{Call, Peer},
+    method::Method,
+};
 use crate::{audit::Caller, error::Error};
 
 /// What stands before tonic's routes, and before the handlers that Connect calls.
 #[derive(Clone)]
 pub struct Gate {
     pub service: Arc<Service>,
-    pub access: Arc<Access>,
+    pub tokens: Arc<Tokens>,
     pub routes: Routes,
 }
 
 impl Gate {
     /// Checks the token, admits the call, and runs `handle` within the call's deadline. A failure
     /// is recorded. After a success, the caller has to tell the record how the call ends.
-    ///
-    /// The deadline is set before this returns, so that it comes ahead of any that tonic sets.
     pub fn guard<T, H, F>(
         &self,
         request: Request<Body>,
@@ -38,22 +40,28 @@ impl Gate {
         handle: H,
     ) -> impl Future<Output = Result<(T, Arc<Call>, CallRecord), Status>> + use<T, H, F>
     where
-        H: FnOnce(Request<Body>, Arc<Call>) -> F,
+        H: FnOnce(Request<Body>, Arc<Call>, Access) -> F,
         F: Future<Output = Result<T, Status>>,
     {
-        let token = self.access.identify(request.headers());
-        let mut record = CallRecord::start(self.service.clone(), &request, token);
+        let (mut access, service) = (self.access(&request), self.service.clone());
+        let allowed = access.check();
+        let mut record = CallRecord::start(service.clone(), &request, &access);
         let (method, timeout) =
-            (record.method, timeout.or_else(|| grpc_timeout(request.headers())));
-        let allowed = self.access.check(method, token);
-        let (is_counted, caller) = (method != Method::Health, record.caller.clone());
-        let admitted = allowed.and_then(|()| self.service.calls.admit(timeout, is_counted, caller));
+            (access.method, timeout.or_else(|| grpc_timeout(request.headers())));
         async move {
             let handled = async {
-                let call = admitted?;
+                allowed?;
+                let peer = request.extensions().get::<Arc<Peer>>().ok_or(Error::Internal)?;
+                let call = service.calls.admit(method, peer, timeout, record.caller.clone())?;
+                let handling = async {
+                    if method != Method::Health {
+                        service.calls.lists_loaded.wait().await;
+                    }
+                    handle(request, call.clone(), access).await
+                };
                 tokio::select! {
                     biased;
-                    done = Caller::scope(record.caller.clone(), handle(request, call.clone())) => Ok((done?, call.clone())),
+                    done = Caller::scope(record.caller.clone(), handling) => Ok((done?, call.clone())),
                     error = call.interruption() => Err(error.into()),
                 }
             };
@@ -64,21 +72,26 @@ impl Gate {
 
     /// Records a call that is refused before it comes to [`Gate::guard`], and gives its status.
     pub fn refuse(&self, request: &Request<Body>, error: Error) -> Status {
-        let (status, token) = (Status::from(error), self.access.identify(request.headers()));
-        CallRecord::start(self.service.clone(), request, token).end(Some(&status));
+        let (status, mut access) = (Status::from(error), self.access(request));
+        // The check finds the token, for the log.
+        let _ = access.check();
+        CallRecord::start(self.service.clone(), request, &access).end(Some(&status));
         status
+    }
+
+    fn access(&self, request: &Request<Body>) -> Access {
+        Access::new(self.tokens.clone(), Method::of(request.uri().path()), request.headers())
     }
 
     /// Makes a gRPC call, through tonic's routes.
     pub fn grpc(&self, request: Request<Body>) -> impl Future<Output = Response<Body>> + use<> {
         let routes = self.routes.clone();
-        let guarded = self.guard(request, None, |request, call| async move {
+        let guarded = self.guard(request, None, |request, call, access| async move {
             let (mut head, body) = request.into_parts();
-            let method = Method::of(head.uri.path());
-            if method == Method::Unknown {
+            if access.method == Method::Unknown {
                 return Err(Status::unimplemented("there is no RPC at this path"));
             }
-            let body = Inbound::new(&mut head.headers, body, call.clone(), method)?;
+            let body = Inbound::new(&mut head.headers, body, call.clone(), access)?;
             head.extensions.insert(call);
             let Ok(response) = routes.oneshot(Request::from_parts(head, body)).await;
             Ok(response)
@@ -92,7 +105,7 @@ impl Gate {
     }
 }
 
-/// Parses `grpc-timeout`. tonic applies it only until a handler returns, and gives no error reason.
+/// Parses `grpc-timeout`, for which tonic has no public function.
 fn grpc_timeout(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get("grpc-timeout")?.to_str().ok()?;
     let (count, unit) = text.split_at_checked(text.len().checked_sub(1)?)?;

@@ -127,8 +127,9 @@ impl Outbound {
                 },
             }
         }
-        self.call.touch();
-        Poll::Ready(Ok(Some(Frame::data(self.next_part(rest)))))
+        let part = self.next_part(rest);
+        self.call.note_sent(part.len());
+        Poll::Ready(Ok(Some(Frame::data(part))))
     }
 }
 

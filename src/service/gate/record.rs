@@ -1,14 +1,14 @@
 //! Reports how each call ended, to the metrics and to the log.
 
-use std::{net::SocketAddr, sync::Arc, time::Instant};
+use std::{sync::Arc, time::Instant};
 
 use http::{HeaderMap, Request};
 use tonic::{Code, Status};
 
-use super::access::TokenId;
+use super::Access;
 use crate::{
     audit::Caller,
-    service::{Service, method::Method, metrics::code_name, status::explain},
+    service::{Service, call::Peer, method::Method, metrics::code_name, status::explain},
 };
 
 /// Reports a call when dropped. A call that sent no status counts as cancelled.
@@ -22,13 +22,13 @@ pub struct CallRecord {
 }
 
 impl CallRecord {
-    pub fn start<B>(service: Arc<Service>, request: &Request<B>, token: Option<TokenId>) -> Self {
-        let method = Method::of(request.uri().path());
+    pub fn start<B>(service: Arc<Service>, request: &Request<B>, access: &Access) -> Self {
+        let method = access.method;
         let caller = (service.access_log || method.needs_admin()).then(|| {
             Arc::new(Caller {
                 method: method.name(),
-                peer: request.extensions().get::<SocketAddr>().copied(),
-                token: token.map(|token| token.to_string()),
+                peer: request.extensions().get::<Arc<Peer>>().map(|peer| peer.address),
+                token: access.token.map(|token| token.to_string()),
                 trace_id: trace_id(request.headers()).map(str::to_owned),
                 usage: Default::default(),
             })

@@ -28,15 +28,16 @@ const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 pub struct PacedBody {
     /// `None` once it has ended or failed.
     body: Option<Body>,
-    /// When more must have come. Each byte that arrives moves this a little later.
-    deadline: Instant,
+    /// When more must have come. Each byte that arrives moves this a little later. It is set
+    /// by the first read, since the call may have had to wait for the lists to load.
+    deadline: Option<Instant>,
     /// Made only if there is a wait, which most bodies never cause.
     timer: Option<Pin<Box<Sleep>>>,
 }
 
 impl PacedBody {
     pub fn wrap(body: Body) -> Body {
-        Body::new(Self { body: Some(body), deadline: Instant::now() + MAX_DELAY, timer: None })
+        Body::new(Self { body: Some(body), deadline: None, timer: None })
     }
 }
 
@@ -50,6 +51,7 @@ impl http_body::Body for PacedBody {
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
         let Self { body, deadline, timer } = &mut *self;
         let Some(unfinished) = body else { return Poll::Ready(None) };
+        let deadline = deadline.get_or_insert_with(|| Instant::now() + MAX_DELAY);
         let Poll::Ready(frame) = Pin::new(unfinished).poll_frame(cx) else {
             let timer = timer.get_or_insert_with(|| Box::pin(sleep_until(*deadline)));
             timer.as_mut().reset(*deadline);

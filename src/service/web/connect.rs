@@ -22,7 +22,7 @@ use crate::{
     service::{
         Service,
         call::{Buffer, Call},
-        gate::{Gate, Outbound},
+        gate::{Access, Gate, Outbound},
         method::Method,
         rpc::call_unary,
     },
@@ -40,12 +40,15 @@ pub fn call(
 ) -> impl Future<Output = Response<Body>> + use<> {
     let (service, timeout) = (gate.service.clone(), timeout(request.headers()));
     let valid_timeout = timeout.clone().unwrap_or_default();
-    let guarded =
-        gate.guard(request.map(PacedBody::wrap), valid_timeout, move |request, call| async move {
+    let guarded = gate.guard(
+        request.map(PacedBody::wrap),
+        valid_timeout,
+        move |request, call, access| async move {
             timeout?;
             let (head, body) = request.into_parts();
-            Unary { service, call, method, format }.answer(&head.headers, body).await
-        });
+            Unary { service, call, method, format }.answer(&head.headers, body, access).await
+        },
+    );
     guarded.map(|guarded| match guarded {
         Ok((response, call, mut record)) => {
             record.end(None);
@@ -74,13 +77,20 @@ struct Unary {
 }
 
 impl Unary {
-    async fn answer(&self, headers: &HeaderMap, body: Body) -> Result<Response<Body>, Status> {
+    async fn answer(
+        &self,
+        headers: &HeaderMap,
+        body: Body,
+        mut access: Access,
+    ) -> Result<Response<Body>, Status> {
         let rpc = self.method.descriptor().ok_or(Error::Internal)?;
         if self.method.is_streaming() {
             return Err(streaming(rpc).into());
         }
         let encoding = BodyEncoding::of_request(self.format, headers)?;
         let body = self.read(headers, body).await?;
+        // The token may have been revoked while the body was arriving.
+        access.check()?;
         // A few compressed bytes can stand for megabytes.
         let is_small = body.len() <= MAX_BYTES_IN_PLACE && !encoding.gzip;
         let decode = move |body| encoding.decode(body, rpc.input());

@@ -29,6 +29,10 @@ impl Origins {
         named.iter().map(parse).collect::<Result<_, _>>().map(Self)
     }
 
+    pub fn allows_any(&self) -> bool {
+        self.0.iter().any(|named| named == ANY)
+    }
+
     /// CORS alone would only hide the response from a page, after the call had done its work.
     /// Browsers send `Origin` with every POST, so this also stops a page that has pointed its own
     /// host name at the server.

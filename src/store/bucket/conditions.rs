@@ -1,9 +1,13 @@
-//! Finds out how a provider treats `If-Match`, by trying it on an object of no importance.
+//! Finds out which conditions a provider honors, by trying each on an object of no importance.
 
 use object_store::{Error, ObjectStoreExt, PutMode, UpdateVersion, path::Path};
+use tokio::sync::OnceCell;
 
-use super::{Bucket, Cause, ETag, unquoted};
-use crate::name::ListName;
+use super::{Bucket, Cause, ETag, http::DELETE_IF_MATCH, unquoted};
+use crate::{name::ListName, store::ConditionalChange};
+
+/// What the trial of each [`ConditionalChange`] found, once one has had an answer.
+pub type Trials = [OnceCell<Option<TagForm>>; 3];
 
 /// How a provider wants the tag in `If-Match` to be written.
 #[derive(Clone, Copy)]
@@ -15,9 +19,7 @@ pub enum TagForm {
 }
 
 impl TagForm {
-    pub const ALL: [Self; 2] = [Self::Quoted, Self::Bare];
-
-    pub fn write(self, ETag(tag): &ETag) -> String {
+    fn write(self, ETag(tag): &ETag) -> String {
         match self {
             Self::Quoted => format!("\"{tag}\""),
             Self::Bare => tag.clone(),
@@ -27,44 +29,115 @@ impl TagForm {
     pub fn if_match(self, tag: &ETag) -> PutMode {
         PutMode::Update(UpdateVersion { e_tag: Some(self.write(tag)), version: None })
     }
+}
 
-    /// A condition that no object meets.
-    pub fn if_impossible(self) -> PutMode {
-        self.if_match(&ETag("0".repeat(32)))
-    }
+/// A tag that no object has.
+pub fn impossible_tag() -> ETag {
+    ETag("0".repeat(32))
 }
 
 impl Bucket {
-    /// `None` if the provider does not honor `If-Match` in either form. Only the first call that
-    /// gets an answer asks, with an object that is named after `name`.
-    pub async fn tag_form(&self, name: &ListName) -> Result<Option<TagForm>, Cause> {
-        let probe = async || {
-            let key = self.key_beside(name, &format!("probe-{}", fastrand::u64(..)))?;
-            let form = self.try_tag_forms(&key).await;
-            let _ = self.objects.delete(&key).await;
-            if let Ok(None) = form {
-                tracing::warn!("the bucket does not honor If-Match, so edits in place are refused");
-            }
-            form
-        };
-        self.tag_form.get_or_try_init(probe).await.copied()
+    /// A store in memory belongs to one server, which makes one change to a list at a time.
+    pub async fn supports(
+        &self,
+        name: &ListName,
+        change: ConditionalChange,
+    ) -> Result<bool, Cause> {
+        Ok(self.s3.is_none() || self.trial(name, change).await?.is_some())
     }
 
-    async fn try_tag_forms(&self, key: &Path) -> Result<Option<TagForm>, Cause> {
-        let is_accepted = async |mode: PutMode| match self
-            .objects
-            .put_opts(key, "probe".into(), mode.into())
-            .await
-        {
-            Err(Error::Precondition { .. } | Error::NotImplemented { .. }) => Ok(false),
-            written => written.map(|_| true),
+    /// The form of tag with which the provider honors `change`. It is an error if there is none.
+    pub(super) async fn tag_form(
+        &self,
+        name: &ListName,
+        change: ConditionalChange,
+    ) -> Result<TagForm, Cause> {
+        Ok(self.trial(name, change).await?.ok_or("the bucket does not honor If-Match")?)
+    }
+
+    /// `None` if the provider ignores or refuses the condition. Only the first call that gets an
+    /// answer asks, with an object that is named after `name`.
+    async fn trial(
+        &self,
+        name: &ListName,
+        change: ConditionalChange,
+    ) -> Result<Option<TagForm>, Cause> {
+        let trial = async || {
+            let key = self.key_beside(name, &format!("probe-{}", fastrand::u64(..)))?;
+            let form = match change {
+                ConditionalChange::Create => self.try_create(&key).await,
+                ConditionalChange::Update => {
+                    self.try_tag_forms(&key, |form, tag| self.put_probe(&key, form.if_match(&tag)))
+                        .await
+                }
+                // An edit that brings a deleted list back would call for a second, blind deletion.
+                ConditionalChange::Delete if self.lets_edits_revive(name).await? => {
+                    return Ok(None);
+                }
+                ConditionalChange::Delete => {
+                    self.try_tag_forms(&key, |form, tag| self.delete_if_match(&key, form, tag))
+                        .await
+                }
+            };
+            let _ = self.objects.delete(&key).await;
+            form
         };
+        self.trials[change as usize].get_or_try_init(trial).await.copied()
+    }
+
+    /// `If-None-Match` has no tag, so either form stands for success.
+    async fn try_create(&self, key: &Path) -> Result<Option<TagForm>, Cause> {
+        // The first write is also refused if its reply was lost and it was sent again.
+        let creates =
+            self.put_probe(key, PutMode::Create).await? || self.find(key).await?.is_some();
+        Ok((creates && !self.put_probe(key, PutMode::Create).await?).then_some(TagForm::Quoted))
+    }
+
+    /// Finds the form in which a change is refused with a wrong tag, and is made with the right one.
+    async fn try_tag_forms<F: Future<Output = Result<bool, Cause>>>(
+        &self,
+        key: &Path,
+        is_made: impl Fn(TagForm, ETag) -> F,
+    ) -> Result<Option<TagForm>, Cause> {
         let tag = unquoted(&self.objects.put(key, "probe".into()).await?.e_tag.unwrap_or_default());
-        for form in TagForm::ALL {
-            if is_accepted(form.if_match(&tag)).await? {
-                return Ok((!is_accepted(form.if_impossible()).await?).then_some(form));
+        for form in [TagForm::Quoted, TagForm::Bare] {
+            if is_made(form, impossible_tag()).await? {
+                break;
+            } else if is_made(form, tag.clone()).await? {
+                return Ok(Some(form));
             }
         }
         Ok(None)
+    }
+
+    /// Returns whether the write was made.
+    async fn put_probe(&self, key: &Path, mode: PutMode) -> Result<bool, Cause> {
+        match self.objects.put_opts(key, "probe".into(), mode.into()).await {
+            Err(
+                Error::Precondition { .. }
+                | Error::AlreadyExists { .. }
+                | Error::NotImplemented { .. },
+            ) => Ok(false),
+            written => Ok(written.map(|_| true)?),
+        }
+    }
+
+    /// Returns whether the object is gone.
+    pub(super) async fn delete_if_match(
+        &self,
+        key: &Path,
+        form: TagForm,
+        tag: ETag,
+    ) -> Result<bool, Cause> {
+        let s3 = self.s3.as_ref().ok_or("a store in memory has no conditional delete")?;
+        match DELETE_IF_MATCH.scope(form.write(&tag).parse()?, s3.delete(key)).await {
+            // This may have been the retry of a delete whose reply was lost.
+            Err(
+                Error::Precondition { .. }
+                | Error::NotFound { .. }
+                | Error::PermissionDenied { .. },
+            ) => Ok(self.find(key).await?.is_none()),
+            deleted => Ok(deleted.map(|()| true)?),
+        }
     }
 }

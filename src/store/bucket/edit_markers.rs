@@ -10,7 +10,10 @@ use std::time::Duration;
 use object_store::{Error, ObjectStoreExt, PutPayload, path::Path};
 use tokio::time::{Instant, sleep};
 
-use super::{Bucket, Cause, conditions::TagForm};
+use super::{
+    Bucket, Cause,
+    conditions::{TagForm, impossible_tag},
+};
 use crate::name::ListName;
 
 /// A marker that lasts this long was left by a replica that has died.
@@ -27,7 +30,8 @@ impl Bucket {
         form: TagForm,
     ) -> Result<Option<Path>, Cause> {
         let marker = self.key_beside(name, id)?;
-        match self.objects.put_opts(&marker, PutPayload::new(), form.if_impossible().into()).await {
+        let never = form.if_match(&impossible_tag());
+        match self.objects.put_opts(&marker, PutPayload::new(), never.into()).await {
             Err(Error::Precondition { .. }) => Ok(None),
             written => Ok(written.map(|_| Some(marker))?),
         }

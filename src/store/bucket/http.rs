@@ -9,7 +9,10 @@ use std::{
     time::Duration,
 };
 
-use http::{HeaderValue, Method, StatusCode, header::IF_MATCH};
+use http::{
+    HeaderValue, Method, StatusCode,
+    header::{IF_MATCH, IF_NONE_MATCH},
+};
 use object_store::{
     ClientOptions,
     client::{
@@ -66,7 +69,7 @@ impl HttpService for Client {
         }
         let mut response = self.change(&request).await;
         if let Ok(response) = &mut response
-            && request.headers().contains_key(IF_MATCH)
+            && [IF_MATCH, IF_NONE_MATCH].iter().any(|name| request.headers().contains_key(name))
             && refuses_condition(request.method(), response.status())
         {
             // The library would report this as it does an outage.

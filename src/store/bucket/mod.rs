@@ -8,7 +8,7 @@ mod listings;
 use std::{borrow::Cow, collections::HashMap, sync::Arc};
 
 use bytes::Bytes;
-use conditions::TagForm;
+use conditions::Trials;
 use object_store::{
     Attribute, Attributes, ClientConfigKey, Error, GetOptions, GetResult, ObjectMeta, ObjectStore,
     ObjectStoreExt, PutMode, PutOptions, RetryConfig,
@@ -17,13 +17,12 @@ use object_store::{
     memory::InMemory,
     path::Path,
 };
-use tokio::sync::OnceCell;
 use tokio_stream::StreamExt;
 
-use self::http::{Connector, DELETE_IF_MATCH, LostReply};
+use self::http::{Connector, LostReply};
 use super::{
-    Cause, ClaimRequest, ETag, EncodedList, Metadata, Precondition, REQUEST_TIMEOUT, Refusal,
-    file_name, list_name,
+    Cause, ClaimRequest, ConditionalChange, ETag, EncodedList, Metadata, Precondition,
+    REQUEST_TIMEOUT, Refusal, file_name, list_name,
 };
 use crate::name::ListName;
 
@@ -37,13 +36,13 @@ pub struct Bucket {
     /// The same store as `objects`, unless that is in memory. It deletes with `DELETE`, which can be
     /// conditional, where `objects` uses `POST /?delete`.
     s3: Option<AmazonS3>,
-    tag_form: OnceCell<Option<TagForm>>,
+    trials: Trials,
 }
 
 impl Bucket {
     pub fn in_memory() -> Self {
         let objects = Arc::new(InMemory::new());
-        Self { objects, prefix: Path::default(), s3: None, tag_form: OnceCell::new() }
+        Self { objects, prefix: Path::default(), s3: None, trials: Trials::default() }
     }
 
     /// `path` is `bucket/prefix`. The rest of the settings come from the `AWS_*` variables.
@@ -69,7 +68,7 @@ impl Bucket {
         let objects = Arc::new(builder.clone().build()?);
         let builder = builder.with_credentials(objects.credentials().clone());
         let s3 = Some(builder.with_config(AmazonS3ConfigKey::DisableBulkDelete, "true").build()?);
-        Ok(Self { objects, prefix: Path::parse(prefix)?, s3, tag_form: OnceCell::new() })
+        Ok(Self { objects, prefix: Path::parse(prefix)?, s3, trials: Trials::default() })
     }
 
     pub async fn list(&self) -> Result<HashMap<ListName, Metadata>, Cause> {
@@ -79,8 +78,12 @@ impl Bucket {
     }
 
     pub async fn head(&self, name: &ListName) -> Result<Option<Metadata>, Cause> {
-        match self.objects.head(&self.key(name)).await {
-            Err(Error::NotFound { .. }) => self.find_by_listing(name).await,
+        self.find(&self.key(name)).await
+    }
+
+    async fn find(&self, key: &Path) -> Result<Option<Metadata>, Cause> {
+        match self.objects.head(key).await {
+            Err(Error::NotFound { .. }) => self.find_by_listing(key).await,
             found => Ok(Some((&found?).into())),
         }
     }
@@ -91,7 +94,9 @@ impl Bucket {
         mut buffer: EncodedList,
     ) -> Result<Option<(ETag, EncodedList)>, Cause> {
         let found = match self.objects.get(&self.key(name)).await {
-            Err(Error::NotFound { .. }) if self.find_by_listing(name).await?.is_none() => {
+            Err(Error::NotFound { .. })
+                if self.find_by_listing(&self.key(name)).await?.is_none() =>
+            {
                 return Ok(None);
             }
             found => found?,
@@ -116,7 +121,7 @@ impl Bucket {
             let mode = if is_new { PutMode::Create } else { PutMode::Overwrite };
             return self.put(name, list, mode, format!("upload-{number}")).await;
         };
-        let form = self.tag_form(name).await?.ok_or("the bucket does not honor If-Match")?;
+        let form = self.tag_form(name, ConditionalChange::Update).await?;
         let (mode, id) = (form.if_match(etag), format!("edit-{number}"));
         let marker = self.mark_edit(name, &id, form).await?;
         let Some(marker) = marker else { return self.put(name, list, mode, id).await };
@@ -165,52 +170,32 @@ impl Bucket {
         }
     }
 
-    pub async fn delete(&self, name: &ListName, only: Option<&ETag>) -> Result<bool, Cause> {
-        match only {
-            Some(etag) if !self.delete_if_match(name, etag).await? => return Ok(false),
-            Some(_) => {}
-            None => self.delete_object(name).await?,
+    pub async fn delete(&self, name: &ListName, only: Option<ETag>) -> Result<bool, Cause> {
+        // In memory, nothing can have changed the list since the caller saw its tag.
+        if let Some(etag) = only.filter(|_| self.s3.is_some()) {
+            let form = self.tag_form(name, ConditionalChange::Delete).await?;
+            return self.delete_if_match(&self.key(name), form, etag).await;
         }
         loop {
+            self.delete_object(name).await?;
             self.wait_for_edits(name).await?;
             let is_edited =
                 self.last_write(name).await?.is_some_and(|(id, _)| id.starts_with("edit-"));
             if !is_edited || !self.lets_edits_revive(name).await? {
                 return Ok(true);
             }
-            self.delete_object(name).await?;
         }
     }
 
     async fn delete_object(&self, name: &ListName) -> Result<(), Cause> {
         match self.objects.delete(&self.key(name)).await {
-            Err(Error::NotFound { .. }) if self.find_by_listing(name).await?.is_none() => Ok(()),
+            Err(Error::NotFound { .. })
+                if self.find_by_listing(&self.key(name)).await?.is_none() =>
+            {
+                Ok(())
+            }
             deleted => Ok(deleted?),
         }
-    }
-
-    /// Where the provider refuses a conditional delete, this checks the tag and then deletes.
-    async fn delete_if_match(&self, name: &ListName, etag: &ETag) -> Result<bool, Cause> {
-        for form in TagForm::ALL {
-            let Some(s3) = &self.s3 else { break };
-            let deleted =
-                DELETE_IF_MATCH.scope(form.write(etag).parse()?, s3.delete(&self.key(name))).await;
-            match deleted {
-                Ok(()) => return Ok(true),
-                Err(
-                    Error::Precondition { .. }
-                    | Error::NotFound { .. }
-                    | Error::PermissionDenied { .. },
-                ) => {}
-                Err(error) => return Err(error.into()),
-            }
-            // If it is gone, this may have been the retry of a delete whose reply was lost.
-            match self.head(name).await? {
-                Some(now) if now.etag == *etag => {}
-                now => return Ok(now.is_none()),
-            }
-        }
-        self.delete_object(name).await.map(|()| true)
     }
 
     pub async fn claim(&self, name: &ListName, request: ClaimRequest) -> Result<bool, Cause> {
@@ -240,11 +225,10 @@ impl Bucket {
 
     /// Settles what a 404 meant. A missing bucket and a proxy's error page give one as well, but
     /// only a bucket that is there can be listed.
-    async fn find_by_listing(&self, name: &ListName) -> Result<Option<Metadata>, Cause> {
+    async fn find_by_listing(&self, key: &Path) -> Result<Option<Metadata>, Cause> {
         // Of the keys that start with this one, it comes first.
-        let key = self.key(name);
         let page = self.first_page(key.as_ref()).await?;
-        Ok(page.iter().find(|meta| meta.location == key).map(Metadata::from))
+        Ok(page.iter().find(|meta| meta.location == *key).map(Metadata::from))
     }
 
     /// Lists the first objects whose keys start with `prefix`. A store in memory never needs to.

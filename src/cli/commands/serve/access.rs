@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::{Args, builder::BoolishValueParser};
 use wordladder::Credentials;
 
 use crate::cli::input::credentials::{pem, tokens};
@@ -29,6 +29,9 @@ pub struct AccessFlags {
     /// Let web pages from this origin call, such as https://game.example, or * for all; may be repeated
     #[arg(long, value_name = "ORIGIN", num_args = 1.., value_delimiter = ',', env = "WORDLADDER_ALLOW_ORIGIN")]
     pub allow_origin: Vec<String>,
+    /// Serve beyond loopback, or to every origin, even with no token file or --tls-client-ca
+    #[arg(long, env = "WORDLADDER_ALLOW_ANONYMOUS", value_parser = BoolishValueParser::new())]
+    pub allow_anonymous: bool,
 }
 
 impl AccessFlags {

@@ -60,7 +60,7 @@ pub struct Serve {
     /// Report readiness only once the first warming has ended
     #[arg(long, env = "WORDLADDER_READY_WHEN_WARM", value_parser = BoolishValueParser::new())]
     ready_when_warm: bool,
-    /// Serve Prometheus metrics here
+    /// Serve Prometheus metrics, /healthz and /readyz here, in plain HTTP
     #[arg(long, value_name = "ADDR", env = "WORDLADDER_METRICS_LISTEN")]
     metrics_listen: Option<String>,
     /// How to write logs to standard error; RUST_LOG sets their level
@@ -115,6 +115,16 @@ impl Serve {
         if let Some(metrics) = metrics {
             server = server.with_metrics(metrics);
         }
+        let address = listener.local_addr()?;
+        let running = server.start(listener, async |server| self.load_files(server).await).await?;
+        let stop = signals.next();
+        // A server is of use even if nobody reads its standard output.
+        let _ = writeln!(io::stdout(), "listening on {address}");
+        running.serve_until(stop).await;
+        Ok(Exit::Success)
+    }
+
+    async fn load_files(&self, server: &Server) -> Result<()> {
         for (name, path) in &self.load {
             let (list, notes) = words::read(path, &self.file, self.rules.clone())?;
             notes.iter().for_each(|note| tracing::info!("{}", escape::text(note)));
@@ -122,17 +132,14 @@ impl Serve {
             let loading = server.load_with_alphabet(name, rules, alphabet, list.into_entries());
             loading.await.with_context(|| format!("cannot load {}", path.display()))?;
         }
-        let stop = signals.next();
-        // A server is of use even if nobody reads its standard output.
-        let _ = writeln!(io::stdout(), "listening on {}", listener.local_addr()?);
-        server.serve(listener, stop).await?;
-        Ok(Exit::Success)
+        Ok(())
     }
 
     fn config(&self) -> Result<Config> {
         let mut config = Config::default();
         config.access_log = self.access_log;
         config.allowed_origins.clone_from(&self.access.allow_origin);
+        config.allow_anonymous = self.access.allow_anonymous;
         config.ready_when_warm = self.ready_when_warm;
         config.workers = self.workers;
         config.store.clone_from(&self.store);

@@ -1,0 +1,111 @@
+//! A server's time on its port: it answers probes, then calls, and then drains.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::{
+    net::TcpListener,
+    task::{JoinSet, spawn_blocking},
+    time::{sleep, timeout},
+};
+use tonic::service::Routes;
+use tonic_health::pb::health_server::HealthServer;
+
+use super::{
+    Error, Server,
+    accept::{Acceptor, max_connections},
+    activity::{Activities, REACTION_TIME},
+    failed,
+    health::Health,
+    scrape, transport,
+};
+use crate::service::{Service, gate::Gate, method::CONTRACT, rpc, web::Web};
+
+/// A server that is answering on its port. Dropping it closes every connection at once.
+#[must_use = "dropping it stops the server"]
+pub struct Running {
+    pub(super) server: Server,
+    health: Health,
+    activities: Activities,
+    tasks: JoinSet<()>,
+}
+
+impl Running {
+    /// Starts to answer health checks. Calls wait for [`Running::answer_calls`].
+    pub(super) async fn listen(mut server: Server, listener: TcpListener) -> Result<Self, Error> {
+        let (service, health, mut tasks) = (&server.service, Health::new().await, JoinSet::new());
+        let (tokens, routes) = (server.credentials.tokens.clone(), routes(service, &health)?);
+        let gate = Gate { service: service.clone(), tokens, routes };
+        let web = Web { gate, origins: server.origins.clone() };
+        if let Some(listener) = server.metrics.take() {
+            tracing::info!(address = %listener.local_addr().map_err(failed("listen"))?, "serving metrics");
+            tasks.spawn(scrape::serve(listener, web.clone()));
+        }
+        let (activities, draining) = (Activities::default(), &service.calls.draining);
+        let acceptor = Acceptor {
+            max_open: max_connections(),
+            credentials: server.credentials.clone(),
+            activities: activities.clone(),
+            draining: draining.clone(),
+        };
+        tasks.spawn(transport::serve(acceptor.connections(listener), web, draining.clone()));
+        Ok(Self { server, health, activities, tasks })
+    }
+
+    pub(super) async fn answer_calls(&mut self) {
+        let Service { catalog, calls, .. } = &*self.server.service;
+        if catalog.is_ready() && !self.server.config.ready_when_warm {
+            self.health.report_ready().await;
+        }
+        self.tasks.spawn(catalog.clone().poll_store());
+        self.tasks.spawn(catalog.clone().review_distances());
+        self.tasks.spawn(return_freed_memory());
+        let _ = calls.lists_loaded.set(());
+    }
+
+    /// Serves until `shutdown` completes. Then it closes the listener, tells clients to go
+    /// elsewhere, drains the open calls and returns, all within
+    /// [`Config::drain_timeout`](crate::Config::drain_timeout).
+    pub async fn serve_until(mut self, shutdown: impl Future<Output = ()>) {
+        let (Service { catalog, calls, .. }, config) = (&*self.server.service, &self.server.config);
+        let ready = async {
+            catalog.ready().await;
+            if config.ready_when_warm {
+                catalog.warmed().await;
+            }
+        };
+        self.health.report_until(ready, shutdown).await;
+        tracing::info!(open_calls = calls.open(), "shutting down");
+        // Calls are ended early enough to send their statuses, and the wait for those ends early
+        // enough for the process to exit.
+        let reserve = REACTION_TIME.min(config.drain_timeout / 2);
+        let drain = async {
+            calls.drain(config.drain_timeout - reserve).await;
+            self.activities.delivered().await;
+        };
+        let _ = timeout(config.drain_timeout - reserve / 2, drain).await;
+        self.tasks.shutdown().await;
+    }
+}
+
+/// mimalloc returns freed memory to the system only in the course of other work, so without this a
+/// server that fell idle would stay at its largest size.
+async fn return_freed_memory() {
+    loop {
+        sleep(Duration::from_secs(1)).await;
+        let _ = spawn_blocking(|| mimalloc::collect(false)).await;
+    }
+}
+
+fn routes(service: &Arc<Service>, health: &Health) -> Result<Routes, Error> {
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(CONTRACT)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
+    };
+    let routes = rpc::routes(service)
+        .add_service(HealthServer::new(health.clone()))
+        .add_service(reflection().build_v1().map_err(failed("set up reflection"))?)
+        .add_service(reflection().build_v1alpha().map_err(failed("set up reflection"))?);
+    Ok(routes.prepare())
+}
