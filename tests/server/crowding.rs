@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use socket2::SockRef;
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -50,7 +51,9 @@ async fn fill(address: &str, first: &[u8], again: &[u8]) -> JoinSet<()> {
     let mut clients = JoinSet::new();
     for _ in 0..PLACES {
         let (socket, again) = (TcpSocket::new_v4().unwrap(), again.to_vec());
+        // Small segments keep the server's buffer small too, so that a large response stalls.
         socket.set_recv_buffer_size(4096).unwrap();
+        SockRef::from(&socket).set_tcp_mss(536).unwrap();
         let mut socket = socket.connect(address.parse().unwrap()).await.unwrap();
         socket.write_all(first).await.unwrap();
         clients.spawn(async move {
@@ -100,7 +103,7 @@ async fn a_health_watch_keeps_no_place() {
 #[tokio::test]
 async fn a_client_that_stops_reading_keeps_its_place_only_for_a_time() {
     let ladders =
-        r#"{"wordList":"english","words":["cold","","","","","","","","warm"],"maxLadders":500}"#;
+        r#"{"wordList":"english","words":["cold","","","","","","","","warm"],"maxLadders":5000}"#;
     let request = post("FillLadder", TOKEN, ladders);
     for requests in [1, 2] {
         let (_process, address, _folder) = small_server("1s").await;
