@@ -8,7 +8,6 @@ use tempfile::TempDir;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpSocket, TcpStream},
-    task::JoinSet,
     time::{sleep, timeout},
 };
 use tokio_stream::StreamExt;
@@ -46,23 +45,25 @@ fn post(rpc: &str, headers: &str, body: &str) -> Vec<u8> {
     format!("POST {path} {head}\r\ncontent-length: {length}\r\n{headers}\r\n{body}").into()
 }
 
-/// Takes every place with a client that sends `first`, then `again` every 100 ms, and never reads.
-async fn fill(address: &str, first: &[u8], again: &[u8]) -> JoinSet<()> {
-    let mut clients = JoinSet::new();
+/// Takes every place with a client that sends `bytes` and never reads.
+async fn fill(address: &str, bytes: &[u8]) -> Vec<TcpStream> {
+    let mut clients = Vec::new();
     for _ in 0..PLACES {
-        let (socket, again) = (TcpSocket::new_v4().unwrap(), again.to_vec());
+        let socket = TcpSocket::new_v4().unwrap();
         // Small segments keep the server's buffer small too, so that a large response stalls.
         socket.set_recv_buffer_size(4096).unwrap();
         SockRef::from(&socket).set_tcp_mss(536).unwrap();
-        let mut socket = socket.connect(address.parse().unwrap()).await.unwrap();
-        socket.write_all(first).await.unwrap();
-        clients.spawn(async move {
-            while socket.write_all(&again).await.is_ok() {
-                sleep(Duration::from_millis(100)).await;
-            }
-        });
+        clients.push(socket.connect(address.parse().unwrap()).await.unwrap());
     }
+    send(&mut clients, bytes).await;
     clients
+}
+
+/// A client that has given way cannot send, which is no failure.
+async fn send(clients: &mut [TcpStream], bytes: &[u8]) {
+    for client in clients {
+        let _ = client.write_all(bytes).await;
+    }
 }
 
 /// The bound only ends a test that would hang.
@@ -84,8 +85,17 @@ async fn traffic_that_is_no_admitted_call_keeps_no_place() {
         (&admitted, healthz),
     ] {
         let (_process, address, _folder) = small_server("10m").await;
-        let _clients = fill(&address, first, again).await;
-        assert_gets_in(&address).await;
+        let mut clients = fill(&address, first).await;
+        let chatter = async {
+            loop {
+                send(&mut clients, again).await;
+                sleep(Duration::from_millis(100)).await;
+            }
+        };
+        tokio::select! {
+            () = assert_gets_in(&address) => {}
+            () = chatter => {}
+        }
     }
 }
 
@@ -100,16 +110,24 @@ async fn a_health_watch_keeps_no_place() {
     assert_gets_in(&address).await;
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn a_client_that_stops_reading_keeps_its_place_only_for_a_time() {
     let ladders =
         r#"{"wordList":"english","words":["cold","","","","","","","","warm"],"maxLadders":5000}"#;
     let request = post("FillLadder", TOKEN, ladders);
-    for requests in [1, 2] {
+    let stall = async |requests| {
         let (_process, address, _folder) = small_server("1s").await;
-        let _clients = fill(&address, &request.repeat(requests), b"").await;
+        let mut clients = fill(&address, &post("ListWordLists", TOKEN, "{}")).await;
+        // The end of the greeting's time wakes a connection, which could then notice by chance
+        // that its call has ended.
+        sleep(Duration::from_secs(11)).await;
+        send(&mut clients, &request.repeat(requests)).await;
+        for client in &clients {
+            eventually(async || client.peek(&mut [0; 2000]).await.unwrap() == 2000).await;
+        }
         assert_gets_in(&address).await;
-    }
+    };
+    tokio::join!(stall(1), stall(2));
 }
 
 #[tokio::test]
