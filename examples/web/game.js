@@ -65,8 +65,6 @@ async function move(typed) {
     fault = "is the word that you are already on";
   } else if (judged.verdict === "VERDICT_NOT_IN_LIST") {
     fault = "is not in the word list";
-  } else if (judged.verdict === "VERDICT_FILTERED_OUT") {
-    fault = "is not allowed in this game";
   }
   throw new Error(`“${typed}” ${fault}.`);
 }

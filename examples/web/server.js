@@ -1,8 +1,6 @@
 // The game's questions to a wordladder server, which need only `fetch`. The server keeps no state,
 // so each question holds all that it needs.
 
-import { AVOID } from "./avoid.js";
-
 // The page's address may name others, as in ?server=https://ladders.example&list=french.
 const settings = new URLSearchParams(location.search);
 export const server = (settings.get("server") ?? "http://127.0.0.1:50051").replace(/\/$/, "");
@@ -65,7 +63,7 @@ async function call(rpc, request) {
 export async function pickPuzzle() {
   // The same seed gives the same puzzle, so a daily game would use the date.
   const [seed] = crypto.getRandomValues(new Uint32Array(1));
-  const request = { letters: 4, ladderLength: 5, seed, filter: { avoid: AVOID } };
+  const request = { letters: 4, ladderLength: 5, seed };
   for (const fairRarity of FAIR_RARITIES) {
     const reply = await call("GeneratePuzzles", { ...request, maxSolutionRarity: fairRarity });
     const solution = /** @type {Puzzles} */ (reply).puzzles?.[0].solution;
@@ -81,7 +79,7 @@ export async function pickPuzzle() {
  * @param {number} [maxRarity] Leaves out rarer words, apart from the first and the end.
  */
 export async function check({ words, end, fairRarity }, maxRarity) {
-  const filter = { avoid: AVOID, maxRarity };
+  const filter = { maxRarity };
   const reply = await call("CheckLadder", { words, end, filter, maxSolutionRarity: fairRarity });
   return /** @type {Check} */ (reply);
 }

@@ -4,7 +4,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
-import { AVOID } from "./page/avoid.js";
 
 const { SERVER, NAMED, STRANGER, CHROMIUM } = process.env;
 const PHONE = { width: 320, height: 568 };
@@ -109,7 +108,6 @@ test("each refusal says what is wrong, and a word is shown as the list spells it
   assert.equal(await play(page, "card"), "“card” changes more than one letter of “cold”.");
   assert.equal(await play(page, "Cold"), "“Cold” is the word that you are already on.");
   assert.equal(await play(page, "colq"), "“colq” is not in the word list.");
-  assert.equal(await play(page, "damn"), "“damn” is not allowed in this game.");
   await play(page, "CORD");
   assert.deepEqual(await ladder(page), ["cold", "cord"]);
 });
@@ -145,19 +143,6 @@ test("a reload keeps the game, and a win", async () => {
   await page.reload();
   assert.match(await said(page), /^Solved in 4 moves/);
   assert.equal((await ladder(page)).join(" "), "cold cord card ward warm");
-});
-
-test("a puzzle leaves out the words to avoid", async () => {
-  const seed = 3039322444;
-  const request = { wordList: "english", letters: 4, ladderLength: 5, maxSolutionRarity: 20, seed };
-  const isAvoided = (text) => AVOID.some((word) => text.includes(word));
-  const { puzzles } = await call("GeneratePuzzles", request);
-  assert(isAvoided(puzzles[0].solution), "this seed no longer shows anything");
-
-  const fixSeed = (seed) => Object.assign(crypto, { getRandomValues: (it) => it.fill(seed) });
-  const page = await open(NAMED, "english", { prepare: (it) => it.addInitScript(fixSeed, seed) });
-  await said(page);
-  assert(!isAvoided((await press(page, "Solution")).match(/\w+/g)));
 });
 
 test("hints keep to common words after a stray, even by a longer way", async () => {
