@@ -20,6 +20,15 @@ PACKED_BATCH = 50_000
 RETRIES = 6
 # A proxy that loses its server may report either of the last two.
 DROPPED = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL}
+OPTIONS = [
+    # Without pings, a call to a frozen server would wait for good.
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # gRPC would wait up to 120 s to try a server again.
+    ("grpc.max_reconnect_backoff_ms", 1000),
+]
 
 
 def upload(words: list[str]) -> Iterator[pb.RegisterWordListRequest]:
@@ -78,7 +87,7 @@ def reason(error: grpc.RpcError) -> str:
 
 def main(address: str, file: str, end: str, packed: bool) -> None:
     words = Path(file).read_text(encoding="utf-8").splitlines()
-    with grpc.insecure_channel(address) as channel:
+    with grpc.insecure_channel(address, OPTIONS) as channel:
         stub = WordLadderServiceStub(channel)
         try:
             version = stub.RegisterWordList(upload(words)).word_list.version

@@ -1,7 +1,6 @@
-"""The package against real servers on loopback. WORDLADDER_BIN names the binary."""
+"""Columns, questions and private servers."""
 
 import _thread
-import os
 import pickle
 import socket
 import subprocess
@@ -9,16 +8,15 @@ import sys
 import threading
 import time
 import urllib.request
-from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from harness import CLASSIC, eventually, reason, serve
 
 import wordladder
 from wordladder.v1 import wordladder_pb2 as pb
-
-CLASSIC = ["hot", "dot", "dog", "lot", "log", "cog"]
 
 
 @pytest.fixture(scope="module")
@@ -32,37 +30,32 @@ def classic(client):
     return client.register("classic", CLASSIC, rarities=np.arange(6))
 
 
-@contextmanager
-def serve(*flags, listen="127.0.0.1:0"):
-    command = [os.environ["WORDLADDER_BIN"], "serve", "--listen", listen, *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.stdout.readline().split()[-1]
-        finally:
-            process.kill()
+def chunked(words):
+    return pa.chunked_array([words[:1], words[1:]], pa.string())
 
 
-def reason(call, *args):
-    with pytest.raises(wordladder.Error) as failure:
-        call(*args)
-    return pickle.loads(pickle.dumps(failure.value)).reason
+def categories(words):
+    return chunked(words).dictionary_encode()
 
 
-def eventually(holds):
-    deadline = time.monotonic() + 60
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-@pytest.mark.parametrize("column", [list, iter, np.array, pd.Series])
+@pytest.mark.parametrize("column", [list, iter, np.array, pd.Series, pa.array, chunked, categories])
 def test_columns_of_any_kind_and_length(classic, column):
     begins, ends = ["hit", "dog", "dog"] * 40_000, ["cog", "log", "zzz"] * 40_000
     assert classic.lengths(column(begins), column(ends)).tolist() == [5, 2, 0] * 40_000
     assert classic.lengths(column([]), column([])).shape == (0,)
 
 
+def test_an_arrow_column_serves_for_every_argument(client):
+    table = pa.table({"word": ["llan", "ban", "can"], "rarity": [1, 2, 3]})
+    column = table["word"]
+    words = client.register("arrow", column, rarities=table["rarity"], letters=chunked(["ll"]))
+    assert words.matrix(column[:1], column).tolist() == [[1, 2, 2]]
+    assert words.measure(column)["word"].tolist() == ["llan", "ban", "can"]
+    assert words.ladders(column[:1], column[1:2]) == [["llan", "ban"]]
+
+
 def test_ladders_and_filters(classic):
+    assert classic.ladder("hot", "cog", avoid=chunked(["dot"])) == ["hot", "lot", "log", "cog"]
     assert classic.ladders(["hit", "hit"], ["zzz", "dot"]) == [[], ["hit", "hot", "dot"]]
     assert classic.ladder("hot", "cog", avoid={"dot"}) == ["hot", "lot", "log", "cog"]
     assert classic.ladder("hot", "cog", max_rarity=1) == []
@@ -107,6 +100,8 @@ def test_a_wrong_argument_is_named_with_its_position(client, classic):
         (TypeError, "not DataFrame", lambda: classic.measure(pd.DataFrame({"word": ["hot"]}))),
         (TypeError, "avoid must be a column", lambda: classic.ladder("a", "b", avoid="dot")),
         (TypeError, r"words\[1\]", lambda: client.register("t", ["a", 7])),
+        (TypeError, r"words\[1\].*None", lambda: client.register("t", chunked(["a", None]))),
+        (TypeError, "rarities must be a column", lambda: client.register("t", ["a"], rarities="1")),
         (ValueError, r"rarities\[0\]", lambda: client.register("t", ["a"], rarities=[-1])),
     ]:
         with pytest.raises(kind, match=text):
@@ -162,48 +157,10 @@ def test_ctrl_c_cancels_the_servers_work():
         time.sleep(0.5)
         _thread.interrupt_main()
 
-    with serve("--store", "memory", "--metrics-listen", metrics) as address:
+    with serve("--store", "memory", "--metrics-listen", metrics) as (address, _):
         chain = [chr(0x4E00 + (n + 1) // 2) + chr(0x4E00 + n // 2) for n in range(40_000)]
         words = wordladder.connect(address).register("chain", chain)
         threading.Thread(target=interrupt).start()
         with pytest.raises(KeyboardInterrupt):
             words.measure(chain * 50)
         eventually(lambda: has_open_calls(0))
-
-
-def test_a_job_outlives_a_restart(tmp_path):
-    with serve("--store", tmp_path) as address:
-        words = wordladder.connect(address).register("t", CLASSIC)
-    lengths = []
-    job = threading.Thread(
-        target=lambda: lengths.extend(words.lengths(["hit"] * 120_000, ["cog"] * 120_000))
-    )
-    job.start()
-    with serve("--store", tmp_path, listen=address):
-        job.join()
-    assert lengths == [5] * 120_000
-
-
-def test_mutual_tls_and_a_token(tmp_path):
-    cert, key, token = tmp_path / "cert", tmp_path / "key", tmp_path / "token"
-    request = [
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-subj",
-        "/CN=test",
-        "-days",
-        "1",
-    ]
-    extensions = ["-addext", "subjectAltName=DNS:ladders", "-addext", "basicConstraints=CA:false"]
-    subprocess.run([*request, *extensions, "-out", cert, "-keyout", key], check=True)
-    token.write_text("secret")
-    flags = ["--tls-cert", cert, "--tls-key", key, "--tls-client-ca", cert]
-    with serve("--store", "memory", "--admin-token-file", token, *flags) as address:
-        tls = {"tls_ca": cert, "tls_name": "ladders", "client_cert": cert, "client_key": key}
-        words = wordladder.connect(address, token="secret", **tls).word_list("english")
-        assert pickle.loads(pickle.dumps(words)).ladder("cat", "cot") == ["cat", "cot"]
-        assert reason(wordladder.connect(address, **tls).word_list, "english") == "BAD_TOKEN"

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from . import _private_server
-from ._columns import Column, batches, check_number, check_word
-from ._connection import Endpoint, retrying
+from ._columns import Column, batches, check_number, check_word, to_list
+from ._connection import Connection
+from ._endpoint import Endpoint, check_token
 from ._word_list import WordList
 from .v1 import wordladder_pb2 as pb
 
@@ -23,7 +24,8 @@ class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self.address = endpoint.address
         self._endpoint = endpoint
-        self._channel, self.stub = endpoint.open()
+        self._connection = Connection(endpoint, endpoint.read_credentials())
+        self.stub = self._connection.stub
         self._stop_server: Callable[[], object] = lambda: None
 
     def __enter__(self) -> Self:
@@ -34,14 +36,15 @@ class Client:
 
     def close(self) -> None:
         """Closes the connection, and ends the server if it is a private one."""
-        self._channel.close()
+        self._connection.close()
         self._stop_server()
 
     def word_list(self, name: str) -> WordList:
         """The present version of a list, or with "name@version", that version."""
         check_word("name", name)
-        found = retrying(lambda: self.stub.GetWordList(pb.GetWordListRequest(name=name))).word_list
-        return WordList(self._endpoint, found.name, found.version, self.stub)
+        request = pb.GetWordListRequest(name=name)
+        found = self._connection.retrying(lambda stub: stub.GetWordList(request)).word_list
+        return WordList(self._endpoint, found.name, found.version, self._connection)
 
     def register(
         self,
@@ -64,7 +67,7 @@ class Client:
         check_word("separator", separator)
         column, digraphs = Column("words", words), Column("letters", letters)
         digraphs.check()
-        numbered = enumerate(() if rarities is None else rarities)
+        numbered = enumerate(() if rarities is None else to_list("rarities", "numbers", rarities))
         rated = [check_number(f"rarities[{at}]", rarity) for at, rarity in numbered]
         if rarities is not None and len(rated) != len(column.words):
             raise ValueError(f"there are {len(column.words)} words and {len(rated)} rarities")
@@ -91,8 +94,8 @@ class Client:
             *batches(part, _WORDS_PER_PART, column),
             pb.RegisterWordListRequest(commit=True),
         ]
-        made = retrying(lambda: self.stub.RegisterWordList(iter(parts))).word_list
-        return WordList(self._endpoint, made.name, made.version, self.stub)
+        made = self._connection.retrying(lambda stub: stub.RegisterWordList(iter(parts))).word_list
+        return WordList(self._endpoint, made.name, made.version, self._connection)
 
 
 def local(*, workers: int | None = None, max_memory: int | str | None = None) -> Client:
@@ -115,6 +118,7 @@ def connect(
     address: str = "127.0.0.1:50051",
     *,
     token: str | None = None,
+    token_file: File = None,
     tls_ca: File = None,
     tls_name: str | None = None,
     client_cert: File = None,
@@ -123,18 +127,29 @@ def connect(
     """Connects to "HOST:PORT", or to several replicas as "ipv4:ADDRESS:PORT,ADDRESS:PORT".
 
     It uses TLS if the address starts with "https://" or a PEM file is given. `tls_name` is the
-    name in the server's certificate, if that is not the address's host.
+    name in the server's certificate, if that is not the address's host. Several addresses need it.
+
+    The token is the first line of `token_file`. A list from a client that was given the `token`
+    itself cannot be pickled.
     """
     check_word("address", address)
-    if token is not None:
-        check_word("token", token)
+    if token is not None and token_file is not None:
+        raise ValueError("give token or token_file, not both")
     if (client_cert is None) != (client_key is None):
         raise ValueError("client_cert and client_key go together")
-    ca, key, cert = (
-        Path(it).read_bytes() if it else None for it in (tls_ca, client_key, client_cert)
+    endpoint = Endpoint(
+        address.removeprefix("https://").removeprefix("http://").removesuffix("/"),
+        token=None if token is None else check_token("token", token),
+        token_file=_absolute(token_file),
+        has_tls=address.startswith("https://") or any((tls_ca, client_cert, tls_name)),
+        tls_name=tls_name,
+        tls_ca=_absolute(tls_ca),
+        client_key=_absolute(client_key),
+        client_cert=_absolute(client_cert),
     )
-    has_tls = address.startswith("https://") or any((tls_ca, client_cert, tls_name))
-    address = address.removeprefix("https://").removeprefix("http://").removesuffix("/")
-    return Client(
-        Endpoint(address, token and token.strip(), (ca, key, cert) if has_tls else None, tls_name)
-    )
+    return Client(endpoint)
+
+
+def _absolute(file: File) -> Path | None:
+    """A worker may run in another folder. Links are not followed, since a secret's can change."""
+    return Path(file).absolute() if file else None

@@ -1,11 +1,13 @@
 """Checks columns of words, and cuts them into requests that fit a message."""
 
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from google.protobuf.message import Message
 
 M = TypeVar("M", bound=Message)
+T = TypeVar("T")
 
 # Three quarters of a message's 4 MiB are left for a matrix's other side and the words to avoid.
 _MAX_BYTES = 1 << 20
@@ -15,15 +17,20 @@ class Column:
     """The words of one argument. To save time, they are checked only if a request fails."""
 
     def __init__(self, name: str, words: Iterable[str]) -> None:
-        is_flat = isinstance(words, Iterable) and getattr(words, "ndim", 1) == 1
-        if isinstance(words, str | bytes) or not is_flat:
-            raise TypeError(f"{name} must be a column of words, not {type(words).__name__}")
-        self.name = name
-        self.words: list[str] = words.tolist() if hasattr(words, "tolist") else list(words)
+        self.name, self.words = name, to_list(name, "words", words)
 
     def check(self) -> None:
         for position, word in enumerate(self.words):
             check_word(f"{self.name}[{position}]", word)
+
+
+def to_list(name: str, kind: str, column: Iterable[T]) -> list[T]:
+    """Gives a column's plain Python values. Iterating over Arrow's would give its own scalars."""
+    is_flat = isinstance(column, Iterable) and getattr(column, "ndim", 1) == 1
+    if isinstance(column, str | bytes) or not is_flat:
+        raise TypeError(f"{name} must be a column of {kind}, not {type(column).__name__}")
+    convert = getattr(column, "to_pylist", None) or getattr(column, "tolist", None)
+    return convert() if convert else list(column)
 
 
 def check_word(name: str, word: str) -> None:
@@ -36,11 +43,13 @@ def check_word(name: str, word: str) -> None:
 
 
 def check_number(name: str, number: int) -> int:
-    if not hasattr(number, "__index__"):
-        raise TypeError(f"{name} must be a whole number, not {number!r:.40}")
+    try:
+        number = operator.index(number)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {number!r:.40}") from None
     if not 0 <= number < 1 << 32:
         raise ValueError(f"{name} must be from 0 to 2**32 - 1, not {number}")
-    return int(number)
+    return number
 
 
 def batches(build: Callable[[slice], M], rows: int, *columns: Column) -> Iterator[M]:

@@ -2,35 +2,44 @@
 
 import json
 import random
+import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import grpc
 from google.rpc import error_details_pb2  # type: ignore[import-untyped]
 from grpc_status import rpc_status
 
+from ._endpoint import Credentials, Endpoint
 from .v1.wordladder_pb2_grpc import WordLadderServiceStub
 
 T = TypeVar("T")
 
-_SERVICE_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "methodConfig": [
-        {
-            "name": [{"service": "wordladder.v1.WordLadderService"}],
-            "retryPolicy": {
-                "maxAttempts": 5,
-                "initialBackoff": "0.25s",
-                "maxBackoff": "2s",
-                "backoffMultiplier": 2,
-                "retryableStatusCodes": ["UNAVAILABLE"],
-            },
-        }
-    ],
+_CHANNEL_OPTIONS = {
+    # Without pings, a call to a frozen server would wait for good. With these it fails in 30 s.
+    "grpc.keepalive_time_ms": 20_000,
+    "grpc.keepalive_timeout_ms": 10_000,
+    "grpc.http2.ping_timeout_ms": 10_000,
+    "grpc.http2.max_pings_without_data": 0,
+    # gRPC would wait up to 120 s to try a server again, and 30 s to look up where it has moved.
+    "grpc.max_reconnect_backoff_ms": 1000,
+    "grpc.dns_min_time_between_resolutions_ms": 1000,
 }
-_RETRY_SECONDS = 5
+_GRPC_RETRIES = {
+    "name": [{"service": "wordladder.v1.WordLadderService"}],
+    "retryPolicy": {
+        "maxAttempts": 5,
+        "initialBackoff": "0.25s",
+        "maxBackoff": "2s",
+        "backoffMultiplier": 2,
+        "retryableStatusCodes": ["UNAVAILABLE"],
+    },
+}
+# The seconds between attempts. It is attempts that are limited, and not time, because an attempt
+# can spend 30 s on a frozen replica.
+_PAUSES = (0.25, 1, 3, 6)
+_LOOPBACK = re.compile(r"(ipv[46]:|dns:/*)?(127\.[\d.]+|localhost|\[::1\])(:\d+)?")
 
 
 class Error(Exception):
@@ -43,25 +52,6 @@ class Error(Exception):
 
     def __str__(self) -> str:
         return f"{self.args[0]} ({self.reason})"
-
-
-def retrying(attempt: Callable[[], T]) -> T:
-    """Makes a call until it succeeds. gRPC's own retries leave out a large request, and a stream
-    that has begun to answer, so this repeats those."""
-    pause, give_up_at = 0.25, None
-    while True:
-        try:
-            return attempt()
-        except grpc.RpcError as failure:
-            info, status = error_details_pb2.ErrorInfo(), rpc_status.from_call(failure)  # type: ignore[arg-type]
-            if status is None or not any(detail.Unpack(info) for detail in status.details):
-                info.reason = failure.code().name
-            may_pass = failure.code() == grpc.StatusCode.UNAVAILABLE or info.reason == "OVERLOADED"
-            give_up_at = give_up_at or time.monotonic() + _RETRY_SECONDS
-            if not may_pass or time.monotonic() > give_up_at:
-                raise Error(failure.details() or "the call failed", info.reason) from None
-        time.sleep(pause * random.uniform(0.5, 1))
-        pause *= 2
 
 
 class _Token(
@@ -83,28 +73,69 @@ class _Token(
     intercept_stream_unary = intercept_stream_stream = _intercept  # type: ignore[assignment]
 
 
-@dataclass(frozen=True)
-class Endpoint:
-    """All that it takes to reach a server, in a form that pickles."""
+class Connection:
+    """Two stubs of one server, so that no call is retried twice over. gRPC retries the calls of
+    `stub`, and `retrying` those of `bare_stub`. Neither connects before its first call."""
 
-    address: str
-    token: str | None = field(default=None, repr=False)
-    # The authorities, the client's key and its certificate. `None` means no TLS.
-    tls: tuple[bytes | None, bytes | None, bytes | None] | None = field(default=None, repr=False)
-    authority: str | None = None
+    def __init__(self, endpoint: Endpoint, credentials: Credentials) -> None:
+        self._endpoint, self._credentials = endpoint, credentials
+        self._channel = _channel(endpoint, credentials, [_GRPC_RETRIES])
+        self.stub = WordLadderServiceStub(self._channel)
+        self._open_bare_channel()
 
-    def open(self) -> tuple[grpc.Channel, WordLadderServiceStub]:
-        options: list[tuple[str, Any]] = [("grpc.service_config", json.dumps(_SERVICE_CONFIG))]
-        # grpcio would send a whole list of addresses as the host's name, which a server refuses.
-        if self.authority or "," in self.address:
-            options.append(("grpc.default_authority", self.authority or "localhost"))
-        if self.address.startswith(("127.", "localhost:", "[::1]")):
-            options.append(("grpc.enable_http_proxy", 0))
-        if self.tls:
-            credentials = grpc.ssl_channel_credentials(*self.tls)
-            channel = grpc.secure_channel(self.address, credentials, options)
-        else:
-            channel = grpc.insecure_channel(self.address, options)
-        if self.token is not None:
-            channel = grpc.intercept_channel(channel, _Token(self.token))
-        return channel, WordLadderServiceStub(channel)
+    def _open_bare_channel(self) -> None:
+        self._bare_channel = _channel(self._endpoint, self._credentials, [])
+        self.bare_stub = WordLadderServiceStub(self._bare_channel)
+
+    def close(self) -> None:
+        self._channel.close()
+        self._bare_channel.close()
+
+    def retrying(self, attempt: Callable[[WordLadderServiceStub], T]) -> T:
+        """Repeats a call while its failure may pass. gRPC's own retries would leave out a large
+        request, and a stream that has begun to answer."""
+        retries = 0
+        while True:
+            try:
+                return attempt(self.bare_stub)
+            except grpc.RpcError as failure:
+                reason = _reason(failure)
+                if reason == "UNAVAILABLE" and retries == 0:
+                    # A channel waits up to 120 s to look up a name that had no address, and no
+                    # option shortens that. The old channel closes when its last call ends.
+                    self._open_bare_channel()
+                may_pass = failure.code() == grpc.StatusCode.UNAVAILABLE or reason == "OVERLOADED"
+                if not may_pass or retries == len(_PAUSES):
+                    raise Error(failure.details() or "the call failed", reason) from None
+            time.sleep(_PAUSES[retries] * random.uniform(0.8, 1.2))
+            retries += 1
+
+
+def _reason(failure: grpc.RpcError) -> str:
+    info, status = error_details_pb2.ErrorInfo(), rpc_status.from_call(failure)  # type: ignore[arg-type]
+    has_info = status is not None and any(detail.Unpack(info) for detail in status.details)
+    return str(info.reason) if has_info else failure.code().name
+
+
+def _channel(endpoint: Endpoint, credentials: Credentials, methods: list[Any]) -> grpc.Channel:
+    config = {"loadBalancingConfig": [{"round_robin": {}}], "methodConfig": methods}
+    options = [*_CHANNEL_OPTIONS.items(), ("grpc.service_config", json.dumps(config))]
+    # gRPC takes a list of addresses for one host's name. A server refuses that name, a proxy cannot
+    # connect to it, and `no_proxy` never matches it.
+    is_list = "," in endpoint.address
+    if is_list and endpoint.has_tls and not endpoint.tls_name:
+        raise ValueError("with several addresses, TLS needs tls_name, the name in the certificates")
+    if is_list or endpoint.tls_name:
+        options.append(("grpc.default_authority", endpoint.tls_name or "localhost"))
+    if is_list or _LOOPBACK.fullmatch(endpoint.address):
+        options.append(("grpc.enable_http_proxy", 0))
+    if endpoint.has_tls:
+        tls = grpc.ssl_channel_credentials(
+            credentials.tls_ca, credentials.client_key, credentials.client_cert
+        )
+        channel = grpc.secure_channel(endpoint.address, tls, options)
+    else:
+        channel = grpc.insecure_channel(endpoint.address, options)
+    if credentials.token:
+        channel = grpc.intercept_channel(channel, _Token(credentials.token))
+    return channel

@@ -7,7 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from ._connection import Endpoint, Error
+from ._connection import Error
+from ._endpoint import Endpoint
 
 
 def _binary() -> str:
@@ -53,7 +54,7 @@ def start(flags: list[str]) -> tuple[subprocess.Popen[str], Endpoint]:
         except BaseException:
             stop(process, os.getpid())
             raise
-    return process, Endpoint(line.split()[-1], token)
+    return process, Endpoint(line.split()[-1], has_tls=False, token=token, is_private=True)
 
 
 def stop(process: subprocess.Popen[str], owner: int) -> None:

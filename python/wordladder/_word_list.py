@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._columns import Column, batches, check_number, check_word
-from ._connection import Endpoint, retrying
+from ._connection import Connection
+from ._endpoint import Credentials, Endpoint
 from .v1 import wordladder_pb2 as pb
 from .v1.wordladder_pb2_grpc import WordLadderServiceStub
 
@@ -27,19 +28,26 @@ _CALLS_IN_FLIGHT = 3
 class WordList:
     """One version of a list. If the list is changed, calls fail with "VERSION_MISMATCH".
 
-    It pickles as its server's address, its credentials and its version, so Dask, Ray and Spark can
-    send it to their workers. The pickle holds any token and key in the clear.
+    It pickles as its server's address, the paths of its credentials and its version, so Dask, Ray
+    and Spark can send it to their workers. Each worker reads those files for itself.
 
     A length counts a ladder's words, and is 0 if there is none. `avoid` and `max_rarity` leave
     words out of the list for one call.
     """
 
     def __init__(
-        self, endpoint: Endpoint, name: str, version: str, stub: WordLadderServiceStub | None = None
+        self, endpoint: Endpoint, name: str, version: str, connection: Connection | None = None
     ) -> None:
         self.name, self.version = name, version
         self._endpoint, self._pinned = endpoint, f"{name}@{version}"
-        self._stub = stub or _shared_stub(endpoint, os.getpid())
+        self._connection = connection
+
+    def _connect(self) -> Connection:
+        # The files are not read before a call, since a scheduler unpickles a list but lacks them.
+        if self._connection is None:
+            credentials = self._endpoint.read_credentials()
+            self._connection = _shared_connection(self._endpoint, credentials, os.getpid())
+        return self._connection
 
     def __reduce__(self) -> tuple[type["WordList"], tuple[Endpoint, str, str]]:
         return WordList, (self._endpoint, self.name, self.version)
@@ -105,7 +113,9 @@ class WordList:
             requests = batches(
                 lambda at: pb.SolvePackedRequest(begins=rows.words[at]), height, rows
             )
-            for parts in _pipelined(self._stub.SolvePacked, requests, shared):
+            for parts in _pipelined(
+                self._connect(), lambda stub: stub.SolvePacked, requests, shared
+            ):
                 band = _joined((part.ladder_lengths for part in parts), np.int32).reshape(-1, width)
                 matrix[top : top + len(band), left : left + width] = band
                 top += len(band)
@@ -127,7 +137,8 @@ class WordList:
         requests = batches(lambda at: pb.MeasureWordsRequest(words=given.words[at]), _ROWS, given)
         if words is None:
             requests = iter([pb.MeasureWordsRequest(all_words=True)])
-        parts = list(itertools.chain(*_pipelined(self._stub.MeasureWords, requests, shared)))
+        calls = _pipelined(self._connect(), lambda stub: stub.MeasureWords, requests, shared)
+        parts = list(itertools.chain.from_iterable(calls))
         reach = _joined((part.reach_counts for part in parts), np.int64)
         moves = _joined((part.move_sums for part in parts), np.int64)
         return {
@@ -143,7 +154,7 @@ class WordList:
     def graph(self) -> tuple[list[str], NDArray[np.int32]]:
         """The words, and an array with a row of two positions among them for each edge."""
         request = pb.ExportGraphRequest(word_list=self._pinned)
-        (parts,) = _pipelined(self._stub.ExportGraph, [request], request)
+        (parts,) = _pipelined(self._connect(), lambda stub: stub.ExportGraph, [request], request)
         sources = _joined((part.edge_sources for part in parts), np.int32)
         targets = _joined((part.edge_targets for part in parts), np.int32)
         return [word for part in parts for word in part.words], np.column_stack([sources, targets])
@@ -158,13 +169,14 @@ class WordList:
             lambda at: pb.SolvePackedRequest(begins=a.words[at], ends=b.words[at]), _ROWS, a, b
         )
         shared = pb.SolvePackedRequest(word_list=self._pinned, options=options)
-        return itertools.chain.from_iterable(_pipelined(self._stub.SolvePacked, requests, shared))
+        calls = _pipelined(self._connect(), lambda stub: stub.SolvePacked, requests, shared)
+        return itertools.chain.from_iterable(calls)
 
 
 @functools.lru_cache(maxsize=16)
-def _shared_stub(endpoint: Endpoint, _process: int) -> WordLadderServiceStub:
-    """A worker unpickles a list for each of its tasks, and connects only once."""
-    return endpoint.open()[1]
+def _shared_connection(endpoint: Endpoint, credentials: Credentials, _process: int) -> Connection:
+    """A worker unpickles a list for each task, and connects anew only if the credentials change."""
+    return Connection(endpoint, credentials)
 
 
 def _options(
@@ -183,15 +195,18 @@ def _joined(parts: Iterable[Iterable[int]], dtype: Any) -> NDArray[Any]:  # noqa
 
 
 def _pipelined(
-    method: Callable[[Request], Iterator[Response]], requests: Iterable[Request], shared: Request
+    connection: Connection,
+    method: Callable[[WordLadderServiceStub], Callable[[Request], Iterator[Response]]],
+    requests: Iterable[Request],
+    shared: Request,
 ) -> Iterator[list[Response]]:
     """Adds the fields of `shared` to each request, and gives each one's responses, in order."""
     calls: deque[tuple[Any, Any]] = deque()
 
-    def read_first() -> list[Response]:
+    def read_first(stub: WordLadderServiceStub) -> list[Response]:
         request, call = calls[0]
         if call is None:
-            calls[0] = request, (call := method(request))
+            calls[0] = request, (call := method(stub)(request))
         try:
             return list(call)
         except Exception:
@@ -203,10 +218,10 @@ def _pipelined(
         while True:
             for request in itertools.islice(waiting, _CALLS_IN_FLIGHT - len(calls)):
                 request.MergeFrom(shared)
-                calls.append((request, method(request)))
+                calls.append((request, method(connection.bare_stub)(request)))
             if not calls:
                 return
-            responses = retrying(read_first)
+            responses = connection.retrying(read_first)
             calls.popleft()
             yield responses
     finally:
