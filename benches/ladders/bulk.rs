@@ -53,6 +53,7 @@ impl Bench {
                 word_list: self.work.list.clone(),
                 queries: vec![query],
                 options: options.clone(),
+                inline_list: None,
             };
             let queries = self.work.queries().take(CALLS);
             Vec::from_iter(queries.map(|query| Bytes::from(request(query).encode_to_vec())))
@@ -107,8 +108,11 @@ impl Bench {
 
     async fn solve(&self, queries: Vec<Query>, options: &SolveOptions) -> Result<Vec<Answer>> {
         let (word_list, options) = (self.work.list.clone(), Some(options.clone()));
-        let response =
-            self.server.api().solve(SolveRequest { word_list, queries, options }).await?;
+        let response = self
+            .server
+            .api()
+            .solve(SolveRequest { word_list, queries, options, inline_list: None })
+            .await?;
         Ok(response.into_inner().answers)
     }
 

@@ -122,6 +122,7 @@ fn lengths(list: &str, mut queries: impl Iterator<Item = Query>, batch: usize) -
         word_list: list.into(),
         queries: queries.by_ref().take(batch).collect(),
         options: Some(options(Detail::Length, Algorithm::Unspecified)),
+        inline_list: None,
     };
     (0..128).map(request).map(|request| request.encode_to_vec().into()).collect()
 }

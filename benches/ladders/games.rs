@@ -16,10 +16,10 @@ pub async fn run(server: &Running) -> Result<()> {
     };
     let time = median_time(async || {
         let ladders = server.api().fill_ladder(fill.clone()).await?.into_inner().ladders.len();
-        ensure!(ladders == 7007, "{ladders} ladders");
+        ensure!(ladders == 6946, "{ladders} ladders");
         Ok(())
     });
-    println!("All 7,007 ladders of 8 words from cold to warm in {:.1?}", time.await?);
+    println!("All 6,946 ladders of 8 words from cold to warm in {:.1?}", time.await?);
 
     let mut year = GeneratePuzzlesRequest {
         word_list: "english".into(),

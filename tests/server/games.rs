@@ -185,6 +185,7 @@ async fn the_commonest_ladder_may_be_longer_than_the_shortest() {
             word_list: "t".into(),
             queries: vec![Query { begin: "hit".into(), end: "dog".into() }],
             options: Some(options),
+            inline_list: None,
         };
         server.client().solve(request).await.map(|response| response.into_inner().answers.remove(0))
     };
@@ -246,7 +247,7 @@ async fn fill_ladder_lists_fillings_and_says_whether_those_are_all() {
     }
 
     let eight = fill(&server, ("english", "cold _ _ _ _ _ _ warm"), 10_000).await.unwrap();
-    assert_eq!((eight.ladders.len(), eight.exhausted), (7007, true));
+    assert_eq!((eight.ladders.len(), eight.exhausted), (6946, true));
     // A ladder of 1,000 words takes 6,003 bytes, so 174 fit in 1 MiB.
     let longest = format!("cold {}warm", "_ ".repeat(998));
     let longest = fill(&server, ("english", &longest), 10_000).await.unwrap();

@@ -188,7 +188,12 @@ impl Api {
     ) -> Result<SolveResponse, Status> {
         Ok(self
             .client()
-            .solve(SolveRequest { word_list: list.into(), queries, options: Some(options) })
+            .solve(SolveRequest {
+                word_list: list.into(),
+                queries,
+                options: Some(options),
+                inline_list: None,
+            })
             .await?
             .into_inner())
     }

@@ -73,8 +73,12 @@ async fn repeated_fields_are_counted() {
 async fn no_message_passes_four_mebibytes() {
     let server = start().await;
     let huge = vec![query(&"a".repeat(4 << 20), "b")];
-    let request =
-        SolveRequest { word_list: "english".into(), queries: huge.clone(), options: None };
+    let request = SolveRequest {
+        word_list: "english".into(),
+        queries: huge.clone(),
+        options: None,
+        inline_list: None,
+    };
     fails(server.client().solve(request.clone()).await, Code::OutOfRange, "LIMIT_EXCEEDED");
     fails(
         server.client().send_compressed(CompressionEncoding::Zstd).solve(request).await,

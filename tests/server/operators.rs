@@ -250,7 +250,7 @@ async fn a_deadline_stops_the_normalizing_and_splitting_of_words() {
         EditWordListRequest { word_list: "t".into(), add: add.clone(), ..Default::default() };
     api.client().edit_word_list(hurried(edit)).await.unwrap_err();
     api.client().register_word_list(hurried(upload(add))).await.unwrap_err();
-    let solve = SolveRequest { word_list: "t".into(), queries, options: None };
+    let solve = SolveRequest { word_list: "t".into(), queries, options: None, inline_list: None };
     api.client().solve(hurried(solve)).await.unwrap_err();
 
     let before = process.cpu_ticks();

@@ -84,6 +84,7 @@ async fn gzip_deflate_and_zstd_are_accepted() {
             word_list: "english".into(),
             queries: vec![query("cold", "warm")],
             options: None,
+            inline_list: None,
         };
         let reply = server.client().send_compressed(encoding).solve(request).await.unwrap();
         assert_eq!(reply.get_ref().answers[0].ladder_length, 5);
@@ -183,7 +184,7 @@ async fn a_badly_framed_message_is_refused() {
 async fn a_deadline_ends_a_unary_call_and_its_work() {
     let server = start().await;
     let SolveStreamRequest { word_list, queries, options } = server.heavy_batch().await;
-    let message = SolveRequest { word_list, queries, options }.encode_to_vec();
+    let message = SolveRequest { word_list, queries, options, inline_list: None }.encode_to_vec();
     let body = [&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat();
     // tonic's channel would enforce the deadline itself, and hide what the server does.
     let socket = tokio::net::TcpStream::connect(&server.address).await.unwrap();

@@ -18,6 +18,7 @@ fn large() -> SolveRequest {
         word_list: "english".into(),
         queries: vec![query("cold", "warm"); 40_000],
         options: None,
+        inline_list: None,
     }
 }
 

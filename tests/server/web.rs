@@ -71,7 +71,8 @@ async fn a_full_batch_gets_grpcs_answers_in_every_form() {
     let server = start().await;
     let pairs = [("cold", "warm"), ("é\"", "warm"), ("", "x"), ("warm", "warm")].repeat(25_000);
     let queries = pairs.iter().map(|(begin, end)| query(begin, end)).collect();
-    let request = SolveRequest { word_list: "english".into(), queries, options: None };
+    let request =
+        SolveRequest { word_list: "english".into(), queries, options: None, inline_list: None };
     let expected = server.client().solve(request.clone()).await.unwrap().into_inner();
 
     let binary = [("content-type", "application/proto"), ("accept-encoding", "br, gzip;q=0")];

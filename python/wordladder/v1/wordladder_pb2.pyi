@@ -841,27 +841,67 @@ class Answer(_message.Message):
 Global___Answer: _TypeAlias = Answer  # noqa: Y015
 
 @_typing.final
+class InlineWordList(_message.Message):
+    """Words for one call alone, read as an upload of them would be. Nothing is
+    stored or precomputed, and a token that may only read may send them.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORDS_FIELD_NUMBER: _builtins.int
+    RULES_FIELD_NUMBER: _builtins.int
+    ALPHABET_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 100,000. None is valid."""
+
+    @_builtins.property
+    def rules(self) -> Global___Rules: ...
+    @_builtins.property
+    def alphabet(self) -> Global___Alphabet: ...
+    def __init__(
+        self,
+        *,
+        words: _abc.Iterable[_builtins.str] | None = ...,
+        rules: Global___Rules | None = ...,
+        alphabet: Global___Alphabet | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["alphabet", b"alphabet", "rules", b"rules"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alphabet", b"alphabet", "rules", b"rules", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InlineWordList: _TypeAlias = InlineWordList  # noqa: Y015
+
+@_typing.final
 class SolveRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     WORD_LIST_FIELD_NUMBER: _builtins.int
     QUERIES_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
+    INLINE_LIST_FIELD_NUMBER: _builtins.int
     word_list: _builtins.str
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]: ...
     @_builtins.property
     def options(self) -> Global___SolveOptions: ...
+    @_builtins.property
+    def inline_list(self) -> Global___InlineWordList:
+        """In place of word_list. Setting both is INVALID_ARGUMENT."""
+
     def __init__(
         self,
         *,
         word_list: _builtins.str = ...,
         queries: _abc.Iterable[Global___Query] | None = ...,
         options: Global___SolveOptions | None = ...,
+        inline_list: Global___InlineWordList | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["inline_list", b"inline_list", "options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "queries", b"queries", "word_list", b"word_list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["inline_list", b"inline_list", "options", b"options", "queries", b"queries", "word_list", b"word_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
