@@ -16,9 +16,11 @@ use crate::{
         word::Collector,
     },
     memory::Budget,
+    scheduler::{
+        turn::Turn,
+        work::{CancelFlag, WorkMeter, finish},
+    },
     server::{english_words, failed},
-    turn::Turn,
-    work::{CancelFlag, WorkMeter, finish},
 };
 
 /// A word list that solves ladders on the calling thread, with the same answers as a server.

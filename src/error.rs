@@ -7,8 +7,8 @@ use crate::{
     limits::LimitExceeded,
     memory::OutOfMemory,
     name::{BadName, ListName},
+    scheduler::work::Interrupted,
     store::{ConditionalChange, Damage, Unavailable},
-    work::Interrupted,
 };
 
 /// Why a call failed. A client's text appears only escaped, and cut short by [`excerpt`].

@@ -30,14 +30,11 @@ mod error;
 mod limits;
 mod memory;
 mod name;
-mod pool;
 pub mod proto;
 mod scheduler;
 mod server;
 mod service;
 mod store;
-mod turn;
-mod work;
 
 pub use dictionary::Dictionary;
 pub use server::{Config, Credentials, Error, Running, Server, Spelling};

@@ -12,8 +12,8 @@ use crate::{
     error::Error,
     memory::Budget,
     name::{ListName, split_version},
+    scheduler::work::CancelFlag,
     store::{ConditionalChange, Precondition, Refusal},
-    work::CancelFlag,
 };
 
 /// After each lost race, and between looks at a claim, an edit waits for a random part of this.

@@ -33,7 +33,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 use warming::DistanceWarmer;
-pub use workspace::Workspace;
+pub use workspace::Checkout;
 
 use crate::{
     engine::{
@@ -43,10 +43,8 @@ use crate::{
     error::{Error, excerpt},
     memory::Budget,
     name::{ListName, split_version},
-    pool::BlockingPool,
-    scheduler::Scheduler,
+    scheduler::{pool::BlockingPool, queue::Scheduler, work::CancelFlag},
     store::{ETag, Store, Unavailable},
-    work::CancelFlag,
 };
 
 /// How many stored lists may be read and indexed at once.

@@ -15,8 +15,7 @@ use crate::{
         distance::{Choice, Plan, Precomputed},
         index::Component,
     },
-    turn::Signals,
-    work::Interrupted,
+    scheduler::{turn::Signals, work::Interrupted},
 };
 
 /// Building takes about one unit of work for each pair of nodes. Distances are wanted once searches

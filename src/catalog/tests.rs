@@ -11,7 +11,7 @@ use crate::{
         testing::{self, Reference, every_word},
         word::Rules,
     },
-    work::{WorkMeter, finish},
+    scheduler::work::{WorkMeter, finish},
 };
 
 /// Each length has a component of its own, unless a letter may be added or dropped.
@@ -22,8 +22,7 @@ fn vocabulary() -> Vec<String> {
 fn first_ladders(list: &List, pairs: &[[String; 2]]) -> Vec<Option<Vec<String>>> {
     let queries = Queries::Pairs(pairs.as_flattened().iter().collect());
     let question = Question { detail: Detail::FirstLadder, algorithm: Algorithm::Fastest };
-    let (mut workspace, filter, mut ladders) =
-        (Workspace::new(list), Filter::default(), Vec::new());
+    let (mut workspace, filter, mut ladders) = (Checkout::new(list), Filter::default(), Vec::new());
     let mut solver = workspace.solver(&filter, WorkMeter::unlimited());
     finish(solver.solve(&queries, 0..pairs.len(), question, |answer| {
         ladders.push(match answer {

@@ -24,9 +24,11 @@ use super::{
 use crate::{
     engine::distance::{MAX_TABLE_NODES, Plan, Precomputed, SMALL_TABLE_NODES},
     memory::{Budget, Lease},
-    scheduler::Scheduler,
-    turn::{Signals, Turn},
-    work::Interrupted,
+    scheduler::{
+        queue::Scheduler,
+        turn::{Signals, Turn},
+        work::Interrupted,
+    },
 };
 
 /// Builds take under a second up to the first size, seconds up to the second, and minutes beyond.

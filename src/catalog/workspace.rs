@@ -9,7 +9,7 @@ use super::list::{Content, List};
 use crate::{
     engine::{Filter, Scratch, Solver, distance::Pins},
     memory::Lease,
-    work::{JobReport, WorkMeter},
+    scheduler::work::{JobReport, WorkMeter},
 };
 
 /// A thread keeps no more scratch space than this, which serves components of 100,000 words. More
@@ -30,14 +30,14 @@ pub struct Space {
 }
 
 /// What a [`Solver`] borrows while it works on a list.
-pub struct Workspace<'a> {
+pub struct Checkout<'a> {
     content: &'a Arc<Content>,
     /// This goes to whichever thread drops the workspace.
     space: Option<Box<Space>>,
     report: Option<Arc<JobReport>>,
 }
 
-impl<'a> Workspace<'a> {
+impl<'a> Checkout<'a> {
     /// Takes the list's spare space or else this thread's, unless paused jobs have them.
     pub fn new(list: &'a List) -> Self {
         let spare = list.spare_space.lock().pop();
@@ -51,7 +51,7 @@ impl<'a> Workspace<'a> {
     }
 }
 
-impl Drop for Workspace<'_> {
+impl Drop for Checkout<'_> {
     fn drop(&mut self) {
         let Some(mut space) = self.space.take() else { return };
         space.pins.release(|component, demand| {

@@ -8,7 +8,7 @@ use super::{
     index::Index,
     word::{RawWords, WordSet},
 };
-use crate::work::WorkMeter;
+use crate::scheduler::work::WorkMeter;
 
 /// The words that a request leaves out, resolved to ids once.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use crate::{
         index::Index,
         word::{RawWords, WordError, normalize},
     },
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// A valid word in normal form.

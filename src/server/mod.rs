@@ -24,7 +24,7 @@ use crate::{
     limits::LIMITS,
     memory::Budget,
     proto,
-    scheduler::Scheduler,
+    scheduler::queue::Scheduler,
     service::{
         Service,
         call::{Calls, QueryWorkers},

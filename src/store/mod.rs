@@ -21,7 +21,7 @@ pub use format::{Damage, EncodedList};
 pub use queue::Unavailable;
 use queue::{MAX_REQUESTS, RequestQueue};
 
-use crate::{name::ListName, pool::BlockingPool};
+use crate::{name::ListName, scheduler::pool::BlockingPool};
 
 const EXTENSION: &str = ".wordlist";
 /// How long a request that transfers no list may take, retries included.

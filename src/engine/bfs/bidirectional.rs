@@ -3,7 +3,7 @@
 use super::Bfs;
 use crate::{
     engine::{Node, index::Component},
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// Two searches that grow towards each other, the one with the smaller frontier first.

@@ -23,8 +23,7 @@ use crate::{
         prefetch::prefetch,
     },
     memory::Allowance,
-    turn::Turn,
-    work::Interrupted,
+    scheduler::{turn::Turn, work::Interrupted},
 };
 
 #[derive(Clone, Copy, Default)]

@@ -6,8 +6,7 @@ use parking_lot::Mutex;
 
 use crate::{
     engine::{Node, bfs::Bfs, index::Component},
-    turn::Turn,
-    work::Interrupted,
+    scheduler::{turn::Turn, work::Interrupted},
 };
 
 /// Shortest-path trees sampled to order the hubs. Four times as many make labels 2% smaller.

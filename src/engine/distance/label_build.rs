@@ -20,8 +20,7 @@ use super::{
 use crate::{
     engine::{Node, bfs::MultiSourceBfs, index::Component},
     memory::Allowance,
-    turn::Turn,
-    work::Interrupted,
+    scheduler::{turn::Turn, work::Interrupted},
 };
 
 /// The nodes that a thread takes at a time.

@@ -14,8 +14,7 @@ use super::{
 };
 use crate::{
     engine::{Node, prefetch::prefetch},
-    turn::Turn,
-    work::Interrupted,
+    scheduler::{turn::Turn, work::Interrupted},
 };
 
 /// The step from a hub to itself. It comes after every edge.

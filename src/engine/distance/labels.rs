@@ -50,7 +50,7 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// The work of reading one word's label, for [`WorkMeter`](crate::work::WorkMeter).
+    /// The work of reading one word's label, for [`WorkMeter`](crate::scheduler::work::WorkMeter).
     pub const COST: usize = 256;
 
     pub fn len(&self) -> usize {

@@ -12,8 +12,10 @@ use super::{
 use crate::{
     engine::{Node, bfs::BidirectionalBfs, index::Component},
     memory::{Allowance, Lease},
-    turn::Turn,
-    work::{self, Interrupted, WorkMeter},
+    scheduler::{
+        turn::Turn,
+        work::{self, Interrupted, WorkMeter},
+    },
 };
 
 /// Up to this size a table with steps (128 MiB) builds in a fraction of a second, and is far

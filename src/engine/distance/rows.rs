@@ -9,8 +9,7 @@ use crate::{
         bfs::{MultiSourceBfs, SourceSet},
         index::Component,
     },
-    turn::Turn,
-    work::Interrupted,
+    scheduler::{turn::Turn, work::Interrupted},
 };
 
 /// Reports each node with the sources that are some moves from it, from 0 moves to under [`FAR`].

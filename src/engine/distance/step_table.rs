@@ -7,8 +7,7 @@ use super::rows::{each_distance, find_steps, search_bytes, steps_fit_a_byte};
 use crate::{
     engine::{Node, bfs::MultiSourceBfs, index::Component},
     memory::Allowance,
-    turn::Turn,
-    work::Interrupted,
+    scheduler::{turn::Turn, work::Interrupted},
 };
 
 /// The rows of steps that a thread fills between two checks of its turn.

@@ -9,8 +9,7 @@ use crate::{
         testing::{self, chain, every_word},
         word::Rules,
     },
-    turn::Turn,
-    work::Interrupted,
+    scheduler::{turn::Turn, work::Interrupted},
 };
 
 /// A technique that a test puts on a component whatever it costs, and the width of labels' heads.

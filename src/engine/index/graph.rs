@@ -8,7 +8,7 @@ use super::csr::{Csr, CsrView, PADDING};
 use crate::{
     engine::{Node, WordId},
     memory::{Budget, Lease},
-    work::{CancelFlag, Interrupted},
+    scheduler::work::{CancelFlag, Interrupted},
 };
 
 /// A pattern with more words than this stays a group, which a search visits once, because its

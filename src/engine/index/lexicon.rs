@@ -10,7 +10,7 @@ use super::{
 use crate::{
     engine::{WordId, word::WordSet},
     memory::Lease,
-    work::{CancelFlag, Interrupted},
+    scheduler::work::{CancelFlag, Interrupted},
 };
 
 /// A list's words, with the tables that look them up.

@@ -22,7 +22,7 @@ use split_word::SplitWord;
 use crate::{
     engine::{WordId, word::WordSet},
     memory::{Budget, Lease},
-    work::{CancelFlag, Interrupted},
+    scheduler::work::{CancelFlag, Interrupted},
 };
 
 /// Everything that is built from a list's words before it can answer.

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::{Index, graph::MAX_CLIQUE, lexicon::Lexicon, split_word::SplitWord};
 use crate::{
     engine::{WordId, word::is_move},
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// The work of one hash lookup, for [`WorkMeter`].

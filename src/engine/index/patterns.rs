@@ -17,7 +17,7 @@ use super::{
 use crate::{
     engine::{WordId, word::WordSet},
     memory::{Budget, Lease},
-    work::{CancelFlag, Interrupted},
+    scheduler::work::{CancelFlag, Interrupted},
 };
 
 /// Letters hashed by one task.

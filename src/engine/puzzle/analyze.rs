@@ -8,7 +8,7 @@ use crate::{
         bfs::{Bfs, BidirectionalBfs, MultiSourceBfs},
         index::Component,
     },
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// Bounds settle a real list's component in a few dozen searches. In a graph where every word looks

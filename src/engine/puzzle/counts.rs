@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::{
     engine::{Node, bfs::Bfs, index::Component},
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// The number of shortest paths from the source of a search to each node, saturating.

@@ -12,7 +12,7 @@ use crate::{
         filter::QueryFilter,
         index::{Component, Index},
     },
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// Chooses the begin and the end of each puzzle.

@@ -9,7 +9,7 @@ use crate::{
         testing::{self, Fixture, Sample, TextFilter, texts},
         word::Rules,
     },
-    work::finish,
+    scheduler::work::finish,
 };
 
 #[test]

@@ -14,7 +14,7 @@ use crate::{
         index::Component,
         prefetch::prefetch,
     },
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// The most queries in a block.

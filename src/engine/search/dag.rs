@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::Route;
 use crate::{
     engine::{Node, WordId},
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// Counts stop at the largest integer that every language holds exactly.

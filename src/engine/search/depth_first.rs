@@ -2,7 +2,7 @@
 
 use crate::{
     engine::{Node, bfs::Bfs, index::Component},
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// Leaves some ladder from one of `starts` to `end` in `path`, if there is one.

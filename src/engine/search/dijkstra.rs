@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use crate::{
     engine::{Node, WordId, index::Component},
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// A path's sum of rarities, above 32 bits that count its words. Adding and comparing costs

@@ -2,7 +2,7 @@
 
 use crate::{
     engine::{Node, bfs::Bfs, distance::FAR, index::Component},
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// Each node's moves to one end, under one filter.

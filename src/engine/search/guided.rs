@@ -10,7 +10,7 @@ use crate::{
         Node, bfs::BidirectionalBfs, deepening_balance::DeepeningBalance, distance::MAX_KNOWN,
         index::Component,
     },
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// A search between `starts` and `end` through the nodes that `allowed` passes.

@@ -8,7 +8,7 @@ use crate::{
         distance::{FAR, LabelBatch, LabelScratch, Labels, Oracle},
         index::Component,
     },
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// The work of a whole search for each word of a real list's component.

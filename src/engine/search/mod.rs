@@ -38,7 +38,7 @@ use super::{
     filter::QueryFilter,
     index::{Index, LetterSource, MoveFinder},
 };
-use crate::work::WorkMeter;
+use crate::scheduler::work::WorkMeter;
 
 /// How to search. All but the last give the same answers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,7 +72,7 @@ pub enum Shared<'a> {
 
 /// The working memory of a search, which its [`Route`] then borrows.
 #[derive(Default)]
-pub struct SearchScratch {
+pub struct SearchBuffers {
     pub bfs: BidirectionalBfs,
     pub dijkstra: BidirectionalDijkstra,
     pub moves: MoveFinder,
@@ -85,7 +85,7 @@ pub struct SearchScratch {
     unlisted: (String, Vec<WordId>),
 }
 
-impl SearchScratch {
+impl SearchBuffers {
     /// Drops what was kept from queries on another list or under another filter.
     pub fn forget(&mut self) {
         self.tree.forget();
@@ -141,7 +141,7 @@ impl<'a> Searcher<'a> {
         (begin, end): (Word<'_>, WordId),
         filter: QueryFilter<'_>,
         need: Need,
-        scratch: &'a mut SearchScratch,
+        scratch: &'a mut SearchBuffers,
         meter: &mut WorkMeter,
     ) -> Option<Route<'a>> {
         let (component, spent) = (self.index.graph.place(end).component, meter.spent());
@@ -160,12 +160,12 @@ impl<'a> Searcher<'a> {
         (begin, end): (Word<'_>, WordId),
         filter: QueryFilter<'_>,
         need: Need,
-        scratch: &'a mut SearchScratch,
+        scratch: &'a mut SearchBuffers,
         meter: &mut WorkMeter,
     ) -> Option<Route<'a>> {
         let (index, end_word, end) = (self.index, end, self.index.graph.place(end));
         scratch.find_starts(index, begin, end.component, filter, meter).await;
-        let SearchScratch { bfs, moves: finder, labels, tree, starts, path, .. } = scratch;
+        let SearchBuffers { bfs, moves: finder, labels, tree, starts, path, .. } = scratch;
         let (words, component) = (index.words(), index.graph.component(end.component));
         let allowed = |node| filter.allows(words, component.word(node));
         let route = |distances, starts, moves| {

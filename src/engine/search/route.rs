@@ -7,7 +7,7 @@ use crate::{
         distance::{CompactRow, FAR, LabelScratch, LabelSteps, Labels, LabelsToEnd, Oracle},
         index::Component,
     },
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// Distances to the end. They are exact wherever they are known, and known on every shortest ladder.

@@ -7,7 +7,7 @@ use crate::{
         bfs::Bfs,
         index::{Component, Index, LetterSource, MoveFinder},
     },
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// A search that finds each word's neighbors from its text.

@@ -5,7 +5,7 @@
 
 use crate::{
     engine::{Node, bfs::Bfs, index::Component},
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// A whole search costs about as much as this many bidirectional ones in a real list, or fewer.

@@ -138,7 +138,7 @@ mod tests {
 
     use crate::{
         engine::testing::{Fixture, Sample},
-        work::finish,
+        scheduler::work::finish,
     };
 
     #[test]

@@ -15,7 +15,7 @@ use crate::{
         },
         word::{RawWords, WordError},
     },
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// Lengths are worked out for a band of whole rows at a time, of up to this many cells.

@@ -22,14 +22,14 @@ use super::{
     distance::Distances,
     index::Index,
     query,
-    search::{Algorithm, LadderDag, SearchScratch, Searcher, Shared},
+    search::{Algorithm, LadderDag, SearchBuffers, Searcher, Shared},
 };
-use crate::work::WorkMeter;
+use crate::scheduler::work::WorkMeter;
 
 /// Working memory that one solver after another reuses. It grows to the largest component searched.
 #[derive(Default)]
 pub struct Scratch {
-    pub(super) search: SearchScratch,
+    pub(super) search: SearchBuffers,
     pub(super) dag: LadderDag,
     pub(super) ladder: Vec<WordId>,
     /// The size of the largest component of any list that it has served.

@@ -10,7 +10,7 @@ use crate::{
         testing::{self, Fixture, Reference, Sample, TextFilter},
         word::Rules,
     },
-    work::finish,
+    scheduler::work::finish,
 };
 
 const DETAILS: [Detail; 5] = [

@@ -8,7 +8,7 @@ use crate::{
         distance::{Forced, Pins, Precomputed},
         index::Index,
     },
-    work::{WorkMeter, finish},
+    scheduler::work::{WorkMeter, finish},
 };
 
 /// Words to avoid, and a greatest rarity.

@@ -16,7 +16,7 @@ use crate::{
         word::{Alphabet, Collector, Rules, WordSet},
     },
     memory::Budget,
-    work::CancelFlag,
+    scheduler::work::CancelFlag,
 };
 
 pub fn budget() -> Arc<Budget> {

@@ -37,7 +37,7 @@ use crate::{
     limits::LIMITS,
     memory::{Budget, Lease, OutOfMemory},
     name::{ListName, split_version},
-    scheduler::CallId,
+    scheduler::queue::CallId,
 };
 
 /// The longest that a timer runs, so that no duration overflows an `Instant`.

@@ -13,8 +13,10 @@ use super::{Call, overloaded};
 use crate::{
     audit::Caller,
     error::Error,
-    scheduler::{Owner, Progress, Scheduler},
-    work::{JobReport, WorkMeter, within_one_slice},
+    scheduler::{
+        queue::{Owner, Progress, Scheduler},
+        work::{JobReport, WorkMeter, within_one_slice},
+    },
 };
 
 /// The work that a job does before it pauses for the next job: a millisecond or two.

@@ -14,12 +14,12 @@ use crate::{
     limits::LIMITS,
     name::{ListName, split_version},
     proto,
+    scheduler::work::CancelFlag,
     service::{
         Service,
         call::{Buffer, Call, Requests, respond},
         wire::{Decode, UploadPart, rules},
     },
-    work::CancelFlag,
 };
 
 /// A part this small is read on the current thread, which is quicker than moving it to another.

@@ -11,7 +11,7 @@ use crate::{
     engine::{Filter, index::Index, word::RawWords},
     error::Error,
     proto,
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// A request message that has a filter somewhere in it.

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::stretch::Stretch;
 use crate::{
     engine::{Node, bfs::BidirectionalBfs, index::Component},
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// The work of placing a word or taking one back, and of trying one, for [`WorkMeter`].

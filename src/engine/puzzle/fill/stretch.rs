@@ -9,7 +9,7 @@ use crate::{
         bfs::Bfs,
         index::{Component, Graph},
     },
-    work::WorkMeter,
+    scheduler::work::WorkMeter,
 };
 
 /// The work of storing one distance, for [`WorkMeter`].

@@ -6,7 +6,7 @@ use crate::{
         testing::{self, Fixture, Sample, TextFilter},
         word::Rules,
     },
-    work::{WorkMeter, finish},
+    scheduler::work::{WorkMeter, finish},
 };
 
 const AMPLE: FillBounds = FillBounds { work: 100_000_000, distances: 1 << 20 };

@@ -17,7 +17,7 @@ use prost::Message;
 pub use puzzles::generate;
 
 use crate::{
-    catalog::{List, Workspace},
+    catalog::{Checkout, List},
     engine::{Solver, Word, WordId},
     error::{Error, excerpt},
     limits::{LIMITS, at_most},
@@ -40,8 +40,8 @@ pub async fn ask<R: Send + Sync + 'static, T: Send + 'static>(
         service.workers.run(call, (list.clone(), request), move |(list, request), mut meter| {
             Box::pin(async move {
                 let filter = request.filter.resolve(&list.index, &mut meter).await;
-                let mut workspace = Workspace::new(list);
-                answer(request, list, workspace.solver(&filter, meter)).await
+                let mut checkout = Checkout::new(list);
+                answer(request, list, checkout.solver(&filter, meter)).await
             })
         });
     job.await?

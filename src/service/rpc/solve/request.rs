@@ -7,11 +7,12 @@ use std::{
 
 use super::options::question;
 use crate::{
-    catalog::{List, Workspace},
+    catalog::{Checkout, List},
     engine::{Answer, Detail, Filter, Matrix, Queries, Question, word::RawWords},
     error::Error,
     memory::Lease,
     proto::Outcome,
+    scheduler::work::WorkMeter,
     service::{
         Service,
         call::Call,
@@ -20,7 +21,6 @@ use crate::{
             AnswerFormat, AnswerWriter, Batch, Decode, MessageWriter, PackedWriter, RawQueries,
         },
     },
-    work::WorkMeter,
 };
 
 /// A piece stops once its answers pass this size, and its other queries become a new piece.
@@ -89,8 +89,8 @@ impl Request {
         range: Range<usize>,
         meter: WorkMeter,
     ) -> EncodedAnswers {
-        let (words, mut workspace) = (self.list.index.words(), Workspace::new(&self.list));
-        let mut solver = workspace.solver(&self.filter, meter);
+        let (words, mut checkout) = (self.list.index.words(), Checkout::new(&self.list));
+        let mut solver = checkout.solver(&self.filter, meter);
         let ladders = if self.question.detail == Detail::Length { 0 } else { range.len() };
         let word_bytes = (ladders * USUAL_LADDER_BYTES).min(PIECE_BYTES + 4096);
         let mut writer = W::new(range.len().min(PIECE_BYTES), word_bytes);
@@ -136,8 +136,8 @@ async fn resolve_matrix(
     let job = service.workers.run(call, input, move |(list, sides, filter), mut meter| {
         Box::pin(async move {
             let matrix = Matrix::resolve(&list.index, sides.each_ref(), &mut meter).await;
-            let mut workspace = Workspace::new(list);
-            let mut solver = workspace.solver(filter, meter);
+            let mut checkout = Checkout::new(list);
+            let mut solver = checkout.solver(filter, meter);
             (solver.plan_end_rows(&matrix, question, max_bytes).await, Box::new(matrix))
         })
     });

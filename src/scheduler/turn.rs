@@ -17,8 +17,8 @@ use std::{
 
 use parking_lot::Mutex;
 
-use crate::{
-    scheduler::{Owner, Progress, Scheduler},
+use crate::scheduler::{
+    queue::{Owner, Progress, Scheduler},
     work::{CancelFlag, Interrupted},
 };
 
