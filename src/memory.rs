@@ -45,7 +45,7 @@ pub struct Budget {
 #[derive(Default)]
 struct Account {
     usage: Mutex<Usage>,
-    evict: OnceLock<Box<dyn Fn(usize) + Send + Sync>>,
+    evict: OnceLock<Box<dyn Fn() + Send + Sync>>,
     /// Bytes given back since the last purge, if this budget purges.
     unpurged: Option<AtomicUsize>,
 }
@@ -75,8 +75,8 @@ impl Budget {
         if self.usage().required > limit { Err(OutOfMemory { wanted, limit }) } else { Ok(()) }
     }
 
-    /// Sets the function that frees a given number of evictable bytes. Only the first call counts.
-    pub fn on_pressure(&self, evict: impl Fn(usize) + Send + Sync + 'static) {
+    /// Sets the function that evicts until [`Budget::excess`] is gone. Only the first call counts.
+    pub fn on_pressure(&self, evict: impl Fn() + Send + Sync + 'static) {
         self.account.evict.get_or_init(|| Box::new(evict));
     }
 
@@ -91,6 +91,12 @@ impl Budget {
     pub fn available(&self) -> usize {
         let usage = self.usage();
         self.limit.saturating_sub(usage.required + usage.evictable)
+    }
+
+    /// How far required bytes have pushed it over its limit, until evictable ones give way.
+    pub fn excess(&self) -> usize {
+        let usage = self.usage();
+        (usage.required + usage.evictable).saturating_sub(self.limit)
     }
 
     pub fn lease(self: &Arc<Self>, bytes: usize) -> Result<Lease, OutOfMemory> {
@@ -121,8 +127,11 @@ impl Lease {
     pub fn grow(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
         let limit = self.budget.limit;
         let mut usage = self.budget.account.usage.lock();
-        let in_the_way = usage.required + if self.evictable { usage.evictable } else { 0 };
-        if bytes > limit.saturating_add(self.budget.excused).saturating_sub(in_the_way) {
+        let (in_the_way, excused) = match self.evictable {
+            true => (usage.required + usage.evictable, 0),
+            false => (usage.required, self.budget.excused),
+        };
+        if bytes > limit.saturating_add(excused).saturating_sub(in_the_way) {
             return Err(OutOfMemory { wanted: bytes, limit });
         }
         *self.counter(&mut usage) += bytes;
@@ -133,7 +142,7 @@ impl Lease {
         if let Some(evict) =
             self.budget.account.evict.get().filter(|_| excess > 0 && !self.evictable)
         {
-            evict(excess);
+            evict();
         }
         Ok(())
     }
@@ -224,7 +233,7 @@ mod tests {
         let budget = Budget::new(100);
         let evictable = Arc::new(Mutex::new(Some(budget.evictable_lease(60).unwrap())));
         let shared = evictable.clone();
-        budget.on_pressure(move |_| drop(shared.lock().take()));
+        budget.on_pressure(move || drop(shared.lock().take()));
 
         let mut required = budget.lease(40).unwrap();
         assert!(budget.evictable_lease(1).is_err());

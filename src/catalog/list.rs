@@ -2,20 +2,27 @@
 
 use std::{
     ops::Deref,
-    sync::{Arc, atomic::AtomicBool},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Acquire},
+    },
 };
 
 use parking_lot::Mutex;
 
-use super::{slot::Slot, warming::DistanceWarmer, workspace::Space};
+use super::slot::Slot;
 use crate::{
     engine::{
-        distance::{DistanceSource, Precomputed},
+        Scratch,
+        distance::{DistanceSource, Pins, Plan, Precomputed},
         index::Index,
     },
-    memory::Lease,
+    memory::{Budget, Lease, OutOfMemory},
     name::ListName,
 };
+
+/// The size of a slot, with its entries in the maps that find it and in the warmer's books.
+const BYTES_PER_SLOT: usize = 768;
 
 /// A name for some [`Content`].
 pub struct List {
@@ -49,21 +56,46 @@ pub struct Content {
     pub(super) distinct: Vec<u32>,
     /// Scratch space that is too large for a thread to keep. It is dropped every few seconds, and
     /// before any distances are evicted.
-    #[expect(clippy::vec_box, reason = "a space is large, and is moved for every job")]
-    pub(super) spare_space: Mutex<Vec<Box<Space>>>,
-    pub(super) warmer: Arc<DistanceWarmer>,
+    #[expect(clippy::vec_box, reason = "each is large, and is moved for every job")]
+    pub(super) spare_scratch: Mutex<Vec<Box<PooledScratch>>>,
+    /// Pays for the spare scratch space.
+    pub(super) budget: Arc<Budget>,
     /// Pays for the slots.
     pub(super) _lease: Lease,
 }
 
+/// Scratch space that one job after another reuses.
+#[derive(Default)]
+pub(super) struct PooledScratch {
+    pub scratch: Scratch,
+    pub pins: Pins,
+    /// Pays for it from when a list first keeps it.
+    pub lease: Option<Lease>,
+}
+
 impl Content {
+    /// Joins an index to the slots of its first components.
+    pub(super) fn new(
+        index: Index,
+        slots: Vec<Arc<Slot>>,
+        budget: &Arc<Budget>,
+    ) -> Result<Self, OutOfMemory> {
+        let bytes = slots.iter().map(|slot| BYTES_PER_SLOT + Plan::bytes(slot.nodes));
+        let (_lease, budget) = (budget.lease(bytes.sum())?, budget.clone());
+        let mut seen = foldhash::HashSet::default();
+        let is_new = |&number: &u32| seen.insert(Arc::as_ptr(&slots[number as usize]));
+        let distinct = (0..slots.len() as u32).filter(is_new).collect();
+        let (version, spare_scratch) = (index.words().version().into(), Mutex::default());
+        Ok(Self { version, index, slots, distinct, spare_scratch, budget, _lease })
+    }
+
     /// Gives each slot once, with the number of one component that uses it.
     pub(super) fn distinct_slots(&self) -> impl Iterator<Item = (u32, &Arc<Slot>)> {
         self.distinct.iter().map(|&component| (component, &self.slots[component as usize]))
     }
 
     pub fn is_warming(&self) -> bool {
-        self.warmer.is_warming(self.distinct_slots().map(|(_, slot)| &**slot))
+        self.distinct_slots().any(|(_, slot)| slot.is_warming.load(Acquire))
     }
 
     /// The words of the components that have a slot but no distances.

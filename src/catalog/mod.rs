@@ -1,10 +1,9 @@
 //! The lists that a server has in memory, by name. They follow the store, which is the authority.
 
 mod changes;
+mod checkout;
 mod claim;
-mod cold_report;
 mod edit;
-mod eviction;
 mod list;
 mod name_locks;
 mod sharing;
@@ -15,25 +14,23 @@ mod store_sync;
 #[cfg(test)]
 mod tests;
 mod warming;
-mod workspace;
 
-use std::{sync::Arc, time::Duration};
+use std::{io, sync::Arc};
 
+pub use checkout::Checkout;
 use dashmap::DashMap;
 pub use edit::{Edit, Edited};
+use list::Content;
 pub use list::List;
 use name_locks::NameLocks;
-use rayon::ThreadPoolBuildError;
 use sharing::Sharing;
 use store_errors::StoreErrors;
 use tokio::{
-    sync::Semaphore,
+    sync::{Semaphore, SetOnce},
     task::JoinSet,
-    time::{Instant, sleep},
+    time::Instant,
 };
-use tokio_util::sync::CancellationToken;
-use warming::DistanceWarmer;
-pub use workspace::Checkout;
+use warming::Warmer;
 
 use crate::{
     engine::{
@@ -49,7 +46,6 @@ use crate::{
 
 /// How many stored lists may be read and indexed at once.
 const MAX_CONCURRENT_LOADS: usize = 8;
-const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 struct Entry {
@@ -81,11 +77,10 @@ pub struct Catalog {
     /// These threads are separate from the query workers, so that no registration stalls a query.
     indexers: BlockingPool,
     sharing: Arc<Sharing>,
-    warmer: Arc<DistanceWarmer>,
+    warmer: Arc<Warmer>,
     pub budget: Arc<Budget>,
     store_errors: StoreErrors,
-    /// This is cancelled when the catalog becomes ready.
-    ready: CancellationToken,
+    ready: SetOnce<()>,
 }
 
 impl Catalog {
@@ -93,19 +88,19 @@ impl Catalog {
         store: Store,
         budget: Arc<Budget>,
         scheduler: Arc<Scheduler>,
-    ) -> Result<Arc<Self>, ThreadPoolBuildError> {
-        let (threads, warmer) = (scheduler.threads(), DistanceWarmer::new(scheduler, &budget));
+    ) -> io::Result<Arc<Self>> {
+        let (threads, warmer) = (scheduler.threads(), Warmer::start(scheduler, &budget)?);
         Ok(Arc::new(Self {
             entries: DashMap::new(),
             locks: NameLocks::default(),
             loads: Semaphore::new(MAX_CONCURRENT_LOADS),
             store,
-            indexers: BlockingPool::new("indexer", threads)?,
-            sharing: Arc::new(Sharing::new(warmer.clone())),
+            indexers: BlockingPool::new("indexer", threads).map_err(io::Error::other)?,
+            sharing: Arc::new(Sharing::new()),
             warmer,
             budget,
             store_errors: StoreErrors::default(),
-            ready: CancellationToken::new(),
+            ready: SetOnce::new(),
         }))
     }
 
@@ -152,15 +147,6 @@ impl Catalog {
         self.store_errors.count()
     }
 
-    /// Keeps the distances in step with demand and with free memory, until it is dropped.
-    pub async fn review_distances(self: Arc<Self>) {
-        loop {
-            let needed = self.budget.usage().required;
-            sleep(REVIEW_INTERVAL).await;
-            self.warmer.review(self.budget.usage().required > needed);
-        }
-    }
-
     /// Runs `work` on the indexers. Dropping the future sets the [`CancelFlag`].
     pub async fn on_indexers<T: Send + 'static>(
         &self,
@@ -178,12 +164,11 @@ impl Catalog {
         rules: Rules,
         budget: Arc<Budget>,
     ) -> Result<Arc<List>, Error> {
-        let sharing = self.sharing.clone();
         let content = self.on_indexers(move |_, cancel| {
             let mut collector = Collector::new(rules, &budget)?;
             words.iter().try_for_each(|word| collector.add(word, 0))?;
             let index = Index::build(collector.finish()?.0, HashSeed::random(), &budget, cancel)?;
-            Ok(sharing.content(index, Vec::new(), &budget)?)
+            Ok(Content::new(index, Vec::new(), &budget)?)
         });
         Ok(List::new(&ListName::parse("inline")?, content.await?.into()))
     }

@@ -11,14 +11,11 @@ use std::{
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::{list::Content, slot::Slot, warming::DistanceWarmer};
+use super::{list::Content, slot::Slot};
 use crate::{
     engine::{distance::worthwhile, index::Index, word::WordSet},
     memory::{Budget, OutOfMemory},
 };
-
-/// The size of a slot, with its entries in the maps here and in the warmer's queues.
-const BYTES_PER_SLOT: usize = 2 * size_of::<Slot>() + 256;
 
 /// Shared values by digest.
 struct WeakMap<T>(Mutex<HashMap<[u8; 32], Weak<T>>>);
@@ -45,12 +42,11 @@ impl<T> WeakMap<T> {
 pub struct Sharing {
     contents: WeakMap<Content>,
     slots: WeakMap<Slot>,
-    warmer: Arc<DistanceWarmer>,
 }
 
 impl Sharing {
-    pub fn new(warmer: Arc<DistanceWarmer>) -> Self {
-        Self { contents: WeakMap(Mutex::default()), slots: WeakMap(Mutex::default()), warmer }
+    pub fn new() -> Self {
+        Self { contents: WeakMap(Mutex::default()), slots: WeakMap(Mutex::default()) }
     }
 
     pub fn find(&self, words: &WordSet) -> Option<Arc<Content>> {
@@ -61,33 +57,10 @@ impl Sharing {
     pub fn add(&self, index: Index, budget: &Arc<Budget>) -> Result<Arc<Content>, OutOfMemory> {
         let slots = (0..worthwhile(&index.graph).count() as u32).into_par_iter().map(|number| {
             let component = index.graph.component(number);
-            self.slots.get_or_insert(component.digest(), || Slot::new(component))
+            self.slots.get_or_insert(component.digest(), || Slot::new(component.len()))
         });
         let (digest, slots) = (*index.words().digest(), slots.collect());
-        let content = self.content(index, slots, budget)?;
+        let content = Content::new(index, slots, budget)?;
         Ok(self.contents.get_or_insert(digest, || content))
-    }
-
-    /// Joins an index to the slots of its first components. No other list can find the result.
-    pub fn content(
-        &self,
-        index: Index,
-        slots: Vec<Arc<Slot>>,
-        budget: &Arc<Budget>,
-    ) -> Result<Content, OutOfMemory> {
-        let _lease = budget.lease(slots.len() * BYTES_PER_SLOT)?;
-        let mut seen = foldhash::HashSet::default();
-        let is_new = |&number: &u32| seen.insert(Arc::as_ptr(&slots[number as usize]));
-        let distinct = (0..slots.len() as u32).filter(is_new).collect();
-        let (version, warmer) = (index.words().version().into(), self.warmer.clone());
-        Ok(Content {
-            version,
-            index,
-            slots,
-            distinct,
-            spare_space: Mutex::default(),
-            warmer,
-            _lease,
-        })
     }
 }

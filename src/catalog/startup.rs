@@ -6,7 +6,7 @@
 
 use std::{
     cmp::Reverse,
-    sync::{Arc, Weak},
+    sync::{Arc, atomic::Ordering::Acquire},
     time::Duration,
 };
 
@@ -24,28 +24,26 @@ impl Catalog {
     /// Whether the store has been listed, and each of its lists is loaded or is known to be
     /// damaged or too large. A later outage does not undo this.
     pub fn is_ready(&self) -> bool {
-        self.ready.is_cancelled()
+        self.ready.initialized()
     }
 
     /// Completes once [`Catalog::is_ready`] holds.
     pub async fn ready(&self) {
-        self.ready.cancelled().await;
+        self.ready.wait().await;
     }
 
     /// Completes once warming has ended for the components that the lists have now. It does not
     /// wait for those of later versions, so a stream of edits cannot hold it back for ever.
     pub async fn warmed(&self) {
         // Loading one list may have evicted the builds of another.
-        self.warmer.review(false);
+        self.warmer.end_rest();
+        self.warmer.review();
         let mut slots = Vec::new();
         for list in self.lists().into_iter().filter_map(|(_, list)| list) {
             slots.extend(list.distinct_slots().map(|(_, slot)| Arc::downgrade(slot)));
         }
-        let is_warming = |slot: &Weak<_>| {
-            slot.upgrade().is_some_and(|it| self.warmer.is_warming([&*it].into_iter()))
-        };
         for slot in slots {
-            while is_warming(&slot) {
+            while slot.upgrade().is_some_and(|slot| slot.is_warming.load(Acquire)) {
                 sleep(WARMING_POLL).await;
             }
         }
@@ -75,7 +73,7 @@ impl Catalog {
             }
         }
         if is_complete {
-            self.ready.cancel();
+            _ = self.ready.set(());
         }
     }
 

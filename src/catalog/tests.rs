@@ -1,8 +1,9 @@
 //! Lists against the plain reference, while they are edited, copied, deleted and evicted.
 
-use std::{collections::BTreeMap, ops::ControlFlow};
+use std::{collections::BTreeMap, ops::ControlFlow, time::Duration};
 
 use fastrand::Rng;
+use tokio::time::sleep;
 
 use super::*;
 use crate::{
@@ -22,8 +23,8 @@ fn vocabulary() -> Vec<String> {
 fn first_ladders(list: &List, pairs: &[[String; 2]]) -> Vec<Option<Vec<String>>> {
     let queries = Queries::Pairs(pairs.as_flattened().iter().collect());
     let question = Question { detail: Detail::FirstLadder, algorithm: Algorithm::Fastest };
-    let (mut workspace, filter, mut ladders) = (Checkout::new(list), Filter::default(), Vec::new());
-    let mut solver = workspace.solver(&filter, WorkMeter::unlimited());
+    let (mut checkout, filter, mut ladders) = (Checkout::new(list), Filter::default(), Vec::new());
+    let mut solver = checkout.solver(&filter, WorkMeter::unlimited());
     finish(solver.solve(&queries, 0..pairs.len(), question, |answer| {
         ladders.push(match answer {
             Answer::Ladder(ladder) => Some(ladder.spell(list.index.words())),
@@ -32,6 +33,12 @@ fn first_ladders(list: &List, pairs: &[[String; 2]]) -> Vec<Option<Vec<String>>>
         ControlFlow::Continue(())
     }));
     ladders
+}
+
+/// Goes over the budget by some bytes for a moment, as an upload would.
+fn evict(catalog: &Catalog, bytes: usize) {
+    let budget = &catalog.budget;
+    drop(budget.lease(budget.available() + bytes.min(budget.usage().evictable)));
 }
 
 /// A catalog, and beside it what each of its lists should hold.
@@ -87,7 +94,7 @@ impl Trial {
                 self.held =
                     Some((self.catalog.get(&name).await.unwrap(), self.references[&name].clone()))
             }
-            _ => self.catalog.warmer.evict(self.random.usize(..40_000)),
+            _ => evict(&self.catalog, self.random.usize(..40_000)),
         }
         // Otherwise the lists are asked while they are cold, or being warmed.
         if self.random.bool() {
@@ -122,7 +129,7 @@ impl Trial {
 async fn answers_never_depend_on_what_is_warm() {
     let (scheduler, mut warm, mut cold) = (Scheduler::start(2).unwrap(), 0, 0);
     for seed in 0..8 {
-        let budget = testing::budget();
+        let budget = Budget::new(1 << 30);
         let catalog =
             Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone())
                 .unwrap();
@@ -154,20 +161,35 @@ async fn answers_never_depend_on_what_is_warm() {
 
 #[tokio::test]
 async fn distances_that_a_job_still_reads_are_not_made_up_for_by_evicting_more() {
-    let (scheduler, budget) = (Scheduler::start(1).unwrap(), testing::budget());
+    let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
     let catalog = Catalog::new(Store::open("memory").unwrap(), budget, scheduler.clone()).unwrap();
     let words = testing::word_set(vocabulary().iter().map(|word| (&**word, 0)), Rules::default());
     let list = catalog.add_read_only(ListName::parse("t").unwrap(), words).await.unwrap();
     catalog.warmed().await;
     let _read = Vec::from_iter(list.slots.iter().map(|slot| slot.load()));
-    (0..3).for_each(|_| catalog.warmer.evict(1));
+    (0..3).for_each(|_| evict(&catalog, 1));
     assert_eq!(list.slots.iter().filter(|slot| slot.is_cold()).count(), 1);
     scheduler.close();
 }
 
 #[tokio::test]
+async fn distances_give_way_even_where_more_is_held_than_was_forecast() {
+    let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
+    let catalog = Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone());
+    let words = testing::word_set(vocabulary().iter().map(|word| (&**word, 0)), Rules::default());
+    let catalog = catalog.unwrap();
+    catalog.add_read_only(ListName::parse("t").unwrap(), words).await.unwrap();
+    catalog.warmed().await;
+    // This is how a build grows past what it was given.
+    let _overrun = budget.evictable_lease(1 << 20).unwrap();
+    let _upload = budget.lease(budget.available() + 1).unwrap();
+    assert_eq!(budget.excess(), 0);
+    scheduler.close();
+}
+
+#[tokio::test]
 async fn large_scratch_space_stays_counted_with_its_list_until_it_is_evicted() {
-    let (scheduler, budget) = (Scheduler::start(1).unwrap(), testing::budget());
+    let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
     let catalog =
         Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone()).unwrap();
     // With no workers nothing is warmed, so scratch space is all that can be evicted.
@@ -182,7 +204,7 @@ async fn large_scratch_space_stays_counted_with_its_list_until_it_is_evicted() {
         budget.usage().evictable
     };
     let kept = ask();
-    assert!(kept > 4 << 20 && ask() == kept && list.spare_space.lock().len() == 1);
-    catalog.warmer.evict(1);
+    assert!(kept > 4 << 20 && ask() == kept && list.spare_scratch.lock().len() == 1);
+    evict(&catalog, 1);
     assert_eq!((budget.usage().evictable, ask()), (0, kept));
 }

@@ -29,22 +29,14 @@ pub struct CallId(pub u64);
 #[derive(Clone, Copy, PartialEq)]
 pub enum Owner {
     Call(CallId),
-    /// The building of distances for components that calls are searching. Each of those calls gives it
-    /// half of its own share, and it has at least the share of one call.
+    /// The building of distances that calls are waiting for. It has as large a share as all the calls
+    /// together, and at least that of two.
     WantedWarming,
     BackgroundWarming,
 }
 
-/// What a job reports after each slice.
-#[derive(Default)]
-pub struct Progress {
-    pub needs_another_slice: bool,
-    /// Whether it searched a component whose distances are being built for that reason.
-    pub awaits_warming: bool,
-}
-
-/// Runs one slice of some work each time that it is called.
-pub type Job = Box<dyn FnMut() -> Progress + Send>;
+/// Runs one slice of some work each time that it is called, and returns whether it needs another.
+pub type Job = Box<dyn FnMut() -> bool + Send>;
 
 /// One owner's jobs. They start in order, so that no more of them hold scratch space at one time
 /// than there are threads.
@@ -53,7 +45,6 @@ struct OwnerQueue {
     jobs: VecDeque<Job>,
     /// The virtual time of the next slice. Each slice adds the time that it took, over its share.
     due: Duration,
-    awaits_warming: bool,
 }
 
 /// Start-time fair queueing: the next slice goes to the owner that is due first.
@@ -69,12 +60,7 @@ impl FairQueue {
     fn queue_of(&mut self, owner: Owner) -> &mut OwnerQueue {
         let at = self.queues.iter().position(|queue| queue.owner == owner).unwrap_or_else(|| {
             let due = self.now + ENTRY_DELAY;
-            self.queues.push(OwnerQueue {
-                owner,
-                jobs: VecDeque::new(),
-                due,
-                awaits_warming: false,
-            });
+            self.queues.push(OwnerQueue { owner, jobs: VecDeque::new(), due });
             self.queues.len() - 1
         });
         &mut self.queues[at]
@@ -89,19 +75,17 @@ impl FairQueue {
         Some((queue.owner, queue.jobs.pop_front()?))
     }
 
-    fn charge(&mut self, owner: Owner, took: Duration, awaits_warming: bool) -> &mut OwnerQueue {
+    fn charge(&mut self, owner: Owner, took: Duration) -> &mut OwnerQueue {
         let charge = match owner {
-            Owner::Call(_) if awaits_warming => 2 * took,
             Owner::Call(_) => took,
             Owner::WantedWarming => {
-                let donors = self.queues.iter().filter(|queue| queue.awaits_warming).count();
-                2 * took / donors.max(2) as u32
+                let calls = self.queues.iter().filter(|it| matches!(it.owner, Owner::Call(_)));
+                took / calls.count().max(2) as u32
             }
             Owner::BackgroundWarming => BACKGROUND_DIVISOR * took,
         };
         let queue = self.queue_of(owner);
         queue.due += charge;
-        queue.awaits_warming = awaits_warming;
         queue
     }
 }
@@ -159,12 +143,12 @@ impl Scheduler {
                 continue;
             };
             let began = Instant::now();
-            let (unfinished, awaits_warming) = MutexGuard::unlocked(&mut queue, || advance(job));
+            let unfinished = MutexGuard::unlocked(&mut queue, || advance(job));
             if queue.is_closed {
                 // The job is dropped after the lock is released, and not left in a closed queue.
                 return drop(queue);
             }
-            let own = queue.charge(owner, began.elapsed().min(MAX_CHARGE), awaits_warming);
+            let own = queue.charge(owner, began.elapsed().min(MAX_CHARGE));
             if let Some(job) = unfinished {
                 own.jobs.push_front(job);
             }
@@ -172,41 +156,38 @@ impl Scheduler {
     }
 }
 
-/// Runs one slice. Returns the job if it needs another, and [`Progress::awaits_warming`].
-fn advance(mut job: Job) -> (Option<Job>, bool) {
-    let progress = catch_unwind(AssertUnwindSafe(&mut job)).unwrap_or_else(|_| {
-        tracing::error!("a job panicked, and its call fails");
-        Progress::default()
-    });
-    (progress.needs_another_slice.then_some(job), progress.awaits_warming)
+/// Runs one slice, and returns the job if it needs another.
+fn advance(mut job: Job) -> Option<Job> {
+    let result = catch_unwind(AssertUnwindSafe(&mut job));
+    let result = result.inspect_err(|_| tracing::error!("a job panicked, and its call fails"));
+    result.unwrap_or(false).then_some(job)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// How many of 10,000 equal slices each owner gets. The first `donors` await warming.
-    fn shares(owners: &[Owner], donors: usize) -> Vec<usize> {
+    /// The percentage of 10,000 equal slices that each owner gets.
+    fn shares(owners: &[Owner]) -> Vec<usize> {
         let (mut queue, mut slices) = (FairQueue::default(), vec![0; owners.len()]);
         for &owner in owners {
-            queue.queue_of(owner).jobs.push_back(Box::new(Progress::default));
+            queue.queue_of(owner).jobs.push_back(Box::new(|| true));
         }
         for _ in 0..10_000 {
             let (owner, job) = queue.next().unwrap();
-            let at = owners.iter().position(|&other| other == owner).unwrap();
-            slices[at] += 1;
-            queue.charge(owner, Duration::from_millis(1), at < donors).jobs.push_back(job);
+            slices[owners.iter().position(|&other| other == owner).unwrap()] += 1;
+            queue.charge(owner, Duration::from_millis(1)).jobs.push_back(job);
         }
         slices.into_iter().map(|count| (count + 50) / 100).collect()
     }
 
     #[test]
-    fn wanted_warming_runs_on_the_shares_of_the_calls_that_await_it() {
+    fn wanted_warming_gets_half_of_the_workers_and_other_warming_little() {
         let calls = [0, 1, 2, 3, 4].map(|id| Owner::Call(CallId(id)));
-        let beside = |warming| [&calls[..], &[warming]].concat();
-        assert_eq!(shares(&calls, 0), [20; 5]);
-        assert_eq!(shares(&beside(Owner::WantedWarming), 4), [10, 10, 10, 10, 20, 40]);
-        assert_eq!(shares(&beside(Owner::WantedWarming), 0), [17; 6]);
-        assert_eq!(shares(&beside(Owner::BackgroundWarming), 0), [20, 20, 20, 20, 20, 2]);
+        let beside = |count, warming| shares(&[&calls[..count], &[warming]].concat());
+        assert_eq!(shares(&calls), [20; 5]);
+        assert_eq!(beside(5, Owner::WantedWarming), [10, 10, 10, 10, 10, 50]);
+        assert_eq!(beside(1, Owner::WantedWarming), [33, 67]);
+        assert_eq!(beside(5, Owner::BackgroundWarming), [20, 20, 20, 20, 20, 2]);
     }
 }

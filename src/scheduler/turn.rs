@@ -18,7 +18,7 @@ use std::{
 use parking_lot::Mutex;
 
 use crate::scheduler::{
-    queue::{Owner, Progress, Scheduler},
+    queue::{Owner, Scheduler},
     work::{CancelFlag, Interrupted},
 };
 
@@ -75,7 +75,7 @@ impl Turn {
             let (held, returned) = mpsc::channel();
             _ = grant.send(held);
             _ = returned.recv();
-            Progress::default()
+            false
         };
         // The next turn is asked for first, so that the worker finds it if it is due again.
         scheduler.push(owner, Box::new(stand_aside));
@@ -118,7 +118,7 @@ impl Turn {
             let helpers = Vec::from_iter((0..helpers).filter_map(|_| {
                 let (scheduler, signals) = (self.scheduler.clone(), self.signals.clone());
                 let mut turn = Self { scheduler, threads: 1, signals, held: None };
-                let thread = thread::Builder::new().name("warmer".into());
+                let thread = thread::Builder::new().name("builder".into());
                 thread.spawn_scoped(scope, move || take_pieces(&mut turn)).ok()
             }));
             if helpers.is_empty() {

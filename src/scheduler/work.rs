@@ -22,7 +22,7 @@ pub struct WorkMeter {
     slice: u64,
     spent: u64,
     pause_at: u64,
-    pub report: Option<Arc<JobReport>>,
+    report: Option<Arc<JobReport>>,
 }
 
 /// What some work tells whoever schedules it.
@@ -30,8 +30,6 @@ pub struct WorkMeter {
 pub struct JobReport {
     /// The bytes of scratch space that it holds while it is paused.
     pub scratch_bytes: AtomicUsize,
-    /// Whether it searched a component whose distances are being built for that reason.
-    pub awaits_warming: AtomicBool,
 }
 
 impl WorkMeter {

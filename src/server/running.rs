@@ -57,7 +57,6 @@ impl Running {
             self.health.report_ready().await;
         }
         self.tasks.spawn(catalog.clone().poll_store());
-        self.tasks.spawn(catalog.clone().review_distances());
         self.tasks.spawn(return_freed_memory());
         let _ = calls.lists_loaded.set(());
     }

@@ -20,35 +20,32 @@ fn ballast(megabytes: usize, tag: usize) -> Vec<String> {
 
 #[tokio::test]
 async fn answers_are_the_same_before_during_and_after_warming() {
-    let server = start().await;
-    let words: Vec<_> = server
-        .export("english")
-        .await
-        .into_iter()
-        .map(|(word, _)| word)
-        .filter(|word| word.len() == 5)
-        .collect();
-    let mut random = fastrand::Rng::with_seed(2);
-    let queries: Vec<_> = (0..500)
-        .map(|_| query(random.choice(&words).unwrap(), random.choice(&words).unwrap()))
-        .collect();
-    let expected = server
-        .solve("english", queries.clone(), algorithm(Algorithm::PatternBfs))
-        .await
-        .unwrap()
-        .answers;
+    // With room for no distances, one server stays cold. The other has no list that could share them.
+    let cold = start_with(|config| {
+        config.max_memory = Some(2 << 20);
+        config.english_rules = None;
+    })
+    .await;
+    let (server, mut random, mut words) = (start().await, fastrand::Rng::with_seed(2), hexamers());
+    words.retain(|_| random.u8(..10) < 8);
+    let mut word = || random.choice(&words).unwrap();
+    let queries = Vec::from_iter((0..500).map(|_| query(word(), word())));
+    let answers = async |server: &Api| {
+        server.solve("t", queries.clone(), SolveOptions::default()).await.unwrap().answers
+    };
+    cold.register("t", &words).await;
+    let (before, expected) = (cold.warm("t").await, answers(&cold).await);
+    assert_eq!(before.cold_word_count, before.word_count);
 
-    let cold = server.upload(parts("t", &words, false)).await.unwrap().word_list.unwrap();
+    server.register("t", &words).await;
     eventually(async || {
         let was_warm = !server.get("t").await.unwrap().warming;
-        assert!(
-            server.solve("t", queries.clone(), SolveOptions::default()).await.unwrap().answers
-                == expected
-        );
+        assert!(answers(&server).await == expected);
         was_warm
     })
     .await;
-    assert!(cold.warming && server.warm("t").await.index_bytes > cold.index_bytes + (4 << 20));
+    let after = server.get("t").await.unwrap();
+    assert!(after.cold_word_count == 0 && after.index_bytes > before.index_bytes + (4 << 20));
 }
 
 #[tokio::test]

@@ -22,7 +22,7 @@ pub use label_batch::LabelBatch;
 pub use label_steps::LabelSteps;
 pub use labels::{LabelScratch, Labels, LabelsToEnd};
 pub use pins::{DistanceSource, Distances, Pins};
-pub use plan::{Choice, MAX_TABLE_NODES, Plan, SMALL_TABLE_NODES};
+pub use plan::{Choice, MAX_TABLE_NODES, Plan, SMALL_TABLE_NODES, Technique};
 pub use step_table::StepTable;
 #[cfg(test)]
 pub use tests::Forced;

@@ -14,7 +14,7 @@ use crate::{
     audit::Caller,
     error::Error,
     scheduler::{
-        queue::{Owner, Progress, Scheduler},
+        queue::{Owner, Scheduler},
         work::{JobReport, WorkMeter, within_one_slice},
     },
 };
@@ -59,7 +59,7 @@ impl QueryWorkers {
         let caller = call.caller.clone();
         let job = move || {
             let Some(result) = sender.take().filter(|sender| !sender.is_closed()) else {
-                return Progress::default();
+                return false;
             };
             // Only so many jobs run at once, but any number can be paused, so those are counted.
             match timed_slice(caller.as_deref(), work.as_mut()) {
@@ -71,8 +71,7 @@ impl QueryWorkers {
                     Err(full) => drop(result.send(Err(overloaded(full)))),
                 },
             }
-            let awaits_warming = report.awaits_warming.load(Relaxed);
-            Progress { needs_another_slice: sender.is_some(), awaits_warming }
+            sender.is_some()
         };
         self.scheduler.push(Owner::Call(call.id), Box::new(job));
         Task(receiver)

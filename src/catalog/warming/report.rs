@@ -1,0 +1,93 @@
+//! Tells the operator about a long build, and once about a list that stays cold.
+
+use std::{
+    sync::atomic::Ordering::Relaxed,
+    time::{Duration, Instant},
+};
+
+use bytesize::ByteSize;
+
+use super::{job::Outcome, policy::SlotState};
+use crate::{catalog::list::List, name::ListName};
+
+const LONG_JOB: Duration = Duration::from_secs(1);
+
+/// Logs the start and the end of a job, if it turns out to be long.
+pub struct JobLog {
+    list: ListName,
+    words: usize,
+    /// The technique that it builds, or `Plan`.
+    step: String,
+    began: Instant,
+    is_announced: bool,
+}
+
+impl JobLog {
+    pub fn new(list: &List, words: usize, step: String) -> Self {
+        Self { list: list.name.clone(), words, step, began: Instant::now(), is_announced: false }
+    }
+
+    pub fn announce_if_long(&mut self) {
+        if !self.is_announced && self.began.elapsed() > LONG_JOB {
+            self.is_announced = true;
+            tracing::info!(list = %self.list, words = self.words, step = self.step, "build started");
+        }
+    }
+
+    pub fn end(mut self, outcome: &Outcome) {
+        self.announce_if_long();
+        let Self { list, words, step, began, is_announced } = self;
+        let result = match outcome {
+            Outcome::Planned(_) | Outcome::Built(_) => "done".to_owned(),
+            Outcome::Interrupted(cause) => cause.to_string(),
+            Outcome::Panicked => return tracing::error!(%list, words, step, "build panicked"),
+        };
+        if is_announced {
+            let seconds = began.elapsed().as_millis() as f64 / 1000.0;
+            tracing::info!(%list, words, step, seconds, result, "build ended");
+        }
+    }
+}
+
+/// Logs a list that has cold words, unless it has been logged since it was last warm. `cold` has the
+/// state of each of its cold slots, for which nothing more is being built.
+pub fn report_if_cold(list: &List, cold: &[&SlotState]) {
+    if !list.was_reported_cold.swap(!cold.is_empty(), Relaxed) && !cold.is_empty() {
+        let (cold_words, reason) = (list.cold_words(), reason(cold));
+        tracing::warn!(list = %list.name, cold_words, reason, "list stays cold");
+    }
+}
+
+fn reason(cold: &[&SlotState]) -> String {
+    let sound = cold.iter().filter(|slot| !slot.has_panicked);
+    let wanted: usize = sound.clone().filter_map(|slot| Some(slot.steps().last()?.1)).sum();
+    let memory = format!(
+        "--max-memory leaves no room for its distances, which want at least {}",
+        ByteSize(wanted as u64)
+    );
+    let reasons = [
+        (wanted > 0, &*memory),
+        (
+            sound.clone().any(|slot| slot.steps().is_empty()),
+            "no kind of precomputed distances pays for the shape of its graph",
+        ),
+        (sound.count() < cold.len(), "a build panicked, and the log has the cause"),
+    ];
+    Vec::from_iter(reasons.iter().filter(|it| it.0).map(|it| it.1)).join("; for other words, ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_not_blamed_on_the_shape_of_a_graph() {
+        let shapeless = SlotState { choices: Some(Vec::new()), ..SlotState::default() };
+        let panicked = SlotState { has_panicked: true, ..shapeless.clone() };
+        assert_eq!(reason(&[&panicked]), "a build panicked, and the log has the cause");
+        assert!(reason(&[&shapeless]).ends_with("the shape of its graph"));
+        assert!(
+            reason(&[&SlotState { working_bytes: 9, ..SlotState::default() }]).ends_with("9 B")
+        );
+    }
+}
