@@ -14,15 +14,15 @@ use super::slot::Slot;
 use crate::{
     engine::{
         Scratch,
-        distance::{DistanceSource, Pins, Plan, Precomputed},
+        distance::{DistanceSource, Pins, Precomputed},
         index::Index,
     },
     memory::{Budget, Lease, OutOfMemory},
     name::ListName,
 };
 
-/// The size of a slot, with its entries in the maps that find it and in the warmer's books.
-const BYTES_PER_SLOT: usize = 768;
+/// The size of a slot, with its entries in the maps that find it and in the warmer's records.
+const BYTES_PER_SLOT: usize = 512;
 
 /// A name for some [`Content`].
 pub struct List {
@@ -80,8 +80,7 @@ impl Content {
         slots: Vec<Arc<Slot>>,
         budget: &Arc<Budget>,
     ) -> Result<Self, OutOfMemory> {
-        let bytes = slots.iter().map(|slot| BYTES_PER_SLOT + Plan::bytes(slot.nodes));
-        let (_lease, budget) = (budget.lease(bytes.sum())?, budget.clone());
+        let (_lease, budget) = (budget.lease(slots.len() * BYTES_PER_SLOT)?, budget.clone());
         let mut seen = foldhash::HashSet::default();
         let is_new = |&number: &u32| seen.insert(Arc::as_ptr(&slots[number as usize]));
         let distinct = (0..slots.len() as u32).filter(is_new).collect();

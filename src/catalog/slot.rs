@@ -43,7 +43,7 @@ impl Slot {
 
     pub fn add_demand(&self, work: u64) {
         let before = self.demand.fetch_add(work, Relaxed);
-        if (before..before.saturating_add(work)).contains(&self.wake_at.load(Relaxed)) {
+        if (before + 1..=before + work).contains(&self.wake_at.load(Relaxed)) {
             self.wake_warmer();
         }
     }

@@ -36,7 +36,7 @@ impl Catalog {
     /// wait for those of later versions, so a stream of edits cannot hold it back for ever.
     pub async fn warmed(&self) {
         // Loading one list may have evicted the builds of another.
-        self.warmer.end_rest();
+        self.warmer.set_resting(false);
         self.warmer.review();
         let mut slots = Vec::new();
         for list in self.lists().into_iter().filter_map(|(_, list)| list) {

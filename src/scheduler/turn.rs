@@ -32,7 +32,7 @@ const PIECES_PER_THREAD: usize = 4;
 pub struct Signals {
     pub cancel: CancelFlag,
     /// Whether it runs as [`Owner::WantedWarming`], and not in the background.
-    pub is_wanted: Arc<AtomicBool>,
+    pub is_hurried: Arc<AtomicBool>,
 }
 
 /// One thread's right to run. The thread calls [`Turn::check`] at least every millisecond or so.
@@ -68,8 +68,8 @@ impl Turn {
             }
             _ => {}
         }
-        let is_wanted = self.signals.is_wanted.load(Relaxed);
-        let owner = if is_wanted { Owner::WantedWarming } else { Owner::BackgroundWarming };
+        let is_hurried = self.signals.is_hurried.load(Relaxed);
+        let owner = if is_hurried { Owner::WantedWarming } else { Owner::BackgroundWarming };
         let (grant, granted) = mpsc::channel();
         let stand_aside = move || {
             let (held, returned) = mpsc::channel();

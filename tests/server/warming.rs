@@ -160,11 +160,17 @@ async fn distances_give_way_to_a_list_and_come_back() {
     let server = start_with(|config| config.max_memory = Some(64 << 20)).await;
     let warm = server.warm("english").await.index_bytes;
     assert!(warm > 24 << 20, "{warm}");
-    server.register("big", &ballast(18, 0)).await;
+    let mut lists = 0;
+    while server.upload(parts(&format!("big{lists}"), &ballast(4, lists), false)).await.is_ok() {
+        lists += 1;
+        assert!(lists < 20, "the budget was never reached");
+    }
     // What is left of the budget cannot hold all that english had.
     let crowded = server.warm("english").await.index_bytes;
     assert!(crowded < warm, "{crowded} of {warm}");
-    server.delete("big").await.unwrap();
+    for tag in 0..lists {
+        server.delete(&format!("big{tag}")).await.unwrap();
+    }
     assert_eq!(server.length("english", "cold", "warm").await.unwrap(), 5);
     eventually(async || server.get("english").await.unwrap().index_bytes > crowded).await;
 }

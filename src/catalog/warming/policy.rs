@@ -32,8 +32,10 @@ pub struct SlotState {
     pub held_bytes: usize,
     /// The lane that has a job for it.
     pub lane: Option<usize>,
-    /// Whether it has just been built or evicted. It then gets no job unless it is wanted, so that
-    /// an upload that is still growing does not evict it again and again.
+    /// Whether the last decision gave it no job, and none to wait for.
+    pub is_settled: bool,
+    /// Whether the lists are growing, or it has just been evicted. It then gets no job unless it is
+    /// wanted, so that an upload does not evict it again and again.
     pub is_resting: bool,
     pub has_panicked: bool,
     /// The demand since it was last built or evicted.
@@ -55,25 +57,33 @@ impl SlotState {
         self.recent_demand.iter().sum()
     }
 
-    fn is_wanted(&self) -> bool {
+    pub fn is_wanted(&self) -> bool {
         self.demand_lacking() == 0 && self.usage() > 0
     }
 
-    /// The steps that would improve it, the best first. Each comes with the room that must be there,
-    /// and the bytes that it takes.
-    pub fn steps(&self) -> Vec<(Step, usize, usize)> {
+    /// The steps that would improve it, the best first.
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
         let working = self.working_bytes;
-        let Some(choices) = &self.choices else { return vec![(Step::Plan, working, working)] };
-        let better = choices.iter().enumerate().take(self.built.unwrap_or(usize::MAX));
-        better.map(|(at, it)| (Step::Build(at), working + it.room, working + it.bytes)).collect()
+        let plan = Step { choice: None, room: working, bytes: working };
+        let better =
+            self.choices.iter().flatten().enumerate().take(self.built.unwrap_or(usize::MAX));
+        let build = move |(at, it): (usize, &Choice)| Step {
+            choice: Some(at),
+            room: working + it.room,
+            bytes: working + it.bytes,
+        };
+        self.choices.is_none().then_some(plan).into_iter().chain(better.map(build))
     }
 }
 
-/// What a job does. A plan finds the choices, and a build makes the one at this position.
+/// What one job does.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Step {
-    Plan,
-    Build(usize),
+pub struct Step {
+    /// The position of the choice to build. With none, the job makes the plan that finds the choices.
+    pub choice: Option<usize>,
+    /// The memory that must be there for it, and how much of that it takes.
+    pub room: usize,
+    pub bytes: usize,
 }
 
 /// The state of the list budget. At most one of `free` and `excess` is above 0.
@@ -86,97 +96,108 @@ pub struct Memory {
     pub releasing: usize,
 }
 
-/// A job to start, for the slot at a position.
-#[derive(Debug, PartialEq)]
-pub struct Start {
-    pub slot: usize,
-    pub step: Step,
-    pub bytes: usize,
-    pub lane: usize,
+/// What to do about one slot.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    Leave,
+    Evict,
+    /// It gets a job once its lane is idle, or once evicted memory has been released.
+    Wait,
+    Start(Step, usize),
 }
 
-/// What to do now. Slots are named by their positions.
-#[derive(Default)]
 pub struct Decision {
-    pub evict: Vec<usize>,
-    pub start: Vec<Start>,
-    /// The slots that will get a job once a lane is idle, or evicted memory is released.
-    pub waiting: Vec<usize>,
+    /// There is one for each slot. A start names its lane.
+    pub actions: Vec<Action>,
     /// The lanes that a wanted slot is in or waits for, which get a larger share of the workers.
     pub hurried: [bool; LANES],
 }
 
 /// Gets back within the limit, and then gives each idle lane its next jobs. Wanted slots go first,
 /// and may evict others that are used far less. The rest take only what is free, in their order.
-pub fn decide(slots: &[&SlotState], memory: Memory, busy_lanes: [bool; LANES]) -> Decision {
-    let mut decision = Decision::default();
-    // The last of these is evicted first: the least used, and of those the longest unused.
-    let mut victims = Vec::from_iter((0..slots.len()).filter(|&at| slots[at].held_bytes > 0));
-    victims.sort_by_key(|&at| (Reverse(slots[at].usage()), slots[at].idle_periods));
-    // `soon` is what will be free once everything that is evicted has been released.
-    let (mut free, mut soon) = (memory.free, memory.free + memory.releasing);
-    while soon < memory.excess
-        && let Some(victim) = victims.pop()
-    {
-        soon += slots[victim].held_bytes;
-        decision.evict.push(victim);
-    }
-    soon = soon.saturating_sub(memory.excess);
+pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
+    let mut busy_lanes = [false; LANES];
+    slots.iter().filter_map(|slot| slot.lane).for_each(|lane| busy_lanes[lane] = true);
+    let (mut actions, mut hurried) = (vec![Action::Leave; slots.len()], [false; LANES]);
+    let mut victims = Victims::new(slots);
+    // `coming` is what will be free once everything that is evicted has been released.
+    let (mut free, mut coming) = (memory.free, memory.free + memory.releasing);
+    coming += victims.evict(memory.excess.saturating_sub(coming), &mut actions);
+    coming = coming.saturating_sub(memory.excess);
 
     let (mut order, mut lane_nodes) = (Vec::from_iter(0..slots.len()), [0; LANES]);
     order.sort_by_key(|&at| Reverse(slots[at].is_wanted().then(|| slots[at].usage())));
-    for at in order {
-        let (slot, is_wanted) = (slots[at], slots[at].is_wanted());
+    for (at, slot) in order.into_iter().map(|at| (at, slots[at])) {
+        let is_wanted = slot.is_wanted();
         if let Some(lane) = slot.lane {
-            decision.hurried[lane] |= is_wanted;
+            hurried[lane] |= is_wanted;
             continue;
         }
-        let steps = slot.steps();
-        let is_left = slot.has_panicked || slot.is_resting && !is_wanted;
-        if is_left || steps.is_empty() || decision.evict.contains(&at) {
-            continue;
-        }
-        let yielding = if is_wanted { giving_way(at, slots, &victims) } else { Vec::new() };
-        let evictable: usize = yielding.iter().map(|&victim| slots[victim].held_bytes).sum();
-        let Some(&(step, _, bytes)) = steps.iter().find(|step| step.1 <= soon + evictable) else {
-            continue;
-        };
+        let is_skipped =
+            slot.has_panicked || slot.is_resting && !is_wanted || actions[at] == Action::Evict;
+        let Some(best) = slot.steps().next().filter(|_| !is_skipped) else { continue };
+        let room = coming + if is_wanted { victims.yielding_to(slot.usage()) } else { 0 };
+        let step = slot.steps().find(|step| step.room <= room);
+
         let lane =
             2 * LANE_SIZES.partition_point(|&size| size < slot.nodes) + usize::from(is_wanted);
-        decision.hurried[lane] |= is_wanted;
         // A lane takes many small jobs at once, so that each does not cost a decision.
-        let has_room = lane_nodes[lane] == 0 || lane_nodes[lane] + slot.nodes <= SMALL_TABLE_NODES;
-        if busy_lanes[lane] || !has_room {
-            decision.waiting.push(at);
-            continue;
-        }
-        for victim in yielding {
-            if soon < bytes {
-                soon += slots[victim].held_bytes;
-                victims.retain(|&other| other != victim);
-                decision.evict.push(victim);
+        let can_join = step == Some(best) && lane_nodes[lane] + slot.nodes <= SMALL_TABLE_NODES;
+        if busy_lanes[lane] || lane_nodes[lane] > 0 && !can_join {
+            // The jobs before it hold memory that it may yet get.
+            if step.is_some() || !slot.is_settled {
+                actions[at] = Action::Wait;
+                hurried[lane] |= is_wanted;
             }
+        } else if let Some(step) = step {
+            coming += victims.evict(step.bytes.saturating_sub(coming), &mut actions);
+            actions[at] = if step.bytes <= free { Action::Start(step, lane) } else { Action::Wait };
+            hurried[lane] |= is_wanted;
+            // What a slot waits for is kept from those after it.
+            (free, coming) = (free.saturating_sub(step.bytes), coming - step.bytes);
+            lane_nodes[lane] += slot.nodes;
         }
-        match bytes <= free {
-            true => decision.start.push(Start { slot: at, step, bytes, lane }),
-            false => decision.waiting.push(at),
-        }
-        // What a slot waits for is kept from those after it.
-        (free, soon) = (free.saturating_sub(bytes), soon - bytes);
-        lane_nodes[lane] += slot.nodes;
     }
-    decision
+    Decision { actions, hurried }
 }
 
-/// The victims that would give way to a wanted slot, the first to go first.
-fn giving_way(claimant: usize, slots: &[&SlotState], victims: &[usize]) -> Vec<usize> {
-    let (limit, mut usage) = (slots[claimant].usage().div_ceil(DEMAND_MARGIN), 0);
-    let others = victims.iter().rev().copied().filter(|&victim| victim != claimant);
-    let is_used_less = |&victim: &usize| {
-        usage += slots[victim].usage();
-        usage < limit
-    };
-    others.take_while(is_used_less).collect()
+/// The slots that hold memory, in the order of eviction: the least used first, and of those the
+/// longest unused.
+struct Victims {
+    slots: Vec<usize>,
+    /// The usage and the bytes of the first 0, 1, 2... of them together.
+    totals: Vec<(u64, usize)>,
+    evicted: usize,
+}
+
+impl Victims {
+    fn new(all: &[&SlotState]) -> Self {
+        let mut slots = Vec::from_iter((0..all.len()).filter(|&at| all[at].held_bytes > 0));
+        slots.sort_by_key(|&at| (all[at].usage(), Reverse(all[at].idle_periods)));
+        let mut totals = vec![(0, 0)];
+        for &at in &slots {
+            let (usage, bytes) = totals[totals.len() - 1];
+            totals.push((usage + all[at].usage(), bytes + all[at].held_bytes));
+        }
+        Self { slots, totals, evicted: 0 }
+    }
+
+    /// The bytes that would give way to a slot with this usage, which is never among them itself.
+    fn yielding_to(&self, usage: u64) -> usize {
+        let rest = &self.totals[self.evicted..];
+        let count = rest.partition_point(|it| it.0 - rest[0].0 < usage.div_ceil(DEMAND_MARGIN));
+        rest[count - 1].1 - rest[0].1
+    }
+
+    /// Evicts until `bytes` are freed or nothing is left, and returns how many were.
+    fn evict(&mut self, bytes: usize, actions: &mut [Action]) -> usize {
+        let before = self.totals[self.evicted].1;
+        while self.totals[self.evicted].1 - before < bytes && self.evicted < self.slots.len() {
+            actions[self.slots[self.evicted]] = Action::Evict;
+            self.evicted += 1;
+        }
+        self.totals[self.evicted].1 - before
+    }
 }
 
 #[cfg(test)]
@@ -202,60 +223,61 @@ mod tests {
         SlotState { built: Some(0), held_bytes: 6, ..cold(demand) }
     }
 
-    fn with(slots: &[SlotState], memory: Memory) -> Decision {
-        decide(&Vec::from_iter(slots), memory, [false; LANES])
-    }
-
-    fn starts(slots: &[SlotState], free: usize) -> Vec<(usize, Step)> {
-        let decision = with(slots, Memory { free, ..Memory::default() });
-        decision.start.iter().map(|start| (start.slot, start.step)).collect()
+    /// Spells each action: `-`, `evict`, `wait`, `plan`, or the position of the choice to build.
+    fn actions(slots: &[SlotState], [free, excess, releasing]: [usize; 3]) -> String {
+        let decision = decide(&Vec::from_iter(slots), Memory { free, excess, releasing });
+        let spell = |action: &Action| match action {
+            Action::Leave => "-".to_owned(),
+            Action::Start(step, _) => step.choice.map_or("plan".to_owned(), |it| it.to_string()),
+            other => format!("{other:?}").to_lowercase(),
+        };
+        Vec::from_iter(decision.actions.iter().map(spell)).join(" ")
     }
 
     #[test]
     fn each_slot_gets_the_best_step_that_fits_and_the_wanted_go_first() {
         let unplanned = SlotState { choices: None, ..cold(0) };
         let lesser = SlotState { built: Some(1), ..warm(0) };
-        assert_eq!(
-            starts(&[unplanned, lesser.clone(), warm(0)], 200),
-            [(0, Step::Plan), (1, Step::Build(0))]
-        );
-        assert_eq!(starts(&[lesser], 199), []);
-        assert_eq!(starts(&[cold(99), cold(100)], 200), [(1, Step::Build(0)), (0, Step::Build(1))]);
+        assert_eq!(actions(&[unplanned, lesser.clone(), warm(0)], [200, 0, 0]), "plan 0 -");
+        assert_eq!(actions(&[lesser], [199, 0, 0]), "-");
+        assert_eq!(actions(&[cold(99), cold(100)], [200, 0, 0]), "1 0");
         let resting = |demand| SlotState { is_resting: true, ..cold(demand) };
         let panicked = SlotState { has_panicked: true, ..cold(500) };
-        assert_eq!(starts(&[resting(0), resting(100), panicked], 100), [(1, Step::Build(1))]);
+        assert_eq!(actions(&[resting(0), resting(100), panicked], [100, 0, 0]), "- 1 -");
+    }
+
+    #[test]
+    fn a_new_slot_is_not_given_up_while_the_jobs_before_it_hold_memory() {
+        let settled = SlotState { is_settled: true, ..cold(0) };
+        assert_eq!(actions(&[cold(0), cold(0), settled], [15, 0, 0]), "1 wait -");
+        assert_eq!(actions(&[cold(0), cold(0)], [200, 0, 0]), "0 wait");
     }
 
     #[test]
     fn only_the_idle_and_the_far_less_used_give_way_and_their_memory_is_kept() {
         let long_idle = SlotState { idle_periods: 9, ..warm(0) };
-        let slots = [cold(0), cold(1000), warm(300), long_idle, warm(0), warm(900)];
-        let first = with(&slots, Memory::default());
-        assert_eq!((first.evict, first.waiting, first.start), (vec![3, 4], vec![1], vec![]));
-        let next = with(&slots[..3], Memory { free: 6, releasing: 6, excess: 0 });
-        assert_eq!((next.evict, next.waiting, next.start), (vec![], vec![1], vec![]));
-        assert_eq!(starts(&slots[..3], 12), [(1, Step::Build(1))]);
-        let as_busy = with(&[cold(1000), warm(300), warm(300)], Memory::default());
-        assert_eq!((as_busy.evict, as_busy.waiting), (vec![], vec![]));
+        let slots = [cold(0), cold(1000), warm(300), warm(0), long_idle, warm(900)];
+        assert_eq!(actions(&slots, [0, 0, 0]), "- wait - evict evict -");
+        assert_eq!(actions(&slots, [4, 0, 0]), "- wait - - evict -");
+        assert_eq!(actions(&slots[..3], [6, 0, 6]), "- wait -");
+        assert_eq!(actions(&slots[..3], [12, 0, 0]), "- 1 -");
+        assert_eq!(actions(&[cold(1000), warm(300), warm(300)], [0, 0, 0]), "- - -");
     }
 
     #[test]
     fn everything_gives_way_to_a_list_but_nothing_twice() {
-        let building = SlotState { lane: Some(1), held_bytes: 6, ..cold(500) };
-        let slots = [warm(900), building, warm(0)];
-        let evicted = |excess, releasing| with(&slots, Memory { free: 0, excess, releasing }).evict;
-        assert_eq!([evicted(7, 0), evicted(7, 6), evicted(7, 7)], [&[2, 1][..], &[2], &[]]);
-        assert_eq!(evicted(100, 0), [2, 1, 0]);
+        let slots = [warm(900), SlotState { lane: Some(1), held_bytes: 6, ..cold(500) }, warm(0)];
+        assert_eq!(actions(&slots, [0, 100, 0]), "evict evict evict");
+        assert_eq!(actions(&slots, [0, 7, 0]), "- evict evict");
+        assert_eq!(actions(&slots, [0, 7, 6]), "- - evict");
     }
 
     #[test]
     fn no_slot_waits_for_a_larger_one_and_a_wanted_one_hurries_its_lane() {
         let large = |lane| SlotState { nodes: 50_000, lane, ..cold(0) };
         let slots = [large(Some(4)), large(None), cold(0), cold(100)];
-        let busy = [false, true, false, false, true, false];
-        let decision = decide(&slots.each_ref(), Memory { free: 99, ..Memory::default() }, busy);
-        assert_eq!(decision.start, [Start { slot: 2, step: Step::Build(1), bytes: 10, lane: 0 }]);
-        assert_eq!(decision.waiting, [3, 1]);
+        assert_eq!(actions(&slots, [99, 0, 0]), "- wait 1 1");
+        let decision = decide(&slots.each_ref(), Memory { free: 99, ..Memory::default() });
         assert_eq!(decision.hurried, [false, true, false, false, false, false]);
     }
 }

@@ -1,6 +1,7 @@
 //! Tells the operator about a long build, and once about a list that stays cold.
 
 use std::{
+    collections::BTreeSet,
     sync::atomic::Ordering::Relaxed,
     time::{Duration, Instant},
 };
@@ -8,13 +9,17 @@ use std::{
 use bytesize::ByteSize;
 
 use super::{job::Outcome, policy::SlotState};
-use crate::{catalog::list::List, name::ListName};
+use crate::catalog::list::List;
 
 const LONG_JOB: Duration = Duration::from_secs(1);
+// These are the reasons why a list stays cold.
+const MEMORY: &str = "--max-memory leaves no room for its distances, which want at least";
+const SHAPE: &str = "no kind of precomputed distances pays for the shape of its graph";
+const PANIC: &str = "a build panicked, and the log has the cause";
 
 /// Logs the start and the end of a job, if it turns out to be long.
 pub struct JobLog {
-    list: ListName,
+    list: String,
     words: usize,
     /// The technique that it builds, or `Plan`.
     step: String,
@@ -23,8 +28,8 @@ pub struct JobLog {
 }
 
 impl JobLog {
-    pub fn new(list: &List, words: usize, step: String) -> Self {
-        Self { list: list.name.clone(), words, step, began: Instant::now(), is_announced: false }
+    pub fn new(list: String, words: usize, step: String) -> Self {
+        Self { list, words, step, began: Instant::now(), is_announced: false }
     }
 
     pub fn announce_if_long(&mut self) {
@@ -38,7 +43,7 @@ impl JobLog {
         self.announce_if_long();
         let Self { list, words, step, began, is_announced } = self;
         let result = match outcome {
-            Outcome::Planned(_) | Outcome::Built(_) => "done".to_owned(),
+            Outcome::Planned(_) | Outcome::Built(_) | Outcome::Orphaned => "done".to_owned(),
             Outcome::Interrupted(cause) => cause.to_string(),
             Outcome::Panicked => return tracing::error!(%list, words, step, "build panicked"),
         };
@@ -59,21 +64,20 @@ pub fn report_if_cold(list: &List, cold: &[&SlotState]) {
 }
 
 fn reason(cold: &[&SlotState]) -> String {
-    let sound = cold.iter().filter(|slot| !slot.has_panicked);
-    let wanted: usize = sound.clone().filter_map(|slot| Some(slot.steps().last()?.1)).sum();
-    let memory = format!(
-        "--max-memory leaves no room for its distances, which want at least {}",
-        ByteSize(wanted as u64)
-    );
-    let reasons = [
-        (wanted > 0, &*memory),
-        (
-            sound.clone().any(|slot| slot.steps().is_empty()),
-            "no kind of precomputed distances pays for the shape of its graph",
-        ),
-        (sound.count() < cold.len(), "a build panicked, and the log has the cause"),
-    ];
-    Vec::from_iter(reasons.iter().filter(|it| it.0).map(|it| it.1)).join("; for other words, ")
+    let (mut reasons, mut wanted, mut working) = (BTreeSet::new(), 0, 0);
+    for slot in cold {
+        match slot.steps().last() {
+            _ if slot.has_panicked => _ = reasons.insert(PANIC.to_owned()),
+            None => _ = reasons.insert(SHAPE.to_owned()),
+            Some(least) => {
+                wanted += least.room - slot.working_bytes;
+                working = slot.working_bytes.max(working);
+            }
+        }
+    }
+    let size = ByteSize((wanted + working) as u64);
+    reasons.extend((size.0 > 0).then(|| format!("{MEMORY} {size}")));
+    Vec::from_iter(reasons).join("; for other words, ")
 }
 
 #[cfg(test)]
@@ -84,8 +88,7 @@ mod tests {
     fn a_panic_is_not_blamed_on_the_shape_of_a_graph() {
         let shapeless = SlotState { choices: Some(Vec::new()), ..SlotState::default() };
         let panicked = SlotState { has_panicked: true, ..shapeless.clone() };
-        assert_eq!(reason(&[&panicked]), "a build panicked, and the log has the cause");
-        assert!(reason(&[&shapeless]).ends_with("the shape of its graph"));
+        assert_eq!([reason(&[&panicked]), reason(&[&shapeless])], [PANIC, SHAPE]);
         assert!(
             reason(&[&SlotState { working_bytes: 9, ..SlotState::default() }]).ends_with("9 B")
         );

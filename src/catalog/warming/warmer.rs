@@ -2,7 +2,10 @@
 
 use std::{
     io, mem,
-    sync::{Arc, OnceLock, Weak, atomic::Ordering::Relaxed},
+    sync::{
+        Arc, OnceLock, Weak,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     thread::{self, Thread},
     time::{Duration, Instant},
 };
@@ -10,9 +13,9 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{
-    books::Books,
-    job::Job,
-    policy::{self, Memory, Step},
+    job::{Job, Outcome},
+    policy::{self, Action, LANES, Memory, SlotState},
+    records::Records,
     report::JobLog,
 };
 use crate::{
@@ -22,13 +25,12 @@ use crate::{
     scheduler::{
         queue::Scheduler,
         turn::{Signals, Turn},
-        work::CancelFlag,
     },
 };
 
 /// The longest time between two decisions.
 const TICK: Duration = Duration::from_secs(1);
-/// The same while running jobs still read distances that were evicted.
+/// The same while a slot waits for evicted distances that running jobs still read.
 const TICK_WHILE_RELEASING: Duration = Duration::from_millis(5);
 /// Demand is counted in periods of this many ticks.
 const TICKS_PER_PERIOD: u32 = 4;
@@ -37,18 +39,20 @@ const TICKS_PER_PERIOD: u32 = 4;
 pub struct Warmer {
     scheduler: Arc<Scheduler>,
     budget: Arc<Budget>,
-    books: Mutex<Books>,
+    records: Mutex<Records>,
+    /// Whether each lane runs as wanted warming. Its threads read that at every turn.
+    hurried: [Arc<AtomicBool>; LANES],
     thread: OnceLock<Thread>,
 }
 
 impl Warmer {
     pub fn start(scheduler: Arc<Scheduler>, budget: &Arc<Budget>) -> io::Result<Arc<Self>> {
-        let (books, thread) = Default::default();
-        let warmer = Arc::new(Self { scheduler, budget: budget.clone(), books, thread });
-        let [for_budget, for_thread] = [(); 2].map(|()| Arc::downgrade(&warmer));
-        budget.on_pressure(move || _ = for_budget.upgrade().map(|it| it.review()));
-        let thread =
-            thread::Builder::new().name("warmer".into()).spawn(|| Self::run(for_thread))?;
+        let (records, hurried, thread) = Default::default();
+        let warmer = Arc::new(Self { scheduler, budget: budget.clone(), records, hurried, thread });
+        let weak = Arc::downgrade(&warmer);
+        budget.on_pressure(move || _ = weak.upgrade().map(|warmer| warmer.review()));
+        let weak = Arc::downgrade(&warmer);
+        let thread = thread::Builder::new().name("warmer".into()).spawn(|| Self::run(weak))?;
         warmer.thread.get_or_init(|| thread.thread().clone());
         Ok(warmer)
     }
@@ -56,106 +60,111 @@ impl Warmer {
     fn run(warmer: Weak<Self>) {
         let (mut last_tick, mut ticks, mut required) = (Instant::now(), 0, 0);
         while let Some(warmer) = warmer.upgrade() {
-            if last_tick.elapsed() >= TICK {
-                (last_tick, ticks) = (Instant::now(), (ticks + 1) % TICKS_PER_PERIOD);
-                if ticks == 0 {
-                    warmer.books.lock().end_period();
-                }
+            let began = Instant::now();
+            if began - last_tick >= TICK {
+                last_tick = began;
+                ticks = (ticks + 1) % TICKS_PER_PERIOD;
                 let before = mem::replace(&mut required, warmer.budget.usage().required);
-                if required <= before {
-                    warmer.end_rest();
+                warmer.set_resting(required > before);
+                if ticks == 0 {
+                    warmer.records.lock().end_period();
                 }
             }
             let pause = if warmer.review() { TICK_WHILE_RELEASING } else { TICK };
             drop(warmer);
+            // However many slots there are and however often it is woken, it leaves the lock free.
+            thread::sleep(TICK.min(2 * began.elapsed()));
             thread::park_timeout(pause.min(TICK.saturating_sub(last_tick.elapsed())));
         }
     }
 
-    fn thread(&self) -> &Thread {
-        self.thread.wait()
-    }
-
     /// Starts to look after a list's distances.
     pub fn adopt(&self, list: &Arc<List>) {
-        let Books { lists, entries, next_number, .. } = &mut *self.books.lock();
+        let Records { lists, slots, next_number } = &mut *self.records.lock();
         lists.push(Arc::downgrade(list));
         for (component, slot) in list.distinct_slots() {
             *next_number += 1;
-            let (number, _) = slot.watcher.get_or_init(|| (*next_number, self.thread().clone()));
-            let entry = entries.entry(*number).or_default();
-            entry.users.push((Arc::downgrade(list), component));
-            (entry.slot, entry.state.nodes) = (Arc::downgrade(slot), slot.nodes);
-            entry.state.working_bytes = list.index.graph.component(component).copy_bytes()
+            let (number, _) =
+                slot.watcher.get_or_init(|| (*next_number, self.thread.wait().clone()));
+            let (record, source) =
+                (slots.entry(*number).or_default(), Arc::downgrade(&list.content));
+            if !record.sources.iter().any(|(known, _)| known.ptr_eq(&source)) {
+                record.sources.push((source, component));
+            }
+            record.slot = Arc::downgrade(slot);
+            record.list = list.name.to_string();
+            record.state.nodes = slot.nodes;
+            record.state.working_bytes = list.index.graph.component(component).copy_bytes()
                 + Plan::working_bytes(slot.nodes, self.scheduler.threads());
         }
-        self.thread().unpark();
+        self.thread.wait().unpark();
     }
 
-    /// Lets every slot have a job again, now that the lists have stopped growing.
-    pub fn end_rest(&self) {
-        self.books.lock().entries.values_mut().for_each(|entry| entry.state.is_resting = false);
+    /// Holds back the slots that have settled while the lists are growing, and frees them after.
+    pub fn set_resting(&self, lists_are_growing: bool) {
+        for state in self.records.lock().slots.values_mut().map(|record| &mut record.state) {
+            state.is_resting = lists_are_growing && (state.is_settled || state.is_resting);
+        }
     }
 
-    /// Makes one decision and acts on it. Returns whether evicted memory is still to be released.
+    /// Makes one decision and acts on it. Returns whether a slot may be waiting for evicted memory.
     pub fn review(self: &Arc<Self>) -> bool {
-        let books = &mut *self.books.lock();
-        if self.budget.excess() > 0 {
-            books.drop_spare_scratch();
+        let (records, budget) = (&mut *self.records.lock(), &self.budget);
+        let releasing = records.refresh();
+        let states = Vec::from_iter(records.slots.values().map(|record| &record.state));
+        let needs_room =
+            |it: &&SlotState| it.is_wanted() && it.lane.is_none() && it.steps().next().is_some();
+        if budget.excess() > 0 || states.iter().any(needs_room) {
+            records.drop_spare_scratch();
         }
-        let releasing = books.catch_up();
-        let memory =
-            Memory { free: self.budget.available(), excess: self.budget.excess(), releasing };
-        let Books { entries, lanes, evicted, .. } = books;
-        let states = Vec::from_iter(entries.values().map(|entry| &entry.state));
-        let decision = policy::decide(&states, memory, lanes.each_ref().map(|lane| lane.is_busy));
+        let memory = Memory { free: budget.available(), excess: budget.excess(), releasing };
+        let decision = policy::decide(&states, memory);
 
-        let mut entries = Vec::from_iter(entries.iter_mut());
-        for &at in &decision.evict {
-            evicted.extend(entries[at].1.evict().as_ref().map(Arc::downgrade));
+        let mut jobs: [Vec<_>; LANES] = Default::default();
+        for ((&number, record), &action) in records.slots.iter_mut().zip(&decision.actions) {
+            match action {
+                Action::Evict => record.evict(),
+                Action::Start(step, lane) => {
+                    jobs[lane].extend(record.begin(step, lane, budget).map(|job| (number, job)))
+                }
+                Action::Leave | Action::Wait => {}
+            }
+            record.set_settled(
+                matches!(action, Action::Leave | Action::Evict) && record.state.lane.is_none(),
+            );
+            record.log.iter_mut().for_each(JobLog::announce_if_long);
         }
-        let mut is_warming = Vec::from_iter(entries.iter().map(|it| it.1.job.is_some()));
-        let chosen = decision.start.iter().map(|start| &start.slot).chain(&decision.waiting);
-        chosen.for_each(|&at| is_warming[at] = true);
-        for (number, lane) in lanes.iter_mut().enumerate() {
-            lane.is_hurried.store(decision.hurried[number], Relaxed);
-            lane.log.iter_mut().for_each(JobLog::announce_if_long);
-            let starts = decision.start.iter().filter(|start| start.lane == number);
-            let jobs = Vec::from_iter(starts.filter_map(|start| {
-                let (slot, entry) = &mut entries[start.slot];
-                entry
-                    .begin(start, &self.budget)
-                    .map(|(job, cancel)| (**slot, start.step, job, cancel))
-            }));
-            if !jobs.is_empty() {
-                let (warmer, thread) =
-                    (self.clone(), thread::Builder::new().name("builder".into()));
-                lane.is_busy = thread.spawn(move || warmer.run_lane(number, jobs)).is_ok();
+        for (lane, jobs) in jobs.into_iter().enumerate() {
+            self.hurried[lane].store(decision.hurried[lane], Relaxed);
+            let (warmer, builder) = (self.clone(), thread::Builder::new().name("builder".into()));
+            if !jobs.is_empty() && builder.spawn(move || warmer.run_lane(lane, jobs)).is_err() {
+                let orphans = records.slots.values_mut().filter(|it| it.state.lane == Some(lane));
+                orphans.for_each(|record| record.finish(Outcome::Orphaned));
             }
         }
-        books.publish(&is_warming);
-        // Evicting may have freed what a slot waits for.
-        if !decision.evict.is_empty() {
-            self.thread().unpark();
+        records.publish();
+        // Evicting may have freed at once what a slot waits for.
+        if decision.actions.contains(&Action::Evict) {
+            self.thread.wait().unpark();
         }
-        releasing > 0
+        releasing > 0 && decision.actions.contains(&Action::Wait)
     }
 
-    fn run_lane(&self, lane: usize, jobs: Vec<(u64, Step, Job, CancelFlag)>) {
+    /// Runs some jobs in order. Each comes with the number of its slot, whose record outlives it.
+    fn run_lane(&self, lane: usize, jobs: Vec<(u64, Job)>) {
         let mut turn = Turn::on(self.scheduler.clone());
-        for (slot, step, job, cancel) in jobs {
-            let name = job.build.as_ref().map_or("Plan".to_owned(), |it| format!("{:?}", it.1));
-            let log = JobLog::new(&job.list, job.list.slots[job.component as usize].nodes, name);
-            let mut books = self.books.lock();
-            books.lanes[lane].log = Some(log);
-            turn.signals = Signals { cancel, is_wanted: books.lanes[lane].is_hurried.clone() };
-            drop(books);
+        for (number, job) in jobs {
+            let step = job.build.as_ref().map_or("Plan".to_owned(), |it| format!("{:?}", it.0));
+            self.records.lock().slots.entry(number).and_modify(|record| {
+                record.log = Some(JobLog::new(record.list.clone(), record.state.nodes, step));
+                turn.signals = Signals {
+                    cancel: record.cancel.clone(),
+                    is_hurried: self.hurried[lane].clone(),
+                };
+            });
             let outcome = job.run(&mut turn);
-            let books = &mut *self.books.lock();
-            books.lanes[lane].log.take().into_iter().for_each(|log| log.end(&outcome));
-            books.entries.entry(slot).and_modify(|entry| entry.finish(step, outcome));
+            self.records.lock().slots.entry(number).and_modify(|record| record.finish(outcome));
         }
-        self.books.lock().lanes[lane].is_busy = false;
-        self.thread().unpark();
+        self.thread.wait().unpark();
     }
 }

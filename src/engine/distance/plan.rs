@@ -71,11 +71,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The memory that a plan keeps for a component of this size, which is its order of hubs.
-    pub fn bytes(nodes: usize) -> usize {
-        if nodes > SMALL_TABLE_NODES { nodes * 2 * size_of::<Node>() } else { 0 }
-    }
-
     /// The memory that [`Plan::make`] takes for a component of this size.
     pub fn working_bytes(nodes: usize, threads: usize) -> usize {
         nodes * hubs::BYTES_PER_NODE * if nodes > SMALL_TABLE_NODES { threads } else { 1 }
