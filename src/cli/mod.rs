@@ -2,8 +2,10 @@
 
 mod client;
 mod commands;
+mod credentials;
 mod input;
 mod output;
+mod rules;
 
 use std::process::ExitCode;
 

@@ -18,7 +18,7 @@ use tonic::{
 use wordladder::proto::word_ladder_service_client::WordLadderServiceClient;
 
 use super::failure::root_cause;
-use crate::cli::input::credentials;
+use crate::cli::credentials;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:50051";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

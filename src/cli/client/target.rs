@@ -14,11 +14,9 @@ use wordladder::{
 
 use super::{CallError, Client, ServerFlags, private_server, rarities::warn_if_unrated, transfer};
 use crate::cli::{
-    input::{
-        Advice,
-        words::{RuleFlags, WordFileFlags},
-    },
+    input::{Advice, words::WordFileFlags},
     output::ladder,
+    rules::RuleFlags,
 };
 
 const BUILT_IN: &str = "english";

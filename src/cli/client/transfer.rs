@@ -6,8 +6,9 @@ use wordladder::proto::{ExportWordListRequest, RegisterWordListRequest, Register
 
 use super::{CallError, Client};
 use crate::cli::{
-    input::words::{self, RuleFlags, WordFileFlags, Words},
+    input::words::{self, WordFileFlags, Words},
     output::{self, progress},
+    rules::RuleFlags,
 };
 
 /// A part is far under the 4 MiB of a message, even with each word's framing and rarity.

@@ -9,8 +9,9 @@ use wordladder::proto::{EditWordListRequest, GetWordListRequest};
 use crate::cli::{
     Exit,
     client::{CallError, ServerFlags, transfer, warn_if_unrated},
-    input::words::{RuleFlags, WordFileFlags},
+    input::words::WordFileFlags,
     output::{self, FormatFlag, Records, Value, counted, escape},
+    rules::RuleFlags,
 };
 
 /// Add, remove or re-rate words of a server's list, in place or in a copy

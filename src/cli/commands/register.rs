@@ -8,8 +8,9 @@ use clap::Args;
 use crate::cli::{
     Exit,
     client::{ServerFlags, transfer},
-    input::words::{RuleFlags, WordFileFlags},
+    input::words::WordFileFlags,
     output::{FormatFlag, Records, Value, counted, escape},
+    rules::RuleFlags,
 };
 
 /// Upload a word file to a server

@@ -6,7 +6,6 @@
 
 mod cells;
 mod columns;
-pub mod credentials;
 mod json;
 mod lines;
 mod message;
@@ -19,7 +18,8 @@ mod tests;
 mod text;
 pub mod words;
 
-pub use message::Advice;
+pub use lines::lines;
+pub use message::{Advice, excerpt};
 pub use source::Source;
 
 /// Many short strings in one buffer, since a `String` each would triple a large list's memory.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::{Args, builder::BoolishValueParser};
 use wordladder::Credentials;
 
-use crate::cli::input::credentials::{pem, tokens};
+use crate::cli::credentials::{pem, tokens};
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Access")]

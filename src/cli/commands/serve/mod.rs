@@ -23,8 +23,9 @@ use wordladder::{Config, Server};
 use super::duration;
 use crate::cli::{
     Exit,
-    input::words::{self, RuleFlags, WordFileFlags},
+    input::words::{self, WordFileFlags},
     output::escape,
+    rules::RuleFlags,
 };
 
 /// Start a server

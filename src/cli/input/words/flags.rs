@@ -6,8 +6,8 @@ use clap::{Args, ValueEnum};
 use encoding_rs::Encoding;
 use regex::Regex;
 
-use super::RuleFlags;
 use crate::cli::input::{Advice, cells::Separator, text::encoding_named};
+use crate::cli::rules::RuleFlags;
 
 /// The flags that say how to read a word file.
 #[derive(Args, Clone, Default, PartialEq)]

@@ -8,7 +8,6 @@ mod hunspell;
 mod json;
 mod plain;
 mod rarity;
-mod rules;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -18,12 +17,13 @@ use std::{borrow::Cow, mem, path::Path};
 use anyhow::bail;
 use wordladder::proto::{Alphabet, Rules};
 
+pub use self::flags::WordFileFlags;
 use self::{affixes::Affixes, collector::Collector, flags::Layout};
-pub use self::{flags::WordFileFlags, rules::RuleFlags};
 use super::json::is_json;
 use super::lines::{content, trim};
 use super::message::{Advice, Message, Result};
 use super::{Source, Strings, text::Text};
+use crate::cli::rules::RuleFlags;
 
 /// A list as it is uploaded: not yet normalized, and with its repeats.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -7,7 +7,7 @@ use wordladder::{
     proto::{Alphabet, Rules, WordList},
 };
 
-use crate::cli::input::message::excerpt;
+use super::input::excerpt;
 
 /// The flags that say how a list is played.
 #[derive(Args, Clone, Default, PartialEq)]

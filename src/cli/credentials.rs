@@ -4,7 +4,7 @@ use std::{io::Read, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Source, lines::lines};
+use super::input::{Source, lines};
 
 /// This is far more than any bundle of certificates needs.
 const MAX_BYTES: u64 = 16 << 20;
