@@ -91,11 +91,9 @@ impl Separator {
 
     /// Returns the row that `text` starts with: its first line, and more while a quoted cell is open.
     pub fn row(self, text: &str) -> &str {
-        let line = text.split('\n').next().unwrap_or_default();
-        if matches!(self, Tab | Space)
-            || !line.contains('"')
-            || self.split(line, &mut Strings::new()).is_ok()
-        {
+        let line = first_line(text);
+        let is_closed = matches!(self, Tab | Space) || line.matches('"').count().is_multiple_of(2);
+        if is_closed || self.split(line, &mut Strings::new()).is_ok() {
             return line;
         }
         let mut is_open = false;
@@ -110,8 +108,12 @@ impl Separator {
     /// Fills `cells` with those of `row`, trimmed and unquoted. A CSV reader would let a stray
     /// quotation mark swallow the cells after it. Quotation marks do not protect a tab.
     pub fn split(self, row: &str, cells: &mut Strings) -> Result<()> {
-        let (mut rest, has_quotes) = (Some(row), self != Tab && row.contains('"'));
+        let (mut rest, has_quotes) = (Some(row), row.contains('"'));
         cells.clear();
+        if self == Tab {
+            row.split('\t').for_each(|cell| cells.push_field(&unquote_whole(trim(cell))));
+            return Ok(());
+        }
         while let Some(text) = rest {
             let cut = |from: usize| match text[from..].split_once(|c| self.matches(c)) {
                 Some((start, after)) => (&text[..from + start.len()], Some(after)),
@@ -131,6 +133,11 @@ impl Separator {
         }
         Ok(())
     }
+}
+
+#[inline]
+pub fn first_line(text: &str) -> &str {
+    text.split_once('\n').map_or(text, |(line, _)| line)
 }
 
 /// Unquotes a cell if all of it is quoted, which is the only quoting that TSV has.

@@ -71,6 +71,15 @@ impl Columns {
             None => refuse!("there is no column {}, or there are two; {self}", excerpt(wanted)),
         }
     }
+
+    /// Finds the columns to keep, which a later record may lack.
+    pub fn get_each(&self, wanted: &[String]) -> Vec<Option<usize>> {
+        wanted.iter().map(|name| self.get(name).ok()).collect()
+    }
+
+    pub fn require(&self, wanted: &[String]) -> Result<()> {
+        wanted.iter().try_for_each(|name| self.get(name).map(drop))
+    }
 }
 
 pub fn only(columns: &[usize]) -> Option<usize> {

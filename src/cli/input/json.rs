@@ -6,8 +6,9 @@ use std::{borrow::Cow, fmt};
 use serde::de::{Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::Strings;
 use super::columns::{Columns, MAX_COLUMNS};
-use super::message::{Message, Result};
+use super::message::{Message, Result, excerpt, refuse};
 
 /// This is above the 20 million words of the largest list.
 const MAX_MEMBERS: usize = 30_000_000;
@@ -25,6 +26,14 @@ pub fn string(json: &str) -> Option<Cow<'_, str>> {
 /// A value as the cell of a table would hold it.
 pub fn cell(json: &str) -> Cow<'_, str> {
     string(json).unwrap_or(if json == "null" { "" } else { json }.into())
+}
+
+/// The text of a value that must be a word. A null is an empty one.
+pub fn word(json: &str) -> Result<Cow<'_, str>> {
+    match string(json) {
+        None if json != "null" => refuse!("{} is not a word", excerpt(json)),
+        word => Ok(word.unwrap_or_default()),
+    }
 }
 
 impl From<serde_json::Error> for Message {
@@ -51,6 +60,17 @@ impl<'a> Record<'a> {
         let cells =
             |all: &[&str]| all.iter().take(MAX_COLUMNS).map(|it| cell(it).into_owned()).collect();
         Columns { names: cells(&self.keys), first_values: cells(&self.values) }
+    }
+
+    pub fn fill(&self, cells: &mut Strings) {
+        cells.clear();
+        self.values.iter().take(MAX_COLUMNS).for_each(|value| cells.push_field(&cell(value)));
+    }
+
+    /// Whether what was picked from the `columns` of an earlier record holds for this one.
+    pub fn has_shape_of(&self, columns: &Columns) -> bool {
+        let names = self.keys.iter().map(|key| key.trim_matches('"'));
+        self.values.len() == columns.len() && columns.len() > 0 && names.eq(&columns.names)
     }
 
     /// The positions of the values that start with one of `characters`.

@@ -33,12 +33,14 @@ pub fn is_comment(line: &str) -> bool {
         [b';', ..] => {
             line.trim_start_matches(';').strip_prefix(' ').is_some_and(|it| !it.contains(';'))
         }
-        [b'-' | b'=' | b'|' | b'+' | b':', ..] => {
-            (line.contains("--") || line.contains("==="))
-                && line.chars().all(|c| "-=|+: ".contains(c))
-        }
+        [b'-' | b'=' | b'|' | b'+' | b':', ..] => is_rule(line),
         _ => false,
     }
+}
+
+/// Whether a line is ruled, as Markdown and databases draw one below a header.
+pub fn is_rule(line: &str) -> bool {
+    (line.contains("--") || line.contains("===")) && line.chars().all(|c| "-=|+: ".contains(c))
 }
 
 /// Whether a comment could as well be an entry or a row, as `#tag` and `#,word` could.

@@ -5,12 +5,14 @@ use std::iter;
 use super::Strings;
 use super::cells::Separator::{self, Space, Tab};
 use super::columns::{Columns, MAX_COLUMNS};
-use super::lines::{before_comment, is_comment, is_tag, lines, trim};
+use super::lines::{before_comment, is_comment, is_rule, is_tag, lines, trim};
 use super::message::{Result, excerpt, refuse};
 use super::numbers::{is_missing, is_number};
 
 /// This many rows show what each column holds.
 const SAMPLE_ROWS: usize = 500;
+/// The sample ends early where rows are so long that they have taken this much.
+const SAMPLE_BYTES: usize = 1 << 20;
 
 /// The layout of a table. One word a line is a table with no separator.
 #[derive(Default)]
@@ -45,12 +47,16 @@ impl Table {
     }
 
     fn take_sample(&mut self, text: &str) {
-        let mut cells = Strings::new();
+        let (mut cells, mut bytes) = (Strings::new(), 0);
         let rows = self.rows(text).filter_map(|row| {
             let is_data = matches!(self.split(row, self.separator, &mut cells), Ok(None));
             is_data.then(|| (row.0, cells.iter().take(MAX_COLUMNS).collect()))
         });
-        self.sample = rows.take(SAMPLE_ROWS).collect();
+        let has_room = |(_, cells): &(u64, Strings)| {
+            bytes += cells.as_slice().len();
+            bytes - cells.as_slice().len() < SAMPLE_BYTES
+        };
+        self.sample = rows.take(SAMPLE_ROWS).take_while(has_room).collect();
         self.columns.first_values = self.sample.first().map(|it| it.1.clone()).unwrap_or_default();
     }
 
@@ -63,7 +69,9 @@ impl Table {
             |names: &Strings| has_names(&Columns { names: names.clone(), ..Columns::default() });
         let at = all.sample.iter().take(30).position(|(_, cells)| named(cells));
         let named = at.filter(|&at| all.has_title_above(at)).map(|at| &all.sample[at]);
-        let unnamed = self.sample.first().filter(|_| self.first_row_stands_out());
+        let is_underlined = |line| text.lines().nth(line as usize).map(trim).is_some_and(is_rule);
+        let first = self.sample.first();
+        let unnamed = first.filter(|(line, _)| is_underlined(*line) || self.first_row_stands_out());
         if let Some((line, names)) = named.or(unnamed).cloned() {
             (self.header, self.columns.names, self.has_tags) = (Some(line), names, true);
             self.take_sample(text);
@@ -85,14 +93,18 @@ impl Table {
     }
 
     /// Whether the first row has text above a column of numbers, or an empty cell above row numbers,
-    /// or no cell above row names, or the numbers that pandas gives to columns with no names.
+    /// or no cell above row names, or the names that pandas and R make up: 0, 1 and V1, V2.
     fn first_row_stands_out(&self) -> bool {
         let [(_, first), rest @ ..] = &self.sample[..] else { return false };
         let corner = first.iter().take_while(|cell| cell.is_empty()).count();
         let is_name = |at: usize| at < corner || !is_number(&first[at]) && !is_missing(&first[at]);
         let is_numbered = first.iter().skip(corner).zip(0..).all(|(it, at)| it == at.to_string());
-        is_numbered && (0..first.len()).any(|at| self.is_textual(at))
-            || (0..first.len()).any(|at| is_name(at) && mostly(rest, at, is_number))
+        let is_lettered = first.iter().skip(corner).zip(1..).all(|(it, at)| it == format!("V{at}"));
+        // In `word = cat` above `count = 5`, each line is a field of its own.
+        let is_field = first.get(1) == Some("=");
+        (is_numbered || is_lettered && first.len() > 1)
+            && (0..first.len()).any(|at| self.is_textual(at))
+            || !is_field && (0..first.len()).any(|at| is_name(at) && mostly(rest, at, is_number))
             || has_row_names(first, rest) && mostly(rest, 0, is_number)
     }
 
@@ -119,15 +131,18 @@ impl Table {
         self.sample.iter().filter_map(move |(_, cells)| cells.get(column))
     }
 
+    /// Returns the row that `text` starts with. A quotation mark in a comment opens no cell.
+    pub fn first_row<'a>(&self, text: &'a str) -> &'a str {
+        self.separator.filter(|_| !text.starts_with("# ")).unwrap_or(Tab).row(text)
+    }
+
     /// Cuts `text` into rows, each with its first line's number. Blank lines are rows too.
-    pub fn rows<'a>(&self, mut text: &'a str) -> impl Iterator<Item = (u64, &'a str)> + use<'a> {
-        let (separator, mut line) = (self.separator.unwrap_or(Tab), 1);
+    pub fn rows<'a>(&self, mut text: &'a str) -> impl Iterator<Item = (u64, &'a str)> {
+        let mut line = 1;
         iter::from_fn(move || {
-            let is_remark = Some(text).filter(|it| !it.is_empty())?.starts_with("# ");
-            let (number, row) = (line, if is_remark { Tab } else { separator }.row(text));
-            line += 1 + row.bytes().filter(|&byte| byte == b'\n').count() as u64;
-            text = text.get(row.len() + 1..).unwrap_or_default();
-            Some((number, row))
+            let row = (!text.is_empty()).then(|| (line, self.first_row(text)))?;
+            pass_row(row.1, &mut text, &mut line);
+            Some(row)
         })
     }
 
@@ -144,6 +159,7 @@ impl Table {
             Some(header) if line == header => "header",
             _ if is_comment(text) && !(self.has_tags && is_tag(text)) => "comment line",
             Some(header) if line < header => "title line",
+            Some(_) if is_row_count(text) => "footer",
             _ => {
                 // In a table a leading tab is an empty cell, and elsewhere it is padding.
                 let row = before_comment(if separator.is_some() { row } else { text });
@@ -172,12 +188,22 @@ impl Table {
             len if len < width && (is_strict || is_cut()) => "fewer",
             _ => return Ok(()),
         };
-        refuse!(
-            "the row of {} has {count} cells than the first; {}",
-            excerpt(&cells[0]),
-            self.columns
-        )
+        let (start, columns) = (excerpt(&cells[0]), &self.columns);
+        refuse!("the row of {start} has {count} cells than the first; {columns}")
     }
+}
+
+/// Moves `text`, and the number of its first line, past the `row` that it starts with.
+#[inline]
+pub fn pass_row(row: &str, text: &mut &str, line: &mut u64) {
+    *line += 1 + row.bytes().filter(|&byte| byte == b'\n').count() as u64;
+    *text = text.get(row.len() + 1..).unwrap_or_default();
+}
+
+/// Whether a line is the `(5 rows)` that psql prints below a table.
+fn is_row_count(line: &str) -> bool {
+    let parts = line.strip_prefix('(').and_then(|it| it.split_once(' '));
+    parts.is_some_and(|(count, noun)| is_number(count) && matches!(noun, "row)" | "rows)"))
 }
 
 fn mostly(rows: &[(u64, Strings)], column: usize, test: impl Fn(&str) -> bool) -> bool {

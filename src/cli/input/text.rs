@@ -58,7 +58,7 @@ impl Text {
     /// Reads a whole word file.
     pub fn read_all(&mut self) -> Result<String> {
         let mut text = String::new();
-        while self.read_lines(&mut text, 16, 1024)? {
+        while self.read_lines(&mut text, 16, 512)? {
             // These are twice the largest list, to leave room for repeats and for other columns.
             if text.len() >= 1 << 30 || self.lines_read > 50_000_000 {
                 refuse!("it has 1 GiB of text or 50 million lines, too much for one list");
@@ -104,12 +104,16 @@ impl Text {
         }
         // UTF-8 arrives as it is, and the decoders of other encodings mark what they cannot read.
         let mark = if self.encoding == UTF_8 { '\0' } else { char::REPLACEMENT_CHARACTER };
-        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let valid_start = |_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let valid = str::from_utf8(bytes).unwrap_or_else(valid_start);
         let end = [valid.find('\0'), valid.find(mark)].into_iter().flatten().min();
         let valid = &valid[..end.unwrap_or(valid.len())];
-        let lines = valid.replace("\r\n", "\n").replace('\r', "\n");
-        text.push_str(&lines);
-        self.lines_read += lines.bytes().filter(|&byte| byte == b'\n').count() as u64;
+        let start = text.len();
+        for (at, piece) in valid.split('\r').enumerate() {
+            text.extend((at > 0 && !piece.starts_with('\n')).then_some('\n'));
+            text.push_str(piece);
+        }
+        self.lines_read += text[start..].bytes().filter(|&byte| byte == b'\n').count() as u64;
         self.blank_bytes = if valid.trim().is_empty() { self.blank_bytes + valid.len() } else { 0 };
         if valid.len() < bytes.len() {
             let others = "a spreadsheet or a Parquet file must be saved as CSV";

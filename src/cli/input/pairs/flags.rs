@@ -1,6 +1,5 @@
 //! The flags of a query file, and the columns that they and the usual names pick.
 
-use super::record::LISTS;
 use crate::cli::input::columns::{Columns, WORDS, is_among, is_known};
 use crate::cli::input::message::{Result, refuse};
 use crate::cli::input::{cells::Separator, numbers::is_number};
@@ -8,6 +7,8 @@ use crate::cli::input::{cells::Separator, numbers::is_number};
 /// These name a query's two words, the contract's own first.
 const BEGINS: &str = "begin start from source src origin first word1 1word startgene";
 const ENDS: &str = "end to target goal finish destination dest dst last second word2 2word endgene";
+/// The names of a query's own list. Any may have "word" before it.
+const LISTS: &str = "list words set dict dictionary bank vocab vocabulary lexicon";
 
 /// Which columns hold the parts of a query.
 #[derive(Default)]
@@ -55,6 +56,15 @@ impl PairFlags {
         }
     }
 
+    /// Says what is wrong with a row that has too few words.
+    pub(super) fn lack(&self) -> &'static str {
+        match (&self.end, self.letter_separator) {
+            (Some(_), _) => "has no word to begin with",
+            (_, Some(' ')) => "is not two words with a tab or a comma between them",
+            _ => "is not two words",
+        }
+    }
+
     /// Picks the begin's column and the end's: as a flag says, or else as their names say, or else
     /// the one of two that a flag leaves. With `--end`, the end has none.
     pub(super) fn pick(&self, all: &Columns) -> Result<Picked> {
@@ -63,9 +73,8 @@ impl PairFlags {
         if all.names.is_empty() && !self.has_columns() && (all.len() == 2 || self.end.is_some()) {
             (begin, end) = (Some(0).filter(|_| all.len() > 0), Some(1));
         }
-        let other = |it: Option<usize>| {
-            it.filter(|_| self.has_columns() && all.len() == 2).map(|it| 1 - it)
-        };
+        let has_two = self.has_columns() && all.len() == 2;
+        let other = |it: Option<usize>| it.filter(|_| has_two).map(|it| 1 - it);
         let named = all.find(BEGINS).or(self.end.as_ref().and(all.find(WORDS)));
         let begin = begin.or(named.filter(|_| named != end)).or(other(end));
         let end = end.or(all.find(ENDS).filter(|&it| Some(it) != begin)).or(other(begin));
@@ -73,13 +82,8 @@ impl PairFlags {
         let Some(begin) = begin.filter(|_| has_end) else {
             refuse!("no columns surely hold the words; {}; {all}", self.advice());
         };
-        let lists =
-            all.find_all(LISTS).into_iter().filter(|&it| it != begin && Some(it) != end).collect();
-        Ok(Picked { begin, end: end.filter(|_| self.end.is_none()), lists, kept: self.kept(all) })
-    }
-
-    pub(super) fn kept(&self, all: &Columns) -> Vec<Option<usize>> {
-        self.keep_columns.iter().map(|name| all.get(name).ok()).collect()
+        let (lists, kept) = (all.find_all(LISTS), all.get_each(&self.keep_columns));
+        Ok(Picked { begin, end: end.filter(|_| self.end.is_none()), lists, kept })
     }
 
     /// Whether a row is a header. Half of a known pair, as in `id,end`, makes one that is asked about.

@@ -1,21 +1,22 @@
-//! Reads each row of a query file: as a row of its table, or as a line that stands alone.
-
-use std::borrow::Cow;
+//! Reads each row of a query file: as a row of its table, as a record, or as a line that stands alone.
 
 use super::flags::{PairFlags, Picked};
-use super::record::{self, is_statement};
-use crate::cli::input::json::{Record, cell, is_json, string};
+use super::problem::{self, is_statement};
+use crate::cli::input::cells::{Separator, unquote};
+use crate::cli::input::json::{Record, is_json, word};
 use crate::cli::input::lines::{content, is_comment, trim};
-use crate::cli::input::message::{Message, Result, excerpt, refuse};
-use crate::cli::input::{Strings, cells::Separator, columns::Columns, table::Table};
+use crate::cli::input::message::{Result, excerpt, refuse};
+use crate::cli::input::{Strings, columns::Columns, numbers::is_number, table::Table};
 
 /// A header, or the text of a problem, is looked for in this many lines.
 const TOP_LINES: usize = 100;
+/// The two words of a row take at most this much, so that the rows of a read fit one request.
+const MAX_PAIR_BYTES: usize = 64 << 10;
 
 /// What a sound row holds.
 pub enum Parsed<'a> {
     /// A begin and an end, and their own list if they bring one.
-    Pair([Cow<'a, str>; 2], Option<Strings>),
+    Pair([&'a str; 2], Option<Strings>),
     /// It holds no query, and the note on skipped lines calls it this.
     Skipped(&'static str),
 }
@@ -27,12 +28,13 @@ pub struct Layout {
     /// What the user should know of it.
     pub note: Option<String>,
     table: Table,
+    picked: Picked,
     /// With no header and no column flag, each line stands alone, and has its own separator.
-    picked: Option<Picked>,
+    is_table: bool,
     /// Among statements of the problem, a line such as `Output: 5` is a remark.
     has_statements: bool,
-    /// The keys, the width and the columns of the last record, which the next most likely shares.
-    last_record: (Vec<String>, usize, Picked),
+    /// The columns of the last record, which the next most likely shares.
+    last_record: (Columns, Picked),
     cells: Strings,
 }
 
@@ -41,11 +43,9 @@ impl Layout {
     pub fn of(text: &str, flags: &PairFlags, is_spreadsheet: bool) -> Result<Self> {
         let first = content(text).next().map_or("", |(_, line)| line);
         let has_statements = content(text).take(TOP_LINES).any(|(_, line)| is_statement(line));
-        let check_kept =
-            |all: &Columns| flags.keep_columns.iter().try_for_each(|it| all.get(it).map(drop));
         if is_json(first) || has_statements {
-            record::refuse_document(first, text)?;
-            Record::parse(first).map_or(Ok(()), |record| check_kept(&record.columns()))?;
+            refuse_document(first, text)?;
+            Record::parse(first).map_or(Ok(()), |it| it.columns().require(&flags.keep_columns))?;
             return Ok(Self { has_rows: true, has_statements, ..Self::default() });
         }
         let mut table = Table::new(text, None, flags.letter_separator, flags.has_columns());
@@ -54,122 +54,155 @@ impl Layout {
             table.find_header(text, |row| flags.has_names(row, separator, is_spreadsheet));
         }
         let (columns, has_rows) = (&table.columns, !table.sample.is_empty());
-        // Codes such as `1234` and `12ab` are words, so only a number of another length is odd.
-        let is_uneven = table.values(0).zip(table.values(1)).any(|(a, b)| a.len() != b.len());
-        let is_odd = |number, word| is_uneven && table.is_numeric(number) && table.is_textual(word);
-        let (advice, denial) = (flags.advice(), "--no-header reads it as a pair");
-        let (mut picked, mut note) = (None, None);
-        if table.has_row_names && table.is_textual(0) && !flags.has_columns() {
-            refuse!("every row has more cells than the header; {advice}; {columns}");
-        } else if let Some(line) = table.header {
-            let ask =
-                |it| Message::new(format!("line {line} seems a header, and {it}; {denial}"), &[]);
-            picked = Some(flags.pick(columns).map_err(ask)?);
-            note = Some(format!("took line {line} as the header; {denial}"));
-        } else if has_rows && flags.has_columns() {
-            picked = Some(flags.pick(columns)?);
-        } else if is_odd(0, 1) || is_odd(1, 0) && flags.end.is_none() {
-            refuse!("one column is numbers; {advice}; {columns}");
-        } else if flags.end.is_some() && columns.len() > 1 {
-            note = Some(format!("took one begin from each line, its first cell; {columns}"));
-        } else if flags.end.is_none() && separator.is_none() && table.sample.len() > 1 {
-            note = Some("if each line is a begin, pass --end WORD".to_owned());
+        let is_table = table.header.is_some() || has_rows && flags.has_columns();
+        let denial = "--no-header reads it as a pair";
+        let (picked, note) = match table.header {
+            _ if table.has_row_names && table.is_textual(0) && !flags.has_columns() => {
+                refuse!("every row has more cells than the header; {}; {columns}", flags.advice())
+            }
+            Some(line) => match flags.pick(columns) {
+                Ok(picked) => (picked, Some(format!("took line {line} as the header; {denial}"))),
+                Err(refusal) => refuse!("line {line} seems a header, and {refusal}; {denial}"),
+            },
+            None if is_table => (flags.pick(columns)?, None),
+            None => without_header(&table, flags)?,
+        };
+        has_rows.then(|| columns.require(&flags.keep_columns)).transpose()?;
+        Ok(Self { has_rows, note, table, picked, is_table, ..Self::default() })
+    }
+
+    /// Whether `text` may end inside a quoted cell or a statement, so that more should be read.
+    pub fn is_unfinished(&self, text: &str) -> bool {
+        if self.is_table {
+            text.matches('"').count() % 2 == 1
+        } else {
+            problem::is_unfinished(text)
         }
-        has_rows.then(|| check_kept(columns)).transpose()?;
-        Ok(Self { has_rows, note, table, picked, ..Self::default() })
+    }
+
+    /// Returns the row that `text` starts with. A quoted cell or a statement may run over lines.
+    pub fn first_row<'a>(&self, text: &'a str) -> &'a str {
+        if self.is_table { self.table.first_row(text) } else { problem::first_row(text) }
     }
 
     /// Reads a row, and puts its cells for `--keep-columns` in `kept`. An error says why it holds no query.
     pub fn parse<'a>(
         &'a mut self,
-        (line, row): (u64, &'a str),
+        (line, row): (u64, &str),
         flags: &'a PairFlags,
         kept: &mut Vec<String>,
     ) -> Result<Parsed<'a>> {
         let text = trim(row);
-        if self.table.header.is_none() && !is_comment(text) {
-            self.has_statements |= is_statement(text);
-            if is_json(text) || self.has_statements && is_statement(text) {
-                return self.parse_record(text, flags, kept);
-            } else if self.has_statements && text.contains([':', '：']) {
-                return Ok(Parsed::Skipped("remark"));
-            } else if line <= TOP_LINES as u64
-                && let Some(mut late) = Self::of_late_header(row, flags)
-            {
-                late.table.header = Some(line);
-                *self = late;
+        let is_free = self.table.header.is_none() && !text.is_empty() && !is_comment(text);
+        let is_record = is_free && (is_json(text) || is_statement(text));
+        if is_record {
+            self.split_record(text, flags)?;
+        } else if is_free && self.has_statements && problem::is_remark(text) {
+            return Ok(Parsed::Skipped("remark"));
+        } else {
+            if is_free && line <= TOP_LINES as u64 {
+                self.take_late_header(line, row, flags);
+            }
+            let own = || Separator::of_line(text, flags.letter_separator);
+            let separator = if self.is_table { self.table.separator } else { own() };
+            if let Some(kind) = self.table.split((line, row), separator, &mut self.cells)? {
+                return Ok(Parsed::Skipped(kind));
             }
         }
-        let Self { table, picked, cells, .. } = self;
-        let own = || Separator::of_line(text, flags.letter_separator);
-        let (row, separator) =
-            if picked.is_some() { (row, table.separator) } else { (text, own()) };
-        if let Some(kind) = table.split((line, row), separator, cells)? {
-            return Ok(Parsed::Skipped(kind));
-        }
-        let cell = |at: usize| cells.get(at).filter(|cell| !cell.is_empty());
-        let mut keep = |all: &[Option<usize>]| {
-            kept.extend(all.iter().map(|at| at.and_then(cell).unwrap_or_default().to_owned()))
+        let (columns, picked) = match &self.last_record {
+            (columns, picked) if is_record => (columns, picked),
+            _ => (&self.table.columns, &self.picked),
         };
-        let (begin, end, list) = if let Some(picked) = picked {
-            keep(&picked.kept);
-            table.check(cells)?;
-            let lists =
-                picked.lists.iter().filter_map(|&at| Some((&table.columns.names[at], cell(at)?)));
-            (cell(picked.begin), picked.end.and_then(cell), record::own_list(lists)?)
-        } else {
-            keep(&flags.kept(&table.columns));
+        let cells = &self.cells;
+        let cell = |at: Option<usize>| at.and_then(|at| cells.get(at)).unwrap_or_default();
+        kept.extend(picked.kept.iter().map(|&at| cell(at).to_owned()));
+        let (begin, mut end) = (cell(Some(picked.begin)), cell(picked.end));
+        if !is_record && self.is_table {
+            self.table.check(cells)?;
+        } else if !is_record {
             let mut filled = cells.iter().filter(|cell| !cell.is_empty());
-            let (begin, end) = (filled.next(), filled.next());
-            if flags.end.is_none() && filled.next().is_some() {
+            end = filled.nth(1).unwrap_or_default();
+            if flags.end.is_none() && filled.next().is_some() || text.starts_with('(') {
                 let all = Columns { first_values: cells.clone(), ..Columns::default() };
                 refuse!("{} is not two words; {}; {all}", excerpt(text), flags.advice());
             }
-            (begin, end, None)
-        };
-        match begin.zip(flags.end.as_deref().or(end)) {
-            Some((begin, end)) => Ok(Parsed::Pair([begin.into(), end.into()], list)),
-            None if flags.end.is_some() => refuse!("{} has no word to begin with", excerpt(text)),
-            None if flags.letter_separator == Some(' ') => {
-                refuse!("{} is not two words with a tab or a comma between them", excerpt(text))
-            }
-            None => refuse!("{} is not two words", excerpt(text)),
         }
+        let [begin, end] = if is_record { [begin, end] } else { [begin, end].map(unquote) };
+        let pair = [begin, flags.end.as_deref().unwrap_or(end)];
+        if pair.contains(&"") {
+            refuse!("{} {}", excerpt(text), flags.lack());
+        } else if pair[0].len() + pair[1].len() > MAX_PAIR_BYTES {
+            refuse!("the words are longer than 64 KiB");
+        }
+        let list = problem::own_list(&columns.names, cells, picked)?;
+        if is_record && list.is_none() && !is_json(text) {
+            refuse!("{} has no wordList", excerpt(text));
+        }
+        Ok(Parsed::Pair(pair, list))
+    }
+
+    /// Fills the cells from a JSON record or a statement, and picks its columns if they are new.
+    fn split_record(&mut self, text: &str, flags: &PairFlags) -> Result<()> {
+        self.has_statements |= !is_json(text);
+        let record = if is_json(text) { Record::parse(text)? } else { problem::statement(text)? };
+        if !record.has_shape_of(&self.last_record.0) {
+            self.last_record = match flags.pick(&record.columns()) {
+                Ok(picked) => (record.columns(), picked),
+                Err(refusal) if is_json(text) => return Err(refusal),
+                Err(_) => refuse!("a problem has one beginWord, one endWord and then its wordList"),
+            };
+        }
+        record.fill(&mut self.cells);
+        let Picked { begin, end, .. } = self.last_record.1;
+        end.into_iter().chain([begin]).try_for_each(|at| word(record.values[at]).map(drop))
     }
 
     /// On a slow pipe, a title has been answered by the time that its header comes.
-    fn of_late_header(row: &str, flags: &PairFlags) -> Option<Self> {
-        let late = Self::of(row, flags, false).ok()?;
+    fn take_late_header(&mut self, line: u64, row: &str, flags: &PairFlags) {
+        let Ok(mut late) = Self::of(row, flags, false) else { return };
         let has = |names| late.table.columns.find(names).is_some();
-        (has("begin start") && has("end goal target")).then_some(late)
+        if has("begin start") && has("end goal target") {
+            late.table.header = Some(line);
+            *self = late;
+        }
     }
+}
 
-    fn parse_record<'a>(
-        &mut self,
-        line: &'a str,
-        flags: &'a PairFlags,
-        kept: &mut Vec<String>,
-    ) -> Result<Parsed<'a>> {
-        let record = if is_json(line) { Record::parse(line)? } else { record::statement(line)? };
-        let Record { keys, values } = &record;
-        let (last_keys, width, picked) = &mut self.last_record;
-        if keys != last_keys || values.len() != *width || values.is_empty() {
-            *picked = flags.pick(&record.columns())?;
-            (*last_keys, *width) = (keys.iter().map(|&key| key.into()).collect(), values.len());
+/// Picks the begin of lines that stand alone, with a note if they may be meant otherwise.
+fn without_header(table: &Table, flags: &PairFlags) -> Result<(Picked, Option<String>)> {
+    let columns = &table.columns;
+    // Codes such as `1234` and `12ab` are words, so only a number of another length is odd.
+    let is_uneven = table.values(0).zip(table.values(1)).any(|(a, b)| a.len() != b.len());
+    let is_odd = |number, word| is_uneven && table.is_numeric(number) && table.is_textual(word);
+    let has_count = |cell: &str| cell.split_once(' ').is_some_and(|it| is_number(it.0));
+    let note = match flags.end {
+        _ if is_odd(0, 1) || is_odd(1, 0) && flags.end.is_none() => {
+            refuse!("one column is numbers; {}; {columns}", flags.advice())
         }
-        kept.extend(picked.kept.iter().map(|at| cell(at.map_or("", |at| values[at])).into()));
-        let word = |at: usize| match string(values[at]) {
-            Some(word) => Ok(word),
-            None => refuse!("{} is not a word", excerpt(values[at])),
-        };
-        let end = picked.end.map_or(Ok(flags.end.as_deref().unwrap_or_default().into()), word)?;
-        let list = record::own_list(picked.lists.iter().map(|&at| (keys[at], values[at])))?;
-        let begin = word(picked.begin)?;
-        if list.is_none() && !is_json(line) {
-            refuse!("{} has no wordList on the same line", excerpt(line));
-        } else if list.is_none() {
-            record::refuse_unnamed_list(&record, &picked.kept, &begin)?;
+        _ if table.mostly(0, has_count) && flags.letter_separator.is_none() => {
+            refuse!("the rows start with counts; remove them, or keep them with --begin-column 1")
         }
-        Ok(Parsed::Pair([begin, end], list))
+        Some(_) if columns.len() > 1 => {
+            Some(format!("took one begin from each line, its first cell; {columns}"))
+        }
+        None if table.separator.is_none() && table.sample.len() > 1 => {
+            Some("if each line is a begin, pass --end WORD".to_owned())
+        }
+        _ => None,
+    };
+    let begin = (0..columns.len()).find(|&at| table.values(at).any(|it| !it.is_empty()));
+    let kept = columns.get_each(&flags.keep_columns);
+    Ok((Picked { begin: begin.unwrap_or(0), kept, ..Picked::default() }, note))
+}
+
+/// Refuses `text` if its `first` line opens a JSON document, and says how to turn that into lines.
+fn refuse_document(first: &str, text: &str) -> Result<()> {
+    let has_records = first.strip_prefix('[').is_some_and(|it| is_json(it.trim_start()));
+    if is_json(first) && (has_records || first.ends_with(['{', '[', ',', ':'])) {
+        let keys = ["begin", "beginWord", "start", "from", "source"];
+        let key = keys.iter().find(|key| text.contains(&format!("\"{key}\":")));
+        let filter = key.map_or(".[]".into(), |it| format!(".. | objects | select(has(\"{it}\"))"));
+        refuse!("this is one JSON document; give one pair a line, as `jq -c '{filter}'` does");
     }
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 mod flags;
 mod layout;
-mod record;
+mod problem;
 #[cfg(test)]
 mod tests;
 
@@ -14,7 +14,7 @@ use wordladder::proto::Query;
 pub use self::flags::PairFlags;
 use self::layout::{Layout, Parsed};
 use super::message::{Result, Tally};
-use super::{Source, Strings, cells::respace, lines::trim, text::Text};
+use super::{Source, Strings, cells::respace, lines::trim, table::pass_row, text::Text};
 
 /// A line may take as much as a request, since it may hold a list.
 const MAX_MIB: usize = 4;
@@ -22,8 +22,6 @@ const MAX_MIB: usize = 4;
 const TOP_BYTES: usize = 32 << 10;
 /// Batches of a few thousand are the fastest.
 const MAX_ROWS: usize = 4096;
-/// The two words of a row take at most this much, so that the rows of a read fit one request.
-const MAX_PAIR_BYTES: usize = 64 << 10;
 
 /// Consecutive rows that fit one request.
 #[derive(Default)]
@@ -78,42 +76,44 @@ pub fn read(
     let (is_spreadsheet, mut text) = (source.is_spreadsheet(), String::new());
     let mut input = Text::new(source.reader, encoding)?;
     // Until the first row has come, there is nothing to answer, and the layout may still change.
+    // A label such as `Input:` is no row.
     let mut layout = loop {
         let has_more = input.read_lines(&mut text, MAX_MIB, MAX_MIB)? && text.len() < TOP_BYTES;
-        if !(has_more && input.has_partial_line()) {
+        if !(has_more && (input.has_partial_line() || text.trim_end().ends_with(':'))) {
             let layout = Layout::of(&text, flags, is_spreadsheet)?;
             if layout.has_rows || !has_more {
                 break layout;
             }
         }
     };
-    let (mut chunk, mut skipped, mut line) = (Chunk::default(), Tally::default(), 0);
+    let (mut chunk, mut skipped, mut line) = (Chunk::default(), Tally::default(), 1);
     chunk.notes.extend(layout.note.take());
     let mut send = |it: &mut Chunk| it.rows() + it.notes.len() == 0 || deliver(mem::take(it));
     while !text.is_empty() {
-        for row in text.split_terminator('\n') {
-            line += 1;
-            let mut kept = Vec::new();
-            let mut fault = None;
+        while text.len() < MAX_MIB << 20
+            && layout.is_unfinished(&text)
+            && input.read_lines(&mut text, MAX_MIB, MAX_MIB)?
+        {}
+        let mut rest = &*text;
+        while !rest.is_empty() {
+            let (row, mut kept) = (layout.first_row(rest), Vec::new());
             match layout.parse((line, row), flags, &mut kept) {
                 Ok(Parsed::Skipped(kind)) => skipped.add(kind, trim(row)),
-                Ok(Parsed::Pair([begin, end], _)) if begin.len() + end.len() > MAX_PAIR_BYTES => {
-                    fault = Some("the words are longer than 64 KiB".to_owned());
-                }
                 Ok(Parsed::Pair(_, Some(_))) if !send(&mut chunk) => return Ok(()),
                 Ok(Parsed::Pair(pair, list)) => {
-                    pair.iter().for_each(|it| {
-                        chunk.words.push_field(&respace(it, flags.letter_separator))
-                    });
-                    chunk.kept.extend((!kept.is_empty()).then(|| mem::take(&mut kept)));
+                    for word in pair {
+                        chunk.words.push_field(&respace(word, flags.letter_separator));
+                    }
+                    chunk.kept.extend((!kept.is_empty()).then_some(kept));
                     chunk.own_list = list.map(|list| (line, list));
                 }
-                Err(refusal) => fault = Some(refusal.to_string()),
+                Err(refusal) => {
+                    kept.resize(flags.keep_columns.len(), String::new());
+                    let (position, reason) = (chunk.pairs(), refusal.to_string());
+                    chunk.bad_rows.push_back(BadRow { position, line, reason, kept });
+                }
             }
-            if let Some(reason) = fault {
-                kept.resize(flags.keep_columns.len(), String::new());
-                chunk.bad_rows.push_back(BadRow { position: chunk.pairs(), line, reason, kept });
-            }
+            pass_row(row, &mut rest, &mut line);
             if (chunk.rows() == MAX_ROWS || chunk.own_list.is_some()) && !send(&mut chunk) {
                 return Ok(());
             }

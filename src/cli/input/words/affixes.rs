@@ -20,10 +20,36 @@ pub struct Affixes {
     aliases: Vec<Vec<u8>>,
     /// Each flag that marks a non-word, and what the note calls such an entry.
     exclusions: Vec<(Vec<u8>, &'static str)>,
-    /// Each affix that gives a stem back: its flag, its own flags, and two patterns for the stem.
-    empty_affixes: Vec<(Vec<u8>, Vec<u8>, [Regex; 2])>,
+    empty_affixes: Vec<EmptyAffix>,
     /// Each letter that is only stored, such as the Dutch `ĳ`, and how it is written.
     conversions: HashMap<char, String>,
+}
+
+/// An affix that gives a stem back, since it adds what it strips.
+struct EmptyAffix {
+    flag: Vec<u8>,
+    /// The flags that it passes on to the word.
+    continuation: Vec<u8>,
+    /// The stem must match both what is stripped and the rule's condition.
+    patterns: [Regex; 2],
+}
+
+impl EmptyAffix {
+    fn parse(
+        kind: &[u8],
+        flag: &[u8],
+        rule: [&[u8]; 3],
+        decode: impl Fn(&[u8]) -> String,
+    ) -> Option<Self> {
+        let [stripped, added, condition] = rule;
+        let mut added = added.splitn(2, |&byte| byte == b'/');
+        added.next().filter(|&it| it == stripped)?;
+        let stripped = regex::escape(&decode(if stripped == b"0" { b"" } else { stripped }));
+        let anchored = |it| if kind == b"PFX" { format!("^{it}") } else { format!("{it}$") };
+        let [a, b] = [stripped, decode(condition)].map(|it| Regex::new(&anchored(it)).ok());
+        let continuation = added.next().unwrap_or_default().into();
+        Some(Self { flag: flag.into(), continuation, patterns: [a?, b?] })
+    }
 }
 
 const BARE_STEM: &str = "stem* that cannot stand alone";
@@ -53,9 +79,7 @@ impl Affixes {
                 b"SET" => {
                     let label = String::from_utf8_lossy(value);
                     let label = label.trim_start_matches("microsoft-").trim_end_matches("-2533");
-                    affixes.encoding = encoding_named(label)
-                        .or(encoding_named(&label.replace("TIS", "TIS-")))
-                        .ok();
+                    affixes.encoding = encoding_named(&label.replace("TIS620", "TIS-620")).ok();
                 }
                 b"FLAG" => affixes.flag_style = value.into(),
                 b"AF" => affixes.aliases.push(value.into()),
@@ -63,22 +87,8 @@ impl Affixes {
                 b"ONLYINCOMPOUND" => affixes.exclusions.push((value.into(), "part* of compounds")),
                 b"NEEDAFFIX" | b"PSEUDOROOT" => affixes.exclusions.push((value.into(), BARE_STEM)),
                 b"PFX" | b"SFX" => {
-                    let [stripped, added, condition] =
-                        [(); 3].map(|()| fields.next().unwrap_or(b"."));
-                    let mut added = added.splitn(2, |&byte| byte == b'/');
-                    if added.next() != Some(stripped) {
-                        continue;
-                    }
-                    let stripped =
-                        regex::escape(&decode(if stripped == b"0" { b"" } else { stripped }));
-                    let anchored =
-                        |it| if name == b"PFX" { format!("^{it}") } else { format!("{it}$") };
-                    if let [Ok(a), Ok(b)] =
-                        [stripped, decode(condition)].map(|it| Regex::new(&anchored(it)))
-                    {
-                        let own = added.next().unwrap_or_default();
-                        affixes.empty_affixes.push((value.into(), own.into(), [a, b]));
-                    }
+                    let rule = [(); 3].map(|()| fields.next().unwrap_or(b"."));
+                    affixes.empty_affixes.extend(EmptyAffix::parse(name, value, rule, decode));
                 }
                 b"OCONV" => {
                     let (stored, written) = (decode(value), fields.next().map(decode));
@@ -95,9 +105,11 @@ impl Affixes {
     pub fn exclusion(&self, stem: &str, flags: &str) -> Option<&'static str> {
         let flags = self.encoding.unwrap_or(UTF_8).encode(flags).0;
         let stands_alone = || {
-            self.empty_affixes.iter().any(|(flag, own, stems)| {
+            self.empty_affixes.iter().any(|EmptyAffix { flag, continuation: own, patterns }| {
                 let is_marked = || self.exclusions.iter().any(|(mark, _)| self.has(own, mark));
-                self.has(&flags, flag) && !is_marked() && stems.iter().all(|it| it.is_match(stem))
+                self.has(&flags, flag)
+                    && !is_marked()
+                    && patterns.iter().all(|it| it.is_match(stem))
             })
         };
         let kinds = self.exclusions.iter().filter(|(flag, _)| self.has(&flags, flag));

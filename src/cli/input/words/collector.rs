@@ -17,6 +17,14 @@ const MAX_WORD_BYTES: usize = 1024;
 /// This is above the server's 20 million words, since a file may repeat some.
 const MAX_ENTRIES: usize = 50_000_000;
 
+/// Which columns hold the parts of an entry.
+#[derive(Default)]
+pub struct Picked {
+    pub word: usize,
+    pub frequency: Option<usize>,
+    kept: Vec<Option<usize>>,
+}
+
 /// Builds a list from a reader's entries, and the note that tells the user what became of them.
 #[derive(Default)]
 pub struct Collector {
@@ -59,28 +67,42 @@ impl Collector {
         is_letters(word) || self.letter_separator().is_some_and(|it| word.split(it).all(is_letters))
     }
 
-    /// Picks the column that `--rarity-from` asks for: by its name, or as the only one of `numbers`.
-    pub fn frequency_column(&mut self, all: &Columns, numbers: &[usize]) -> Result<Option<usize>> {
-        let column = match &self.flags.rarity_from {
-            None | Some(RaritySource::Order) => return Ok(None),
+    /// Picks the columns to keep beside `word`, and the one that `--rarity-from` asks for: by its
+    /// name, or as the only one of `numbers`.
+    pub fn pick(&mut self, all: &Columns, word: usize, numbers: &[usize]) -> Result<Picked> {
+        if self.list.words.is_empty() {
+            all.require(&self.flags.keep_columns)?;
+        }
+        let kept = all.get_each(&self.flags.keep_columns);
+        let frequency = match &self.flags.rarity_from {
+            None | Some(RaritySource::Order) => return Ok(Picked { word, frequency: None, kept }),
             Some(RaritySource::Column(wanted)) => Some(all.get(wanted)?),
             _ => all.find_all(FREQUENCIES).first().copied().or(only(numbers)),
         };
-        if column.is_none() && !numbers.is_empty() {
+        if frequency.is_none() && !numbers.is_empty() {
             refuse!([RarityFrom], "no one column holds frequencies; {all}");
         }
-        self.are_ranks =
-            column.and_then(|it| all.names.get(it)).is_some_and(|it| is_among(it, RANKS));
-        Ok(column)
+        let name = frequency.and_then(|it| all.names.get(it));
+        self.are_ranks = name.is_some_and(|it| is_among(it, RANKS));
+        Ok(Picked { word, frequency, kept })
     }
 
-    /// Takes the entry on `line` and its frequency, if the file has them.
-    pub fn push(&mut self, line: u64, word: &str, frequency: Option<&str>) -> Result<()> {
+    /// Takes the `word` of a row or a record, with the cells that were picked beside it.
+    pub fn push_row(&mut self, word: &str, cells: &Strings, picked: &Picked) -> Result<()> {
+        let cell = |at: Option<usize>| at.and_then(|at| cells.get(at)).unwrap_or_default();
+        if self.offer(word, cell(picked.frequency))? {
+            picked.kept.iter().for_each(|&at| self.list.kept.push_field(cell(at)));
+        }
+        Ok(())
+    }
+
+    /// Takes the entry on `line` and its frequency, which is empty if the file has none.
+    pub fn push(&mut self, line: u64, word: &str, frequency: &str) -> Result<()> {
         self.offer(word, frequency).map(drop).map_err(|refusal| refusal.on_line(line))
     }
 
     /// The same for an entry whose line is not known. Returns whether it was kept.
-    pub fn offer(&mut self, word: &str, frequency: Option<&str>) -> Result<bool> {
+    pub fn offer(&mut self, word: &str, frequency: &str) -> Result<bool> {
         let word = &*respace(trim(word), self.letter_separator().filter(|_| !self.exported));
         // The limit is on the composed word.
         let composed = || word.nfc().take(MAX_WORD_BYTES + 1).map(char::len_utf8).sum::<usize>();
@@ -91,13 +113,14 @@ impl Collector {
         } else if let Some(kind) = self.reason_to_skip(word) {
             self.dropped.add(kind, word);
             return Ok(false);
-        } else if word.contains(char::is_control) {
-            refuse!("{} holds a control character", excerpt(word));
         } else if !self.has_only_letters(word) {
+            if word.contains(char::is_control) {
+                refuse!("{} holds a control character", excerpt(word));
+            }
             self.unusual.add("word* with a digit, punctuation or a space", word);
         }
         if self.flags.wants_frequencies() {
-            self.frequencies.push_field(frequency.unwrap_or_default());
+            self.frequencies.push_field(frequency);
         }
         self.list.words.push_field(word);
         Ok(true)
@@ -143,29 +166,31 @@ impl Collector {
         }
         let merged = if self.list.rules.keep_case { 0 } else { merged_by_case(&self.list.words) };
         note.advice.extend((merged > 0).then_some(Advice::KeepCase(merged)));
-        if self.flags.rarity_from.is_some() {
-            self.list.rarities = rarity::ranks(&self.list.words, &self.places()?, &self.spelling);
+        let has_own = self.list.rarities.iter().any(|&rarity| rarity > 0);
+        let source = self.flags.rarity_from.as_ref();
+        if let Some(source) = source.filter(|&it| *it != RaritySource::Any || !has_own) {
+            let places = self.places(source)?.unwrap_or_else(|| {
+                note.text += "; ranked by order";
+                (0..count).map(|at| Some(at as f64)).collect()
+            });
+            self.list.rarities = rarity::ranks(&self.list.words, &places, &self.spelling);
         }
         self.list.rarities.resize(count, 0);
         Ok((self.list, note))
     }
 
-    /// Gives each entry a number that is less the more common it is, if that is known.
-    fn places(&self) -> Result<Vec<Option<f64>>> {
-        if !self.flags.wants_frequencies() {
-            return Ok((0..self.list.words.len()).map(|at| Some(at as f64)).collect());
-        }
-        let values = numbers::values(&self.frequencies)?;
-        if values.iter().all(Option::is_none)
-            && !values.is_empty()
-            && !self.flags.may_lack_frequencies
-        {
+    /// Gives each entry a number that is less the more common it is, unless the order must serve.
+    fn places(&self, source: &RaritySource) -> Result<Option<Vec<Option<f64>>>> {
+        let mut places = numbers::values(&self.frequencies)?;
+        places.iter_mut().flatten().filter(|_| !self.are_ranks).for_each(|it| *it = -*it);
+        let (has_any, is_unnamed) =
+            (places.iter().any(Option::is_some), *source == RaritySource::Any);
+        if !has_any && !is_unnamed && !places.is_empty() {
             refuse!([RarityFrom], "no column holds frequencies");
+        } else if is_unnamed && places.len() > 2 && places.is_sorted_by(|a, b| a > b) {
+            refuse!([RarityFrom], "its numbers only rise, so they could be ranks or counts");
         }
-        Ok(values
-            .into_iter()
-            .map(|it| it.map(|it| if self.are_ranks { it } else { -it }))
-            .collect())
+        Ok(has_any.then_some(places))
     }
 }
 

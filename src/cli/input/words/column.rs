@@ -20,9 +20,7 @@ pub fn word_column(table: &Table, out: &Collector) -> Result<usize> {
     if textual.iter().any(is_spelled) {
         textual.retain(is_spelled);
     }
-    let is_likely = |column: &usize| {
-        textual.is_empty() || textual.contains(column) || table.values(*column).all(str::is_empty)
-    };
+    let is_likely = |it: &usize| textual.contains(it) || table.values(*it).all(str::is_empty);
     let column = match (&out.flags.column, table.header) {
         (Some(name), _) => {
             Some(columns.get(name)?).filter(|it| !has_index || is_number(name) || is_likely(it))
@@ -33,11 +31,8 @@ pub fn word_column(table: &Table, out: &Collector) -> Result<usize> {
         _ if letters.is_some() => only(&textual),
         _ => unnamed_column(table, &textual),
     };
-    let other = if table.header.is_some() && columns.len() > 1 {
-        Advice::SkipLines
-    } else {
-        Advice::Layout
-    };
+    let may_be_title = table.header.is_some() && columns.len() > 1;
+    let other = if may_be_title { Advice::SkipLines } else { Advice::Layout };
     let refusal = format!("no column surely holds the words; {columns}");
     column.ok_or_else(|| Message::new(refusal, &[Advice::Column, other]))
 }

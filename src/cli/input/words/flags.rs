@@ -58,8 +58,6 @@ pub struct WordFileFlags {
     pub(super) takes: Option<&'static [Advice]>,
     #[arg(skip)]
     pub may_be_empty: bool,
-    #[arg(skip)]
-    pub(super) may_lack_frequencies: bool,
     /// The columns to copy beside each word.
     #[arg(skip)]
     pub keep_columns: Vec<String>,
@@ -106,7 +104,7 @@ impl WordFileFlags {
     }
 
     pub(super) fn wants_frequencies(&self) -> bool {
-        matches!(self.rarity_from, Some(RaritySource::Frequency | RaritySource::Column(_)))
+        !matches!(self.rarity_from, None | Some(RaritySource::Order))
     }
 }
 
@@ -130,6 +128,8 @@ pub enum RaritySource {
     /// The column that is named like a frequency, or else the only one of numbers.
     Frequency,
     Column(String),
+    /// The default of `--rarity-file`: an exported list's rarities, or frequencies, or else the order.
+    Any,
 }
 
 fn rarity_source(text: &str) -> Result<RaritySource, &'static str> {

@@ -37,7 +37,7 @@ pub fn read(text: &str, affixes: Option<&Affixes>, out: &mut Collector) -> Resul
         } else if let Some(kind) = affixes.and_then(|it| it.exclusion(stem, flags?)) {
             out.dropped.add(kind, stem);
         } else {
-            out.push(number, &affixes.unwrap_or(&plain).written(&stem.replace("\\/", "/")), None)?;
+            out.push(number, &affixes.unwrap_or(&plain).written(&stem.replace("\\/", "/")), "")?;
         }
     }
     let caveat =

@@ -7,12 +7,12 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 use wordladder::proto::{Alphabet, Rules};
 
-use super::{Collector, flags::Layout};
-use crate::cli::input::columns::{WORDS, only};
-use crate::cli::input::json::{Record, cell, is_json, string};
+use super::{Collector, collector::Picked, flags::Layout};
+use crate::cli::input::columns::{Columns, WORDS, only};
+use crate::cli::input::json::{Record, cell, is_json, word};
 use crate::cli::input::lines::{is_comment, trim};
 use crate::cli::input::message::{Advice, Message, Result, excerpt, refuse};
-use crate::cli::input::numbers::is_number;
+use crate::cli::input::{Strings, numbers::is_number};
 
 /// An object with more keys is a dictionary, not a record or a wrapper around a list.
 const MAX_FIELDS: usize = 64;
@@ -27,21 +27,14 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String> {
         }
         json.push('\n');
     }
-    let entries = |mut values: &mut dyn Iterator<Item = Result<&str>>, out: &mut Collector| {
-        (&mut values).try_for_each(|value| {
-            let (value, start) = (value?, json.as_ptr().addr());
-            let line = || json[..value.as_ptr().addr() - start].matches('\n').count() as u64 + 1;
-            entry(value, out).map_err(|refusal| refusal.on_line(line()))
-        })
-    };
     let values = || serde_json::Deserializer::from_str(&json).into_iter::<&RawValue>();
     if values().nth(1).is_some() {
-        entries(&mut values().map(|value| Ok(value?.get())), out)?;
+        entries(values().map(|value| Ok(value?.get())), &json, out)?;
         return Ok("JSON Lines".to_owned());
     }
     let top = Record::parse(&json)?;
     if top.keys.is_empty() {
-        entries(&mut top.values.into_iter().map(Ok), out)?;
+        entries(top.values.into_iter().map(Ok), &json, out)?;
         return Ok("a JSON array".to_owned());
     }
     let keys = top.columns();
@@ -55,70 +48,72 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String> {
         } else if let Some(at) = wrapped.filter(is_array) {
             // A flag that names the array names no key of its records.
             out.flags.column.take_if(|_| flagged.is_some());
-            entries(&mut Record::parse(top.values[at])?.values.into_iter().map(Ok), out)?;
+            entries(Record::parse(top.values[at])?.values.into_iter().map(Ok), &json, out)?;
             return Ok(format!("the JSON array {}", excerpt(&keys.names[at])));
         } else if flagged.is_some() {
-            return entry(json.trim(), out).map(|()| "one JSON record".to_owned());
+            return entries([Ok(json.trim())], &json, out).map(|()| "one JSON record".to_owned());
         }
     }
-    // The keys are surely the words if the values are all numbers, or all definitions.
-    let [strings, arrays, objects, others] =
-        ["\"", "[", "{", "-0123456789tf"].map(|it| top.starting_with(it).len());
-    let are_alike = [strings, arrays, objects, others].iter().filter(|&&it| it > 0).count() <= 1;
+    read_keys(&top, &keys, out).map(|()| "the keys of a JSON object".to_owned())
+}
+
+/// The keys are surely the words if the values are all numbers or all definitions.
+fn read_keys(top: &Record, keys: &Columns, out: &mut Collector) -> Result<()> {
+    let counts = ["\"", "[", "{", "-0123456789tf"].map(|it| top.starting_with(it).len());
+    let [strings, arrays, objects, _] = counts;
+    let are_alike = counts.iter().filter(|&&count| count > 0).count() <= 1;
     let are_prose = keys.first_values.iter().filter(|it| it.contains(' ')).count() * 2 >= strings;
-    let is_sure =
-        are_alike && are_prose && arrays + objects == 0 && !keys.names.iter().all(is_number);
-    if !(is_sure && (out.flags.column.is_none() || out.flags.shares_column)
-        || out.flags.layout.is_some())
-    {
+    let is_flat = are_alike && are_prose && arrays + objects == 0;
+    let has_column = out.flags.column.is_some() && !out.flags.shares_column;
+    if out.flags.layout.is_none() && (!is_flat || has_column || keys.names.iter().all(is_number)) {
         let text = format!("no key surely holds the words, which `jq` can pick out; {keys}");
-        return Err(Message::new(
-            text,
-            &[Advice::Column, Advice::Keys][..1 + usize::from(are_alike)],
-        ));
+        let advice =
+            if are_alike { &[Advice::Column, Advice::Keys][..] } else { &[Advice::Column] };
+        return Err(Message::new(text, advice));
     }
     for (key, &(mut value)) in top.keys.iter().zip(&top.values) {
         if out.flags.wants_frequencies() && is_json(value) {
             let record = Record::parse(value)?;
-            let frequency =
-                out.frequency_column(&record.columns(), &record.starting_with(DIGITS))?;
-            value = frequency.map_or("", |at| record.values[at]);
+            let picked = out.pick(&record.columns(), 0, &record.starting_with(DIGITS))?;
+            value = picked.frequency.map_or("", |at| record.values[at]);
         }
-        out.offer(&cell(key), Some(&cell(value)))?;
-    }
-    Ok("the keys of a JSON object".to_owned())
-}
-
-/// Reads one element of a list: a string, or a record such as `{"word": "cat"}` or `["cat", 5]`.
-fn entry(value: &str, out: &mut Collector) -> Result<()> {
-    let word = |value| match string(value) {
-        None if value != "null" => refuse!("{} is not a word", excerpt(value)),
-        word => Ok(word.unwrap_or_default()),
-    };
-    if !is_json(value) {
-        return out.offer(&word(value)?, None).map(drop);
-    }
-    let record = Record::parse(value)?;
-    let (columns, text) = (record.columns(), |at: usize| cell(record.values[at]));
-    let column = match &out.flags.column {
-        Some(wanted) => Some(columns.get(wanted)?),
-        None if record.keys.is_empty() => only(&record.starting_with("\"")),
-        None => columns.find(WORDS),
-    };
-    let Some(column) = column else { refuse!([Column], "no key surely holds the word; {columns}") };
-    let frequency = out.frequency_column(&columns, &record.starting_with(DIGITS))?;
-    if out.offer(&word(record.values[column])?, frequency.map(text).as_deref())? {
-        for name in &out.flags.keep_columns {
-            // The first record must have the key, and a later one may leave it out.
-            let kept = columns.get(name).map(text);
-            out.list.kept.push_field(&if out.list.words.len() == 1 {
-                kept?
-            } else {
-                kept.unwrap_or_default()
-            });
-        }
+        out.offer(&cell(key), &cell(value))?;
     }
     Ok(())
+}
+
+/// Reads slices of `json` that are strings, or records such as `{"word": "cat"}` or `["cat", 5]`.
+fn entries<'a>(
+    values: impl IntoIterator<Item = Result<&'a str>>,
+    json: &str,
+    out: &mut Collector,
+) -> Result<()> {
+    let (mut columns, mut picked, mut cells) = <(Columns, Picked, Strings)>::default();
+    let mut read = |value| {
+        if !is_json(value) {
+            return out.offer(&word(value)?, "").map(drop);
+        }
+        let record = Record::parse(value)?;
+        // Where the last record's frequency was null, this one's may show its column.
+        let lacks_frequency = out.flags.wants_frequencies() && picked.frequency.is_none();
+        if !record.has_shape_of(&columns) || lacks_frequency {
+            columns = record.columns();
+            let column = match &out.flags.column {
+                Some(wanted) => Some(columns.get(wanted)?),
+                None if record.keys.is_empty() => only(&record.starting_with("\"")),
+                None => columns.find(WORDS),
+            };
+            let Some(at) = column else { refuse!([Column], "no key surely has words; {columns}") };
+            picked = out.pick(&columns, at, &record.starting_with(DIGITS))?;
+        }
+        record.fill(&mut cells);
+        out.push_row(&word(record.values[picked.word])?, &cells, &picked)
+    };
+    values.into_iter().try_for_each(|value| {
+        let value = value?;
+        let before = &json[..value.as_ptr().addr() - json.as_ptr().addr()];
+        read(value).map_err(|refusal| refusal.on_line(before.matches('\n').count() as u64 + 1))
+    })
 }
 
 /// A rule of a later release is refused, since dropping it would change the list. The alphabet is
@@ -163,7 +158,7 @@ fn exported(json: &str, out: &mut Collector) -> Result<()> {
     out.set_rules(Rules { add_or_drop_letter, anagram, keep_case, strip_accents }, alphabet)?;
     out.exported = true;
     for (word, rarity) in words.iter().zip(rarities) {
-        if out.offer(word, None)? {
+        if out.offer(word, "")? {
             out.list.rarities.push(rarity);
         }
     }

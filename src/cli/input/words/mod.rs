@@ -12,13 +12,13 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::{borrow::Cow, mem, path::Path};
+use std::{borrow::Cow, path::Path};
 
 use anyhow::bail;
 use wordladder::proto::{Alphabet, Rules};
 
 pub use self::flags::WordFileFlags;
-use self::{affixes::Affixes, collector::Collector, flags::Layout};
+use self::{affixes::Affixes, collector::Collector, flags::Layout, flags::RaritySource};
 use super::json::is_json;
 use super::lines::{content, trim};
 use super::message::{Advice, Message, Result};
@@ -51,27 +51,27 @@ pub fn read(
 ) -> anyhow::Result<(Words, Vec<String>)> {
     let mut flags = WordFileFlags { rules, ..flags.clone() };
     let rarity_from = flags.rarity_from.take_if(|_| flags.rarity_file.is_some());
-    let (mut words, note) = with_file(path, &flags, |file| file.read(&flags))?;
+    let (mut words, note) = read_file(path, &flags)?;
     let mut notes = vec![note];
     if let Some(path) = &flags.rarity_file {
-        notes.push(rarity::rank_by_file(&mut words, path, rarity_from)?);
+        notes.push(rarity::rank_by_file(
+            &mut words,
+            path,
+            rarity_from.unwrap_or(RaritySource::Any),
+        )?);
     }
     Ok((words, notes))
 }
 
-/// Opens a file for `read`, and words its note or its refusal for the flags that the file takes.
-fn with_file<T>(
-    path: &Path,
-    flags: &WordFileFlags,
-    read: impl FnOnce(&WordFile) -> Result<(T, Message)>,
-) -> anyhow::Result<(T, String)> {
+/// Reads one file. Its note or its refusal names only the flags that the file takes.
+fn read_file(path: &Path, flags: &WordFileFlags) -> anyhow::Result<(Words, String)> {
     let (source, affixes) = (Source::open(path)?, Affixes::beside(path)?);
     let name = source.name.clone();
     let applies = |advice: &Advice| flags.takes.is_none_or(|takes| takes.contains(advice));
-    match WordFile::decode(source, affixes, flags).and_then(|file| read(&file)) {
-        Ok((value, mut note)) => {
+    match WordFile::decode(source, affixes, flags).and_then(|file| file.read(flags)) {
+        Ok((words, mut note)) => {
             note.advice.retain(applies);
-            Ok((value, format!("{name}: {note}")))
+            Ok((words, format!("{name}: {note}")))
         }
         Err(mut refusal) => {
             let other = "; CSV in UTF-8, with the words in a column named word, needs no flag";
@@ -101,9 +101,9 @@ struct WordFile {
 
 impl WordFile {
     fn decode(source: Source, affixes: Option<Affixes>, flags: &WordFileFlags) -> Result<Self> {
-        let (is_spreadsheet, set) =
-            (source.is_spreadsheet(), affixes.as_ref().map(|it| it.encoding));
-        let mut text = Text::new(source.reader, flags.encoding.or(set.flatten()))?;
+        let is_spreadsheet = source.is_spreadsheet();
+        let encoding = flags.encoding.or(affixes.as_ref().and_then(|it| it.encoding));
+        let mut text = Text::new(source.reader, encoding)?;
         let gzipped = if text.gzipped { "gzipped " } else { "" };
         let format = format!("{gzipped}{}", text.encoding.name());
         Ok(Self { text: text.read_all()?, format, is_spreadsheet, affixes })
@@ -111,7 +111,8 @@ impl WordFile {
 
     /// Returns the words, and the note that tells how they were read.
     fn read(&self, flags: &WordFileFlags) -> Result<(Words, Message)> {
-        let out = &mut Collector::new(flags.clone())?;
+        let mut collector = Collector::new(flags.clone())?;
+        let out = &mut collector;
         let (text, affixes) = (&*without_skipped_lines(&self.text, out), self.affixes.as_ref());
         let first = content(text).next().map_or("", |(_, line)| line);
         let is_hunspell = || affixes.is_some() || hunspell::recognizes(text);
@@ -129,12 +130,11 @@ impl WordFile {
             _ => table::read(self, text, out),
         };
         let layout = layout.map_err(|mut refusal| {
-            refusal
-                .advice
-                .extend((refusal.advice != [Advice::RarityFrom]).then_some(Advice::Extract));
+            let is_about_layout = refusal.advice != [Advice::RarityFrom];
+            refusal.advice.extend(is_about_layout.then_some(Advice::Extract));
             refusal
         })?;
-        mem::take(out).finish(&format!("{} as {layout}", self.format))
+        collector.finish(&format!("{} as {layout}", self.format))
     }
 }
 

@@ -17,7 +17,7 @@ const SAMPLE_LINES: usize = 100;
 const GRAPHBASE_HEADING: &str = "* File \"words.dat\"";
 
 pub fn whole_lines(text: &str, out: &mut Collector) -> Result<String> {
-    lines(text).try_for_each(|(number, line)| out.push(number, line, None))?;
+    lines(text).try_for_each(|(number, line)| out.push(number, line, ""))?;
     Ok("one word a line".to_owned())
 }
 
@@ -42,7 +42,7 @@ pub fn every_cell(text: &str, out: &mut Collector) -> Result<String> {
     each_line(text, out.flags.layout.is_some(), out, |line, out| {
         let separator = out.flags.separator.or(Separator::of_line(line, out.letter_separator()));
         separator.unwrap_or(Separator::Tab).split(line, &mut cells)?;
-        cells.iter().try_fold(true, |_, cell| out.offer(unquote(cell), None))
+        cells.iter().try_fold(true, |_, cell| out.offer(unquote(cell), ""))
     })?;
     Ok("words side by side".to_owned())
 }
@@ -58,7 +58,7 @@ pub fn matches(text: &str, pattern: &Regex, out: &mut Collector) -> Result<Strin
             let mut groups =
                 found.iter().skip(usize::from(found.len() > 1)).flatten().map(|it| it.as_str());
             if let Some(word) = groups.next().filter(|word| !trim(word).is_empty()) {
-                out.push(number, word, groups.next())?;
+                out.push(number, word, groups.next().unwrap_or_default())?;
                 matched = true;
             }
         }
@@ -92,7 +92,7 @@ pub fn has_definitions(text: &str, out: &Collector) -> bool {
 
 pub fn definitions(text: &str, out: &mut Collector) -> Result<String> {
     each_line(text, false, out, |line, out| match defined_word(line) {
-        Some(word) => out.offer(word, None),
+        Some(word) => out.offer(word, ""),
         None => refuse!("{} is not one word in capitals and its definition", excerpt(line)),
     })?;
     Ok("words in capitals, each before its definition".to_owned())
@@ -109,17 +109,13 @@ pub fn sounds(text: &str, out: &mut Collector) -> Result<String> {
     let has_spellings = top.iter().filter(|it| is_spelling(it.0)).count() * 2 > top.len();
     let column = out.flags.column.clone().filter(|_| has_spellings || !out.flags.shares_column);
     each_line(text, false, out, |line, out| match column.as_deref() {
-        None if !has_spellings => out.offer(line, None),
-        Some("1") => out.offer(split_first(line).0, None),
-        Some("2") => out.offer(split_first(line).1, None),
-        _ => refuse!(
-            [Layout],
-            "{} may be a spelling and then its sounds, which are --column 2",
-            excerpt(line)
-        ),
+        None if !has_spellings => out.offer(line, ""),
+        Some("1") => out.offer(split_first(line).0, ""),
+        Some("2") => out.offer(split_first(line).1, ""),
+        _ => refuse!([Layout], "{} may be a spelling, then sounds in --column 2", excerpt(line)),
     })?;
-    Ok(column
-        .map_or("one word a line".to_owned(), |it| format!("column {it} of spellings and sounds")))
+    let part = column.map(|it| format!("column {it} of spellings and sounds"));
+    Ok(part.unwrap_or("one word a line".to_owned()))
 }
 
 pub fn is_graphbase(text: &str) -> bool {
@@ -134,9 +130,9 @@ pub fn graphbase(text: &str, out: &mut Collector) -> Result<String> {
         has_begun |= line.starts_with(GRAPHBASE_HEADING);
         match line.split_at(line.find(['*', '+', ' ']).unwrap_or(line.len())) {
             (word, _) if word.is_empty() || !has_begun => out.dropped.add("comment line", line),
-            (word, notes) if notes.starts_with('*') => out.push(number, word, Some("2"))?,
-            (word, notes) if notes.starts_with('+') => out.push(number, word, Some("1"))?,
-            (word, _) => out.push(number, word, Some("0"))?,
+            (word, notes) if notes.starts_with('*') => out.push(number, word, "2")?,
+            (word, notes) if notes.starts_with('+') => out.push(number, word, "1")?,
+            (word, _) => out.push(number, word, "0")?,
         }
     }
     Ok("Stanford GraphBase words".to_owned())

@@ -5,9 +5,8 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 use wordladder::Spelling;
 
-use super::{WordFile, WordFileFlags, Words, flags::RaritySource, with_file};
-use crate::cli::input::Strings;
-use crate::cli::input::message::{Advice, Message, Result, refuse};
+use super::{WordFileFlags, Words, flags::RaritySource, read_file};
+use crate::cli::input::{Advice, Strings};
 
 /// Gives each entry the number of different words that have an earlier place. An entry with no
 /// place comes last. A server keeps the least rarity of a word that is repeated.
@@ -24,46 +23,23 @@ pub fn ranks(words: &Strings, places: &[Option<f64>], spelling: &Spelling) -> Ve
 }
 
 /// Ranks `list` as the file at `path` ranks the same words, and returns a note on how.
-pub fn rank_by_file(
-    list: &mut Words,
-    path: &Path,
-    by: Option<RaritySource>,
-) -> anyhow::Result<String> {
+pub fn rank_by_file(list: &mut Words, path: &Path, by: RaritySource) -> anyhow::Result<String> {
     let mut flags = WordFileFlags::default().only(&[Advice::RarityFrom]);
     flags.rules.letter_separator = list.alphabet.separator.chars().next();
-    flags.rarity_from = by;
-    let (ranking, note) = with_file(path, &flags, |file| read_ranking(file, flags.clone()))?;
+    flags.rarity_from = Some(by);
+    let (ranking, note) = read_file(path, &flags)?;
     // Words are compared as the server will spell them, so `CAT` in one file is `cat` in the other.
     let spelling = Spelling::new(list.rules, list.alphabet.clone())?;
     let normal = |word| spelling.normalize(word);
     let mut best: HashMap<_, _> = list.words.iter().map(|word| (normal(word), None)).collect();
-    for (word, rarity) in ranking.words.iter().zip(ranking.rarities.iter().map(|&it| f64::from(it)))
-    {
-        best.entry(normal(word))
-            .and_modify(|best| *best = Some(rarity.min(best.unwrap_or(rarity))));
+    for (word, &rarity) in ranking.words.iter().zip(&ranking.rarities) {
+        if let Some(best) = best.get_mut(&normal(word)) {
+            *best = Some(f64::min(rarity.into(), best.unwrap_or(f64::INFINITY)));
+        }
     }
     let (found, all) = (best.values().flatten().count(), best.len());
     anyhow::ensure!(found > 0 || all == 0, "{note}; it has none of the list's words to rank");
     let places = Vec::from_iter(list.words.iter().map(|word| best[&normal(word)]));
     list.rarities = ranks(&list.words, &places, &spelling);
     Ok(format!("{note}; it ranks {found} of the list's {all} words, and any others come last"))
-}
-
-/// With no `--rarity-from`, uses an exported list's rarities, or frequencies, or else the order.
-fn read_ranking(file: &WordFile, mut flags: WordFileFlags) -> Result<(Words, Message)> {
-    if flags.rarity_from.is_some() {
-        return file.read(&flags);
-    }
-    flags.may_lack_frequencies = true;
-    for source in [None, Some(RaritySource::Frequency)] {
-        let (list, note) = file.read(&WordFileFlags { rarity_from: source, ..flags.clone() })?;
-        if list.rarities.len() > 2 && list.rarities.is_sorted_by(|a, b| a > b) {
-            refuse!([RarityFrom], "its numbers only rise, so they could be ranks or counts");
-        } else if list.rarities.iter().any(|&rarity| rarity > 0) {
-            return Ok((list, note));
-        }
-    }
-    let (list, note) =
-        file.read(&WordFileFlags { rarity_from: Some(RaritySource::Order), ..flags })?;
-    Ok((list, Message { text: note.text + "; ranked by order", ..note }))
 }

@@ -26,30 +26,38 @@ pub fn read(file: &WordFile, text: &str, out: &mut Collector) -> Result<String> 
     let layout = match table.sample.len() {
         0 if is_named => return Ok("a table with no rows".to_owned()),
         0 => refuse!([Layout], "it has one row, which may be a header"),
-        1 if is_bare && has_cells => return refuse_markup(plain::every_cell(text, out)?, out),
+        1 if is_bare && has_cells => plain::every_cell(text, out)?,
         _ => read_column(text, &table, out)?,
     };
     let last = out.list.words.iter().next_back().unwrap_or_default();
-    if has_numbers && ["Total", "TOTAL", "Grand Total"].contains(&last) {
+    let is_total = ["Total", "TOTAL", "Grand Total"].contains(&last);
+    if has_numbers && (is_total || last == "total" && table.header.is_some()) {
         refuse!("its last row may hold totals; delete it, or move it up if {last} is a word");
-    } else if table.header.is_none() && (has_cells || file.is_spreadsheet) {
-        out.first_row = Some(excerpt(&Vec::from_iter(&table.columns.first_values).join(" ")));
+    } else if table.header.is_some() || out.list.words.is_empty() {
+        return Ok(layout);
     }
-    if is_bare { refuse_markup(layout, out) } else { Ok(layout) }
-}
-
-/// A list may hold the odd symbol, so syntax counts only at either end of it, or in a fifth of it.
-fn refuse_markup(layout: String, out: &Collector) -> Result<String> {
-    let has_any =
-        |word: &str, marks: &str| word.trim_start_matches('=').contains(|c| marks.contains(c));
-    let top = Vec::from_iter(out.list.words.iter().take(500));
-    let marked = Vec::from_iter(top.iter().copied().filter(|it| has_any(it, "<>[]{}=@/\\\"")));
-    let common = marked.first().copied().filter(|_| marked.len() * 5 >= top.len());
-    let mut ends = top.iter().copied().take(1).chain(out.list.words.iter().next_back());
-    match ends.find(|it| has_any(it, "<[]{}()=\"")).or(common) {
+    // Programs quote a header, or name it `word`, above a lone column too.
+    let first = Vec::from_iter(&table.columns.first_values).join(" ");
+    let may_be_header =
+        has_cells || file.is_spreadsheet || is_known(&first) || text.starts_with('"');
+    out.first_row = (may_be_header && table.sample.len() > 1).then(|| excerpt(&first));
+    match markup(&out.list.words, is_bare).filter(|_| !is_flagged) {
         Some(word) => refuse!("{} looks like markup or source code", excerpt(word)),
         None => Ok(layout),
     }
+}
+
+/// Finds a word that is syntax. A list may hold the odd symbol, so it counts only at either end of
+/// a bare list or in a fifth of it, and beside numbers only in every row.
+fn markup(words: &Strings, is_bare: bool) -> Option<&str> {
+    let has =
+        |word: &str, marks: &str| word.trim_start_matches('=').contains(|c| marks.contains(c));
+    let top = Vec::from_iter(words.iter().take(500));
+    let marked = Vec::from_iter(top.iter().copied().filter(|it| has(it, "<>[]{}(=@/\\\"")));
+    let is_common = marked.len() * if is_bare { 5 } else { 1 } >= top.len();
+    let mut ends = words.iter().take(1).chain(words.iter().next_back());
+    let end = ends.find(|it| is_bare && has(it, "<[]{}()=\""));
+    end.or(marked.first().copied().filter(|_| is_common))
 }
 
 /// A name such as `word` is also a word, so it shows a header only where nothing speaks against that.
@@ -73,17 +81,16 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
     let flag = if separator == Some(Space) { Advice::LetterSeparator } else { Advice::Column };
     let ask = |it: Message| Message::new(it.text, &[flag, Advice::SkipLines, Advice::Layout]);
     let check = |cells: &Strings| if is_safe { Ok(()) } else { table.check(cells).map_err(ask) };
-    table
-        .sample
-        .iter()
-        .try_for_each(|(line, cells)| check(cells).map_err(|it| it.on_line(*line)))?;
+    for (line, cells) in &table.sample {
+        check(cells).map_err(|it| it.on_line(*line))?;
+    }
 
     let column = word_column(table, out)?;
     let numbers = (table.has_row_numbers().into()..columns.len()).filter(|&it| it != column);
     let numbers = Vec::from_iter(numbers.filter(|&it| table.is_numeric(it)));
-    let frequency = out.frequency_column(columns, &numbers)?;
-    let kept: Result<Vec<_>> = out.flags.keep_columns.iter().map(|it| columns.get(it)).collect();
-    let (kept, mut cells, mut odd_lines) = (kept?, Strings::new(), text.len() / BYTES_PER_ODD_LINE);
+    let picked = out.pick(columns, column, &numbers)?;
+    let (mut cells, mut odd_lines) = (Strings::new(), text.len() / BYTES_PER_ODD_LINE);
+    let has_index = table.header.is_none() && column > 0 && table.is_numeric(0);
     let mut read_row = |line, row: &str| {
         let is_first = line == first_line && table.header.is_none();
         let kind = table.split((line, row), separator, &mut cells)?;
@@ -94,17 +101,13 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
         check(&cells)?;
         let is_lone = cells.len() == 1 && out.flags.separator.is_none() && !row.contains('"');
         if is_lone && !is_entry(&cells[0], is_first || columns.len() > 1, &mut odd_lines, out) {
-            refuse!(
-                [SkipLines, Layout],
-                "{} may be a word, several or a remark",
-                excerpt(trim(row))
-            );
+            let row = excerpt(trim(row));
+            refuse!([SkipLines, Layout], "{row} may be a word, several or a remark");
+        } else if has_index && cells[0].ends_with(':') && !is_number(&cells[0]) {
+            // pandas prints `dtype: str` below the numbered rows of a series.
+            refuse!("{} is not a numbered row; delete it", excerpt(trim(row)));
         }
-        let cell = |column| cells.get(column).unwrap_or_default();
-        if out.offer(unquote(cell(column)), frequency.map(cell))? {
-            out.list.kept.extend(kept.iter().map(|&column| cell(column)));
-        }
-        Ok(())
+        out.push_row(unquote(cells.get(column).unwrap_or_default()), &cells, &picked)
     };
     let mut rows = table.rows(text).filter(|(_, row)| !trim(row).is_empty());
     rows.try_for_each(|(line, row)| read_row(line, row).map_err(|it| it.on_line(line)))?;
@@ -113,7 +116,8 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
         return Ok("one word a line".into());
     };
     let name = columns.names.get(column).map_or(String::new(), |it| format!(" ({})", excerpt(it)));
-    let rarities = frequency.map_or(String::new(), |it| format!(", ranked by column {}", it + 1));
+    let rarities = picked.frequency.map(|it| format!(", ranked by column {}", it + 1));
+    let rarities = rarities.unwrap_or_default();
     Ok(format!("column {}{name} of a {separator}-separated table{rarities}", column + 1))
 }
 
@@ -121,15 +125,13 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
 fn has_title(table: &Table) -> bool {
     let (first, mut rest) = (&table.columns.first_values[0], table.values(0).skip(1));
     let is_telling = first.split([' ', '(']).any(|word| word.eq_ignore_ascii_case("words"));
-    table.separator.is_none()
-        && is_telling
-        && first.contains(' ')
-        && !rest.any(|it| it.contains(' '))
+    let is_title = table.separator.is_none() && is_telling && first.contains(' ');
+    is_title && !rest.any(|it| it.contains(' '))
 }
 
 /// Whether a row of one cell is surely an entry, and not a title, a remark or a row of a table.
 fn is_entry(cell: &str, may_be_remark: bool, odd_lines: &mut usize, out: &Collector) -> bool {
-    if !cell.contains([' ', ',', ';', '|', ':', '，', '、']) {
+    if !cell.contains(|c| matches!(c, ' ' | ',' | ';' | '|' | ':' | '，' | '、')) {
         return true;
     }
     let is_prose = may_be_remark || cell.contains(", ") || cell.matches(' ').count() > 4;
