@@ -89,11 +89,18 @@ impl Separator {
         }
     }
 
+    /// Whether `text` may end inside a quoted cell. Between tabs or spaces, none runs over lines.
+    #[inline]
+    pub fn ends_in_quotes(self, text: &str) -> bool {
+        let is_odd = || text.bytes().filter(|&byte| byte == b'"').count() % 2 == 1;
+        let is_near = |at: usize| text.len() - at < MAX_ROW_BYTES;
+        !matches!(self, Tab | Space) && is_odd() && text.rfind('"').is_some_and(is_near)
+    }
+
     /// Returns the row that `text` starts with: its first line, and more while a quoted cell is open.
     pub fn row(self, text: &str) -> &str {
         let line = first_line(text);
-        let is_closed = matches!(self, Tab | Space) || line.matches('"').count().is_multiple_of(2);
-        if is_closed || self.split(line, &mut Strings::new()).is_ok() {
+        if !self.ends_in_quotes(line) || self.split(line, &mut Strings::new()).is_ok() {
             return line;
         }
         let mut is_open = false;
@@ -108,27 +115,30 @@ impl Separator {
     /// Fills `cells` with those of `row`, trimmed and unquoted. A CSV reader would let a stray
     /// quotation mark swallow the cells after it. Quotation marks do not protect a tab.
     pub fn split(self, row: &str, cells: &mut Strings) -> Result<()> {
-        let (mut rest, has_quotes) = (Some(row), row.contains('"'));
         cells.clear();
-        if self == Tab {
-            row.split('\t').for_each(|cell| cells.push_field(&unquote_whole(trim(cell))));
+        let mut push = |cell: &str| {
+            if self != Space || !cell.is_empty() {
+                cells.push_field(&unquote_whole(cell));
+            }
+        };
+        if self == Tab || !row.contains('"') {
+            row.split(|c| self.matches(c)).map(trim).for_each(push);
             return Ok(());
         }
+        let mut rest = Some(row);
         while let Some(text) = rest {
             let cut = |from: usize| match text[from..].split_once(|c| self.matches(c)) {
                 Some((start, after)) => (&text[..from + start.len()], Some(after)),
                 None => (text, None),
             };
-            let end = has_quotes.then(|| Self::quoted_len(text)).flatten();
+            let end = Self::quoted_len(text);
             let quoted = end.map(cut).filter(|(cell, _)| Some(cell.trim_end().len()) == end);
             let (cell, after) = quoted.unwrap_or_else(|| cut(0));
-            let cell = trim(cell);
             // Files with spaces seldom quote, and often hold a lone quotation mark.
-            if has_quotes && quoted.is_none() && cell.starts_with('"') && self != Space {
+            if quoted.is_none() && trim(cell).starts_with('"') && self != Space {
                 refuse!("a quotation mark is never closed");
-            } else if self != Space || !cell.is_empty() {
-                cells.push_field(&unquote_whole(cell));
             }
+            push(trim(cell));
             rest = after;
         }
         Ok(())
@@ -137,15 +147,19 @@ impl Separator {
 
 #[inline]
 pub fn first_line(text: &str) -> &str {
-    text.split_once('\n').map_or(text, |(line, _)| line)
+    &text[..text.bytes().position(|byte| byte == b'\n').unwrap_or(text.len())]
 }
 
 /// Unquotes a cell if all of it is quoted, which is the only quoting that TSV has.
 #[inline]
 fn unquote_whole(cell: &str) -> Cow<'_, str> {
-    let inner = cell.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
-    let inner = inner.filter(|it| !it.replace("\"\"", "").contains('"'));
-    inner.map_or(cell.into(), |inner| trim(inner).replace("\"\"", "\"").into())
+    match cell.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
+        Some(inner) if !inner.contains('"') => trim(inner).into(),
+        Some(inner) if !inner.replace("\"\"", "").contains('"') => {
+            trim(inner).replace("\"\"", "\"").into()
+        }
+        _ => cell.into(),
+    }
 }
 
 /// Removes the quotation marks of source code and word processors, which CSV does not know.

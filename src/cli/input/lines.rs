@@ -3,6 +3,11 @@
 /// Trims as the server does, and removes the Ctrl-Z that ends a DOS file.
 #[inline]
 pub fn trim(text: &str) -> &str {
+    // Nearly every line and cell starts and ends with a letter, and this test is far quicker.
+    let is_bare = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_bare(text.as_bytes().first()) && is_bare(text.as_bytes().last()) {
+        return text;
+    }
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{1a}')
 }
 

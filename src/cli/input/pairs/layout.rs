@@ -12,6 +12,7 @@ use crate::cli::input::{Strings, columns::Columns, numbers::is_number, table::Ta
 const TOP_LINES: usize = 100;
 /// The two words of a row take at most this much, so that the rows of a read fit one request.
 const MAX_PAIR_BYTES: usize = 64 << 10;
+const STATEMENT: &str = r#"beginWord = "hit", endWord = "cog", wordList = [...]"#;
 
 /// What a sound row holds.
 pub enum Parsed<'a> {
@@ -73,10 +74,9 @@ impl Layout {
 
     /// Whether `text` may end inside a quoted cell or a statement, so that more should be read.
     pub fn is_unfinished(&self, text: &str) -> bool {
-        if self.is_table {
-            text.matches('"').count() % 2 == 1
-        } else {
-            problem::is_unfinished(text)
+        match self.table.separator {
+            Some(separator) if self.is_table => separator.ends_in_quotes(text),
+            _ => problem::is_unfinished(text),
         }
     }
 
@@ -93,6 +93,7 @@ impl Layout {
         kept: &mut Vec<String>,
     ) -> Result<Parsed<'a>> {
         let text = trim(row);
+        // Under a header, a line is a row of the table whatever it looks like.
         let is_free = self.table.header.is_none() && !text.is_empty() && !is_comment(text);
         let is_record = is_free && (is_json(text) || is_statement(text));
         if is_record {
@@ -148,8 +149,9 @@ impl Layout {
         if !record.has_shape_of(&self.last_record.0) {
             self.last_record = match flags.pick(&record.columns()) {
                 Ok(picked) => (record.columns(), picked),
-                Err(refusal) if is_json(text) => return Err(refusal),
-                Err(_) => refuse!("a problem has one beginWord, one endWord and then its wordList"),
+                Err(refusal) if text.starts_with('{') => return Err(refusal),
+                Err(refusal) if is_json(text) => refuse!("{refusal}; a list needs {STATEMENT}"),
+                Err(_) => refuse!("a problem is stated as {STATEMENT}"),
             };
         }
         record.fill(&mut self.cells);

@@ -22,6 +22,8 @@ const MAX_MIB: usize = 4;
 const TOP_BYTES: usize = 32 << 10;
 /// Batches of a few thousand are the fastest.
 const MAX_ROWS: usize = 4096;
+/// A chunk is sent once its words take this much, so that it fits one request.
+const MAX_WORD_BYTES: usize = 1 << 20;
 
 /// Consecutive rows that fit one request.
 #[derive(Default)]
@@ -60,8 +62,13 @@ impl Chunk {
         (start..self.pairs()).map(|index| query(self.pair(index))).collect()
     }
 
-    fn rows(&self) -> usize {
-        self.pairs() + self.bad_rows.len()
+    fn is_full(&self) -> bool {
+        let has_all_rows = self.pairs() + self.bad_rows.len() == MAX_ROWS;
+        has_all_rows || self.words.as_slice().len() > MAX_WORD_BYTES || self.own_list.is_some()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.words.is_empty() && self.bad_rows.is_empty() && self.notes.is_empty()
     }
 }
 
@@ -88,7 +95,7 @@ pub fn read(
     };
     let (mut chunk, mut skipped, mut line) = (Chunk::default(), Tally::default(), 1);
     chunk.notes.extend(layout.note.take());
-    let mut send = |it: &mut Chunk| it.rows() + it.notes.len() == 0 || deliver(mem::take(it));
+    let mut send = |it: &mut Chunk| it.is_empty() || deliver(mem::take(it));
     while !text.is_empty() {
         while text.len() < MAX_MIB << 20
             && layout.is_unfinished(&text)
@@ -114,7 +121,7 @@ pub fn read(
                 }
             }
             pass_row(row, &mut rest, &mut line);
-            if (chunk.rows() == MAX_ROWS || chunk.own_list.is_some()) && !send(&mut chunk) {
+            if chunk.is_full() && !send(&mut chunk) {
                 return Ok(());
             }
         }

@@ -1,7 +1,6 @@
 //! Takes the entries that a reader finds: checks and filters them, and counts what is dropped.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use wordladder::{
     Spelling,
