@@ -56,9 +56,10 @@ impl<'a> Record<'a> {
         Ok(parser.end().map(|()| record)?)
     }
 
+    /// The columns hold only the start of each value, since one may be a whole list.
     pub fn columns(&self) -> Columns {
-        let cells =
-            |all: &[&str]| all.iter().take(MAX_COLUMNS).map(|it| cell(it).into_owned()).collect();
+        let start = |json: &&str| String::from_iter(cell(json).chars().take(1024));
+        let cells = |all: &[&str]| all.iter().take(MAX_COLUMNS).map(start).collect();
         Columns { names: cells(&self.keys), first_values: cells(&self.values) }
     }
 

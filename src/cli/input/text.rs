@@ -64,6 +64,7 @@ impl Text {
                 refuse!("it has 1 GiB of text or 50 million lines, too much for one list");
             }
         }
+        text.shrink_to_fit();
         Ok(text)
     }
 

@@ -156,7 +156,13 @@ impl Layout {
         }
         record.fill(&mut self.cells);
         let Picked { begin, end, .. } = self.last_record.1;
-        end.into_iter().chain([begin]).try_for_each(|at| word(record.values[at]).map(drop))
+        // A string has lost its quotation marks in its cell, so only other values need a check.
+        for at in [begin, end.unwrap_or(begin)] {
+            if self.cells[at].len() == record.values[at].len() {
+                word(record.values[at])?;
+            }
+        }
+        Ok(())
     }
 
     /// On a slow pipe, a title has been answered by the time that its header comes.

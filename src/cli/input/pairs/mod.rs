@@ -63,8 +63,9 @@ impl Chunk {
     }
 
     fn is_full(&self) -> bool {
-        let has_all_rows = self.pairs() + self.bad_rows.len() == MAX_ROWS;
-        has_all_rows || self.words.as_slice().len() > MAX_WORD_BYTES || self.own_list.is_some()
+        let (rows, bytes) =
+            (self.pairs() + self.bad_rows.len(), self.words.as_byte_record().as_slice());
+        rows == MAX_ROWS || bytes.len() > MAX_WORD_BYTES || self.own_list.is_some()
     }
 
     fn is_empty(&self) -> bool {

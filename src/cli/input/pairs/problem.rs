@@ -21,7 +21,7 @@ static NAME: LazyLock<Regex> =
 
 pub fn is_statement(line: &str) -> bool {
     let is_part = |name: &str| is_among(name, "begin start endword wordlist startgene");
-    line.contains('=') && !is_json(line) && NAME.captures_iter(line).any(|it| is_part(&it[1]))
+    !is_json(line) && line.contains('=') && NAME.captures_iter(line).any(|it| is_part(&it[1]))
 }
 
 /// Whether a line among statements is prose, and not a plain pair.
@@ -39,7 +39,7 @@ pub fn is_unfinished(text: &str) -> bool {
 /// Returns the first line of `text`, or the lines of a statement up to the end of its list.
 pub fn first_row(text: &str) -> &str {
     let line = first_line(text);
-    if !line.contains('=') || is_comment(trim(line)) || !is_statement(trim(line)) {
+    if !is_statement(trim(line)) || is_comment(trim(line)) {
         return line;
     }
     let list_end = text.find(']').unwrap_or(text.trim_end().len());

@@ -1,9 +1,9 @@
 //! Reads words from JSON: an array of words or of records, a flat object's keys, an object around
 //! one array, JSON Lines, or what `export` writes.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use wordladder::proto::{Alphabet, Rules};
 
@@ -19,14 +19,7 @@ const MAX_FIELDS: usize = 64;
 const DIGITS: &str = "-0123456789";
 
 pub fn read(text: &str, out: &mut Collector) -> Result<String> {
-    let mut json = String::with_capacity(text.len() + 1);
-    for line in text.lines().map(trim) {
-        match is_comment(line) {
-            true => out.dropped.add("comment line", line),
-            false => json.push_str(line),
-        }
-        json.push('\n');
-    }
+    let json = without_comments(text, out);
     let values = || serde_json::Deserializer::from_str(&json).into_iter::<&RawValue>();
     if values().nth(1).is_some() {
         entries(values().map(|value| Ok(value?.get())), &json, out)?;
@@ -43,8 +36,14 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String> {
     let flagged = out.flags.column.as_deref().and_then(member);
     let wrapped = flagged.or(keys.find(WORDS)).or(only(&top.starting_with("[{")));
     if keys.len() <= MAX_FIELDS && out.flags.layout != Some(Layout::Keys) {
-        if member("rules").is_some() && member("rarities").is_some_and(|it| is_array(&it)) {
-            return exported(&json, out).map(|()| "an exported list, with its rules".to_owned());
+        if let [Some(rules), Some(words), Some(rarities)] =
+            ["rules", "words", "rarities"].map(member)
+        {
+            if member("alphabet").is_some() {
+                refuse!("an exported list has its alphabet inside its rules");
+            }
+            exported([rules, words, rarities].map(|at| top.values[at]), out)?;
+            return Ok("an exported list, with its rules".to_owned());
         } else if let Some(at) = wrapped.filter(is_array) {
             // A flag that names the array names no key of its records.
             out.flags.column.take_if(|_| flagged.is_some());
@@ -55,6 +54,22 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String> {
         }
     }
     read_keys(&top, &keys, out).map(|()| "the keys of a JSON object".to_owned())
+}
+
+/// Empties the comment lines, so that the rest keep their numbers. Most files need no copy.
+fn without_comments<'a>(text: &'a str, out: &mut Collector) -> Cow<'a, str> {
+    if text.lines().all(|line| !is_comment(trim(line)) && trim(line) == line.trim_ascii()) {
+        return text.into();
+    }
+    let mut json = String::with_capacity(text.len() + 1);
+    for line in text.lines().map(trim) {
+        match is_comment(line) {
+            true => out.dropped.add("comment line", line),
+            false => json.push_str(line),
+        }
+        json.push('\n');
+    }
+    json.into()
 }
 
 /// The keys are surely the words if the values are all numbers or all definitions.
@@ -138,28 +153,19 @@ struct ExportedAlphabet {
     separator: String,
 }
 
-#[derive(Deserialize)]
-struct ExportedList {
-    rules: ExportedRules,
-    words: Vec<Box<str>>,
-    rarities: Vec<u32>,
-    /// This is where the contract has it, so a file made by hand may too.
-    alphabet: Option<IgnoredAny>,
-}
-
-fn exported(json: &str, out: &mut Collector) -> Result<()> {
-    let list = serde_json::from_str(json);
-    let ExportedList { rules, words, rarities, alphabet } =
-        list.map_err(|it| Message::new(format!("this exported list is damaged: {it}"), &[]))?;
-    if words.len() != rarities.len() || alphabet.is_some() {
-        refuse!("an exported list has one rarity for each word, and its alphabet inside its rules");
-    }
-    let ExportedRules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet } = rules;
+fn exported([rules, words, rarities]: [&str; 3], out: &mut Collector) -> Result<()> {
+    let damaged = |error| Message::new(format!("this exported list is damaged: {error}"), &[]);
+    let ExportedRules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet } =
+        serde_json::from_str(rules).map_err(damaged)?;
     out.set_rules(Rules { add_or_drop_letter, anagram, keep_case, strip_accents }, alphabet)?;
     out.exported = true;
-    for (word, rarity) in words.iter().zip(rarities) {
-        if out.offer(word, "")? {
-            out.list.rarities.push(rarity);
+    let (words, rarities) = (Record::parse(words)?.values, Record::parse(rarities)?.values);
+    if words.len() != rarities.len() {
+        refuse!("an exported list has one rarity for each word");
+    }
+    for (value, rarity) in words.into_iter().zip(rarities) {
+        if out.offer(&word(value)?, "")? {
+            out.list.rarities.push(serde_json::from_str(rarity).map_err(damaged)?);
         }
     }
     Ok(())

@@ -36,10 +36,10 @@ pub fn read(file: &WordFile, text: &str, out: &mut Collector) -> Result<String> 
     } else if table.header.is_some() || out.list.words.is_empty() {
         return Ok(layout);
     }
-    // Programs quote a header, or name it `word`, above a lone column too.
+    // Above a lone column, a header shows only by its name or by quotation marks.
     let first = Vec::from_iter(&table.columns.first_values).join(" ");
-    let may_be_header =
-        has_cells || file.is_spreadsheet || is_known(&first) || text.starts_with('"');
+    let is_odd = is_among(&first, WORDS) || text.starts_with('"');
+    let may_be_header = has_cells || file.is_spreadsheet || is_odd;
     out.first_row = (may_be_header && table.sample.len() > 1).then(|| excerpt(&first));
     match markup(&out.list.words, is_bare).filter(|_| !is_flagged) {
         Some(word) => refuse!("{} looks like markup or source code", excerpt(word)),
