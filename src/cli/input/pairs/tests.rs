@@ -93,6 +93,21 @@ fn damaged_text_and_a_very_long_line_are_refused() {
 }
 
 #[test]
+fn rows_that_are_read_together_still_fit_one_request() {
+    let row = format!("{},b,\"x\"\n", "a".repeat(60_000));
+    let text = format!("begin,end,note\na,b,5\" disk\n{}", row.repeat(80));
+    let source = Source { name: "a".into(), size: None, reader: Box::new(Cursor::new(text)) };
+    let mut pairs = 0;
+    let count = |chunk: Chunk| {
+        assert!(chunk.words.as_slice().len() < 2 << 20);
+        pairs += chunk.pairs();
+        true
+    };
+    read(source, None, &PairFlags::default(), count).unwrap();
+    assert_eq!(pairs, 81);
+}
+
+#[test]
 fn a_list_that_is_given_is_used_or_its_row_is_refused() {
     for (text, expected) in [
         (r#"{"beginWord":"a","endWord":"b","wordList":["b","c"]}"#, "a>b:b,c"),

@@ -15,6 +15,8 @@ use crate::cli::input::{Strings, cells::respace, lines::trim, numbers};
 const MAX_WORD_BYTES: usize = 1024;
 /// This is above the server's 20 million words, since a file may repeat some.
 const MAX_ENTRIES: usize = 50_000_000;
+/// A server takes no larger list, even before its repeats are dropped.
+const MAX_LIST_BYTES: usize = 512 << 20;
 
 /// Which columns hold the parts of an entry.
 #[derive(Default)]
@@ -105,10 +107,11 @@ impl Collector {
         let word = &*respace(trim(word), self.letter_separator().filter(|_| !self.exported));
         // The limit is on the composed word.
         let composed = || word.nfc().take(MAX_WORD_BYTES + 1).map(char::len_utf8).sum::<usize>();
+        let list_bytes = self.list.words.as_byte_record().as_slice().len() + word.len();
         if word.len() > MAX_WORD_BYTES && composed() > MAX_WORD_BYTES {
             refuse!([Layout], "{} is longer than a word's 1,024 bytes", excerpt(word));
-        } else if self.list.words.len() == MAX_ENTRIES {
-            refuse!("a list may have at most 50 million entries");
+        } else if self.list.words.len() == MAX_ENTRIES || list_bytes > MAX_LIST_BYTES {
+            refuse!("a list may have at most 50 million entries and 512 MiB");
         } else if let Some(kind) = self.reason_to_skip(word) {
             self.dropped.add(kind, word);
             return Ok(false);

@@ -131,7 +131,7 @@ fn has_title(table: &Table) -> bool {
 
 /// Whether a row of one cell is surely an entry, and not a title, a remark or a row of a table.
 fn is_entry(cell: &str, may_be_remark: bool, odd_lines: &mut usize, out: &Collector) -> bool {
-    if !cell.contains(|c| matches!(c, ' ' | ',' | ';' | '|' | ':' | '，' | '、')) {
+    if !cell.contains([' ', ',', ';', '|', ':', '，', '、']) {
         return true;
     }
     let is_prose = may_be_remark || cell.contains(", ") || cell.matches(' ').count() > 4;

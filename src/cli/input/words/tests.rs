@@ -253,6 +253,7 @@ fn a_table_in_any_dialect_gives_its_words_or_is_refused_until_its_column_is_name
 fn the_note_counts_entries_that_are_not_only_letters() {
     let note = |text| read("a", text).unwrap().1;
     assert!(!note("cat\nmère\nकिल").contains("--extract"));
+    assert!(note("word\ncat").contains(r#"the first row, "word""#));
     let marked = note("cat\ndog%\npig2\nice cream\nhen");
     assert!(marked.contains(r#"3 words with a digit, punctuation or a space ("dog%""#), "{marked}");
     assert!(marked.contains("--extract"), "{marked}");
