@@ -3,6 +3,11 @@
 /// Trims as the server does, and removes the Ctrl-Z that ends a DOS file.
 #[inline]
 pub fn trim(text: &str) -> &str {
+    // Nearly every line and cell starts and ends with a letter, and this test is far quicker.
+    let is_bare = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_bare(text.as_bytes().first()) && is_bare(text.as_bytes().last()) {
+        return text;
+    }
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{1a}')
 }
 
@@ -33,12 +38,14 @@ pub fn is_comment(line: &str) -> bool {
         [b';', ..] => {
             line.trim_start_matches(';').strip_prefix(' ').is_some_and(|it| !it.contains(';'))
         }
-        [b'-' | b'=' | b'|' | b'+' | b':', ..] => {
-            (line.contains("--") || line.contains("==="))
-                && line.chars().all(|c| "-=|+: ".contains(c))
-        }
+        [b'-' | b'=' | b'|' | b'+' | b':', ..] => is_rule(line),
         _ => false,
     }
+}
+
+/// Whether a line is ruled, as Markdown and databases draw one below a header.
+pub fn is_rule(line: &str) -> bool {
+    (line.contains("--") || line.contains("===")) && line.chars().all(|c| "-=|+: ".contains(c))
 }
 
 /// Whether a comment could as well be an entry or a row, as `#tag` and `#,word` could.

@@ -67,6 +67,7 @@ fn every_shape_gives_the_clean_list() {
             "a.json --column data",
             r#"{"columns": ["w", "n"], "data": [["cat", 1], ["dog", 2], ["pig", 3]]}"#,
         ),
+        ("a.txt", " word \n------\n cat\n dog\n pig\n(3 rows)"),
         ("a.txt", "cat dog  pig"),
         ("a.txt", "'cat', \"dog\", pig,"),
         ("a.txt", "\"cat\",\n\"dog\",\n\"pig\""),
@@ -175,7 +176,11 @@ fn what_is_not_certain_is_refused_with_its_cause_and_a_flag() {
         ("a", "word pos count\ncat n 9\nice cream n 4", "line 3:", "--extract"),
         ("a", "n,word\n1,cat\n2,000,dog\n3,pig", "line 3:", "--extract"),
         ("a", "word\tnote\ncat\t\"two\nlines\"", "line 3:", "--extract"),
-        ("a", " word | n\n-----+--\n cat | 1\n dog | 2\n(2 rows)", "line 5:", "--extract"),
+        ("a", "word,n\ncat,1\ntotal,1", "totals", "delete it"),
+        ("a", "0  cat\n1  dog\n2  pig\ndtype: str", "line 4:", "--extract"),
+        ("a", "word = cat\nn = 1\nword = dog\nn = 2", r#"2 "=""#, "--extract"),
+        ("a", "cord term ward\n1 2 3", r#"2 "term": "2""#, "--column"),
+        ("a", "('cat', 1)\n('dog', 2)", "source code", "--extract"),
         ("a", "cat,1\ndog,2\nTotal,3", "totals", "delete it"),
         ("a", "cat,1\n\"dog,2\npig,3", "line 2:", "never closed"),
         ("a", "New York City, NY\nSalt Lake City, UT", r#"2 "NY""#, "--column"),
@@ -248,6 +253,7 @@ fn a_table_in_any_dialect_gives_its_words_or_is_refused_until_its_column_is_name
 fn the_note_counts_entries_that_are_not_only_letters() {
     let note = |text| read("a", text).unwrap().1;
     assert!(!note("cat\nmère\nकिल").contains("--extract"));
+    assert!(note("word\ncat").contains(r#"the first row, "word""#));
     let marked = note("cat\ndog%\npig2\nice cream\nhen");
     assert!(marked.contains(r#"3 words with a digit, punctuation or a space ("dog%""#), "{marked}");
     assert!(marked.contains("--extract"), "{marked}");
