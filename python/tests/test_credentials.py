@@ -63,7 +63,7 @@ def test_a_token_given_as_text_is_copied_but_never_pickled(guarded):
 
 def test_a_worker_reads_the_token_file_as_it_is_at_the_first_call(guarded, tmp_path):
     file = tmp_path / "token"
-    file.write_text("\ufeff\n hunter2\r\nsecond\n", "utf-8")
+    file.write_text("\ufeff\n#old\n hunter2\r\nsecond\n", "utf-8")
     sent = pickle.dumps(wordladder.connect(guarded, token_file=file).word_list("english"))
 
     file.unlink()

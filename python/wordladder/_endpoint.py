@@ -45,10 +45,11 @@ class Endpoint:
     def read_credentials(self) -> Credentials:
         token = self.token
         if self.token_file:
-            text = self.token_file.read_text("utf-8-sig", "replace").strip()
-            if not text:
+            lines = map(str.strip, self.token_file.read_text("utf-8-sig", "replace").splitlines())
+            first = next((line for line in lines if line and not line.startswith("#")), None)
+            if first is None:
                 raise ValueError(f"{self.token_file} holds no token")
-            token = check_token(f"the token in {self.token_file}", text.splitlines()[0])
+            token = check_token(f"the token in {self.token_file}", first)
         files = self.tls_ca, self.client_key, self.client_cert
         return Credentials(token, *(file.read_bytes() if file else None for file in files))
 

@@ -26,11 +26,11 @@ pub fn pem(path: &Path) -> Result<Vec<u8>> {
     Ok(text.into())
 }
 
-/// Reads one token a line, each with its line number. An empty file is refused, since it would
-/// leave a server open.
+/// Reads one token a line, each with its line number. A line that starts with `#` is a comment,
+/// which nobody may present as a token. An empty file is refused, since it would leave a server open.
 pub fn tokens(path: &Path) -> Result<Vec<(usize, String)>> {
     let (mut tokens, name) = (Vec::new(), path.display());
-    for (line, token) in lines(&text(path)?) {
+    for (line, token) in lines(&text(path)?).filter(|(_, line)| !line.starts_with('#')) {
         let is_printable = token.bytes().all(|byte| byte.is_ascii_graphic());
         ensure!(is_printable, "{name}: line {line}: a token is printable ASCII with no spaces");
         tokens.push((line as usize, token.to_owned()));

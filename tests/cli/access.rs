@@ -78,7 +78,9 @@ fn a_server_that_anyone_could_change_starts_only_on_purpose() {
 fn tokens_are_sent_from_files() {
     let folder = Folder::new();
     folder.write("admin", "\u{feff}first-secret\r\nsecond-secret\r\n");
-    folder.write("reader", "third-secret");
+    folder.write("reader", "# the readers\nthird-secret");
+    folder.write("revoked", "#old-secret");
+    folder.run("serve --listen 127.0.0.1:0 --admin-token-file revoked").fails_with("no token");
     let server = folder.serve("--admin-token-file admin --read-token-file reader");
     folder.ask(&server, "lists").fails_with("--token-file");
     folder

@@ -17,9 +17,7 @@ pub enum Advice {
     Layout,
     #[error("if the keys are the words, pass --layout keys")]
     Keys,
-    #[error(
-        "--extract REGEX picks words out of any layout, as '^\\S+' does the first of each line"
-    )]
+    #[error("--extract REGEX picks the words out of any layout")]
     Extract,
     #[error("--skip-non-letters drops such words, and --extract can trim them")]
     NonLetters,

@@ -49,6 +49,10 @@ impl Layout {
             Record::parse(first).map_or(Ok(()), |it| it.columns().require(&flags.keep_columns))?;
             return Ok(Self { has_rows: true, has_statements, ..Self::default() });
         }
+        let mut top = content(text).take(3).map(|(_, line)| line);
+        if first.starts_with('"') && top.any(|it| it.starts_with('[') || it.contains("\", [")) {
+            refuse!("a problem is stated with its names, as {STATEMENT}");
+        }
         let mut table = Table::new(text, None, flags.letter_separator, flags.has_columns());
         let separator = table.separator;
         if !flags.no_header {

@@ -181,6 +181,10 @@ fn a_refusal_about_columns_lists_them() {
 
 #[test]
 fn numbers_beside_words_and_half_a_header_are_asked_about() {
+    for text in ["\"a\"\n\"b\"\n[\"b\"]", r#""a", "b", ["b"]"#] {
+        let refusal = rows_and_notes("a --end b", Cursor::new(text)).unwrap_err().text;
+        assert!(refusal.contains("wordList = "), "{refusal}");
+    }
     for text in [
         "cat,5\npig,3",
         "word,count\ncat,5",

@@ -34,7 +34,9 @@ pub fn word_column(table: &Table, out: &Collector) -> Result<usize> {
     let may_be_title = table.header.is_some() && columns.len() > 1;
     let other = if may_be_title { Advice::SkipLines } else { Advice::Layout };
     let refusal = format!("no column surely holds the words; {columns}");
-    column.ok_or_else(|| Message::new(refusal, &[Advice::Column, other]))
+    let advice = [Advice::Column, other, Advice::LetterSeparator];
+    let count = if table.separator == Some(Space) && table.header.is_none() { 3 } else { 2 };
+    column.ok_or_else(|| Message::new(refusal, &advice[..count]))
 }
 
 /// Picks the first of the `textual` columns of a table with no header, if that is certain.

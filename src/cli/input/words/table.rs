@@ -24,7 +24,13 @@ pub fn read(file: &WordFile, text: &str, out: &mut Collector) -> Result<String> 
     let is_bare = table.header.is_none() && !is_flagged && !has_numbers;
     let is_named = table.columns.names.iter().all(is_known);
     let layout = match table.sample.len() {
-        0 if is_named => return Ok("a table with no rows".to_owned()),
+        0 if is_named => {
+            let mut rows =
+                table.rows(text).map(|row| table.split(row, table.separator, &mut Strings::new()));
+            return rows
+                .try_for_each(|it| it.map(drop))
+                .map(|()| "a table with no rows".to_owned());
+        }
         0 => refuse!([Layout], "it has one row, which may be a header"),
         1 if is_bare && has_cells => plain::every_cell(text, out)?,
         _ => read_column(text, &table, out)?,

@@ -202,6 +202,8 @@ fn what_is_not_certain_is_refused_with_its_cause_and_a_flag() {
         ("a", r#"{"a": ["x"], "b": ["y"]}"#, r#"2 "b""#, "--column"),
         ("a", r#"{"cat": {"n": 1}, "dog": {"n": 2}}"#, r#"1 "cat""#, "--layout keys"),
         ("a", r#"{"r1": "cat", "r2": "dog"}"#, r#"1 "r1""#, "--layout keys"),
+        ("a", r#"words = ["cat","dog"]"#, "never closed", "--extract"),
+        ("a", "k ae t\nk ih t", r#"1 "k""#, "--letter-separator"),
         ("a", "", "no words", "--extract"),
         ("a --column 9", "cat,1\ndog,2", "no column", r#"1 "cat""#),
         ("a --rarity-from frequency", "word,x,y\ncat,1,2", r#"2 "x""#, "--rarity-from"),
