@@ -1,12 +1,7 @@
 //! Generates the messages, the client and the server from the contract, without `protoc`.
 
-use std::{env, error::Error, fs, path::PathBuf};
-
-use prost::Message;
-
-const CONTRACT: &str = "wordladder/v1/wordladder.proto";
-
 /// Messages of unary RPCs that the server reads and writes itself, so that no word needs a `String`.
+#[cfg(feature = "server")]
 const OWN_TYPES: &[(&str, &str)] = &[
     ("SolveRequest", "UnaryBatch"),
     ("SolveResponse", "Answers"),
@@ -15,31 +10,27 @@ const OWN_TYPES: &[(&str, &str)] = &[
     ("GeneratePuzzlesRequest", "Filtered<crate::proto::GeneratePuzzlesRequest>"),
 ];
 
-/// prost derives `Eq` and `Hash` for no message that holds a map, however deep. Callers rely on both.
-const HOLD_A_MAP: &[&str] = &[
-    "Alphabet",
-    "WordList",
-    "RegisterWordListRequest",
-    "RegisterWordListResponse",
-    "EditWordListResponse",
-    "GetWordListResponse",
-    "ExportWordListResponse",
-];
+#[cfg(not(feature = "server"))]
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+}
 
-fn main() -> Result<(), Box<dyn Error>> {
+#[cfg(feature = "server")]
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    use std::{env, fs, path::PathBuf};
+
+    use prost::Message;
+
     println!("cargo::rerun-if-changed=proto");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let mut contract = protox::compile([CONTRACT], ["proto"])?;
+    let mut contract = protox::compile(["wordladder/v1/wordladder.proto"], ["proto"])?;
     fs::write(out.join("descriptor.bin"), contract.encode_to_vec())?;
 
-    let mut client = tonic_prost_build::configure()
+    tonic_prost_build::configure()
         .build_server(false)
         .btree_map(".")
-        .enum_attribute(".", "#[non_exhaustive]");
-    for message in HOLD_A_MAP {
-        client = client.message_attribute(message, "#[derive(Eq, Hash)]");
-    }
-    client.compile_fds(contract.clone())?;
+        .enum_attribute(".", "#[non_exhaustive]")
+        .compile_fds(contract.clone())?;
 
     // The generated server has only the unary RPCs. `service::rpc` says why.
     for service in contract.file.iter_mut().flat_map(|file| &mut file.service) {

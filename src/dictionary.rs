@@ -8,19 +8,19 @@ use std::{
 use parking_lot::Mutex;
 
 use crate::{
-    Config, Error, Spelling,
     engine::{
         Algorithm, Answer, Detail, Filter, Queries, Question, Scratch, Solver, Word, WordId,
         distance::{Pins, Plan, Precomputed, worthwhile},
         index::{Component, HashSeed, Index},
-        word::Collector,
+        word::{Collector, spelling::Spelling},
     },
+    machine,
     memory::Budget,
     scheduler::{
         turn::Turn,
         work::{CancelFlag, WorkMeter, finish},
     },
-    server::{english_words, failed},
+    setup_error::{Error, failed},
 };
 
 /// A word list that solves ladders on the calling thread, with the same answers as a server.
@@ -49,19 +49,7 @@ impl Dictionary {
         spelling: &Spelling,
         words: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self, Error> {
-        let index = || {
-            let budget = Budget::new(usize::MAX);
-            let mut collector = Collector::new(spelling.0.clone(), &budget)?;
-            words.into_iter().try_for_each(|word| collector.add(word.as_ref(), 0))?;
-            let (words, _) = collector.finish()?;
-            Ok::<_, crate::error::Error>(Index::build(
-                words,
-                HashSeed::random(),
-                &budget,
-                &CancelFlag::default(),
-            )?)
-        };
-        let index = index().map_err(failed("index the words"))?;
+        let index = index(spelling, words).map_err(failed("index the words"))?;
         let distances = worthwhile(&index.graph).map(|_| OnceLock::new()).collect();
         Ok(Self { index, distances, warmed: Once::new(), spare_space: Mutex::default() })
     }
@@ -76,9 +64,8 @@ impl Dictionary {
     /// every core and at most half of the machine's memory, and returns when it is done.
     pub fn warm(&self) {
         self.warmed.call_once(|| {
-            let config = Config::default();
-            let (budget, mut turn) =
-                (Budget::new(config.memory_limit()), Turn::unscheduled(config.worker_count()));
+            let budget = Budget::new(machine::memory_limit(None));
+            let mut turn = Turn::unscheduled(machine::thread_count(None));
             for (component, slot) in worthwhile(&self.index.graph).zip(&self.distances) {
                 if let Some(precomputed) = precompute(component, &budget, &mut turn) {
                     slot.get_or_init(|| precomputed.into());
@@ -141,6 +128,25 @@ impl Dictionary {
         self.spare_space.lock().push(space);
         answer
     }
+}
+
+fn index(
+    spelling: &Spelling,
+    words: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Result<Index, Box<dyn std::error::Error>> {
+    let budget = Budget::new(usize::MAX);
+    let mut collector = Collector::new(spelling.0.clone(), &budget)?;
+    words.into_iter().try_for_each(|word| collector.add(word.as_ref(), 0))?;
+    let (words, _) = collector.finish()?;
+    let built = Index::build(words, HashSeed::random(), &budget, &CancelFlag::default());
+    Ok(built.expect("nothing cancels this build or limits its memory"))
+}
+
+/// The built-in list, with each word's SCOWL size as its rarity.
+pub fn english_words() -> impl Iterator<Item = (&'static str, u32)> {
+    let lines =
+        include_str!("../data/english.tsv").lines().filter_map(|line| line.split_once('\t'));
+    lines.filter_map(|(word, size)| Some((word, size.parse().ok()?)))
 }
 
 /// Builds the best technique that fits, if any does.

@@ -1,43 +1,40 @@
 //! A gRPC server that solves word ladders in bulk, and its generated client. [`Dictionary`] solves
 //! them with no server.
 //!
-//! ```
-//! use wordladder::proto::{Query, SolveRequest, word_ladder_service_client::WordLadderServiceClient};
-//! use wordladder::{Config, Server};
-//!
-//! # #[tokio::main]
-//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
-//! let address = format!("http://{}", listener.local_addr()?);
-//! tokio::spawn(Server::new(Config::default()).await?.serve(listener, std::future::pending()));
-//!
-//! let request = SolveRequest {
-//!     word_list: "english".into(),
-//!     queries: vec![Query { begin: "cold".into(), end: "warm".into(), ..Default::default() }],
-//!     ..Default::default()
-//! };
-//! let response = WordLadderServiceClient::connect(address).await?.solve(request).await?;
-//! assert_eq!(response.get_ref().answers[0].ladder, ["cold", "cord", "card", "ward", "warm"]);
-//! # Ok(())
-//! # }
-//! ```
+//! The server and the client need the feature `server`, which is on by default.
 
+// Much of the engine answers only the server's questions. The default build finds what is unused.
+#![cfg_attr(not(feature = "server"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "server")]
 mod audit;
+#[cfg(feature = "server")]
 mod catalog;
 mod dictionary;
 mod engine;
+#[cfg(feature = "server")]
 mod error;
 mod limits;
+mod machine;
 mod memory;
+#[cfg(feature = "server")]
 mod name;
+#[cfg(feature = "server")]
 pub mod proto;
 mod scheduler;
+#[cfg(feature = "server")]
 mod server;
+#[cfg(feature = "server")]
 mod service;
+mod setup_error;
+#[cfg(feature = "server")]
 mod store;
 
 pub use dictionary::Dictionary;
-pub use server::{Config, Credentials, Error, Running, Server, Spelling};
+pub use engine::word::spelling::{Alphabet, Rules, Spelling};
+#[cfg(feature = "server")]
+pub use server::{Config, Credentials, Server, running::Running};
+pub use setup_error::Error;
 
 /// The checks that the targets in `fuzz/` run.
 #[cfg(fuzzing)]

@@ -145,6 +145,7 @@ impl Lease {
             && unpurged.fetch_add(bytes, Relaxed) + bytes >= UNPURGED_BYTES
         {
             unpurged.store(0, Relaxed);
+            #[cfg(feature = "server")]
             mimalloc::collect(true);
         }
     }

@@ -1,4 +1,4 @@
-//! Everything about words and ladders. Nothing here knows of tokio, tonic or prost.
+//! Everything about words and ladders. It builds without the feature `server`.
 //!
 //! `word`, `index` and `distance` prepare a list. Every question about it then goes to a [`Solver`].
 
@@ -24,6 +24,9 @@ pub use puzzle::{FillBounds, PuzzleSpec, Template, Verdict};
 pub use query::{Unsolved, Word};
 pub use search::Algorithm;
 pub use solver::{
-    Answer, Detail, Edges, Ladder, LadderList, Matrix, Measures, Numbering, Queries, Question,
-    Scratch, Solver,
+    Answer, Detail, Ladder, LadderList, Question, Scratch, Solver,
+    graph::{Edges, Numbering},
+    matrix::Matrix,
+    measure::Measures,
+    pairs::Queries,
 };

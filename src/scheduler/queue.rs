@@ -175,6 +175,7 @@ impl Scheduler {
 /// Runs one slice. Returns the job if it needs another, and [`Progress::awaits_warming`].
 fn advance(mut job: Job) -> (Option<Job>, bool) {
     let progress = catch_unwind(AssertUnwindSafe(&mut job)).unwrap_or_else(|_| {
+        #[cfg(feature = "server")]
         tracing::error!("a job panicked, and its call fails");
         Progress::default()
     });

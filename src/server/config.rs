@@ -2,9 +2,7 @@
 
 use std::{num::NonZeroUsize, time::Duration};
 
-use sysinfo::{ProcessesToUpdate, System};
-
-use crate::proto::{Alphabet, Rules};
+use crate::engine::word::spelling::Spelling;
 
 /// Settings for a [`Server`](crate::Server). Start from [`Config::default`] and assign fields.
 #[derive(Clone, Debug)]
@@ -30,10 +28,8 @@ pub struct Config {
     pub access_log: bool,
     /// The origins whose web pages may call, such as `https://game.example`, or `*` for all.
     pub allowed_origins: Vec<String>,
-    /// The rules of the built-in list `english`, or `None` to start without that list.
-    pub english_rules: Option<Rules>,
-    /// The alphabet of the built-in list `english`. By default it is empty.
-    pub english_alphabet: Alphabet,
+    /// The spelling of the built-in list `english`, or `None` to start without that list.
+    pub english: Option<Spelling>,
 }
 
 impl Default for Config {
@@ -48,32 +44,7 @@ impl Default for Config {
             allow_anonymous: false,
             access_log: false,
             allowed_origins: Vec::new(),
-            english_rules: Some(Rules::default()),
-            english_alphabet: Alphabet::default(),
+            english: Some(Spelling::default()),
         }
     }
-}
-
-impl Config {
-    pub(crate) fn worker_count(&self) -> usize {
-        self.workers
-            .or_else(|| std::thread::available_parallelism().ok())
-            .map_or(1, NonZeroUsize::get)
-    }
-
-    pub(crate) fn memory_limit(&self) -> usize {
-        // A system that does not report its memory is assumed to have 2 GiB.
-        let bytes = self.max_memory.unwrap_or_else(|| machine_memory().unwrap_or(2 << 30) / 2);
-        bytes.min(usize::MAX as u64 / 4) as usize
-    }
-}
-
-/// The limit of this process's cgroup or, if it has none, the machine's memory.
-fn machine_memory() -> Option<u64> {
-    let (mut system, pid) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
-    system.refresh_memory();
-    system.refresh_processes(ProcessesToUpdate::Some(&[pid]), false);
-    let cgroup = system.process(pid).and_then(|process| process.cgroup_limits());
-    Some(cgroup.map_or(system.total_memory(), |limits| limits.total_memory))
-        .filter(|&bytes| bytes > 0)
 }

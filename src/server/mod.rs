@@ -6,22 +6,23 @@ mod config;
 mod connection;
 mod credentials;
 mod health;
-mod running;
+pub mod running;
 mod scrape;
-mod spelling;
+mod start;
 mod transport;
 
-use std::{fmt::Display, pin::pin, sync::Arc};
+use std::sync::Arc;
 
 pub use config::Config;
 pub use credentials::Credentials;
-pub use running::Running;
-pub use spelling::Spelling;
 use tokio::{net::TcpListener, sync::OnceCell};
 
 use crate::{
     catalog::Catalog,
+    dictionary::english_words,
+    engine::word::spelling::Spelling,
     limits::LIMITS,
+    machine,
     memory::Budget,
     proto,
     scheduler::queue::Scheduler,
@@ -32,28 +33,34 @@ use crate::{
         rpc::lists,
         web::Origins,
     },
+    setup_error::{Error, failed},
     store::Store,
 };
 
 const MIN_BYTES_IN_FLIGHT: usize = 256 << 20;
 
-/// Why a list could not be loaded, or a server could not start or go on serving.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
-
-pub fn failed<E: Display>(to: impl Display) -> impl FnOnce(E) -> Error {
-    move |cause| Error(format!("cannot {to}: {cause}"))
-}
-
-/// The built-in list, with each word's SCOWL size as its rarity.
-pub fn english_words() -> impl Iterator<Item = (&'static str, u32)> {
-    let lines =
-        include_str!("../../data/english.tsv").lines().filter_map(|line| line.split_once('\t'));
-    lines.filter_map(|(word, size)| Some((word, size.parse().ok()?)))
-}
-
 /// A word ladder server that is ready to listen.
+///
+/// ```
+/// use wordladder::proto::{Query, SolveRequest, word_ladder_service_client::WordLadderServiceClient};
+/// use wordladder::{Config, Server};
+///
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+/// let address = format!("http://{}", listener.local_addr()?);
+/// tokio::spawn(Server::new(Config::default()).await?.serve(listener, std::future::pending()));
+///
+/// let request = SolveRequest {
+///     word_list: "english".into(),
+///     queries: vec![Query { begin: "cold".into(), end: "warm".into(), ..Default::default() }],
+///     ..Default::default()
+/// };
+/// let response = WordLadderServiceClient::connect(address).await?.solve(request).await?;
+/// assert_eq!(response.get_ref().answers[0].ladder, ["cold", "cord", "card", "ward", "warm"]);
+/// # Ok(())
+/// # }
+/// ```
 pub struct Server {
     config: Config,
     service: Arc<Service>,
@@ -68,7 +75,8 @@ impl Server {
     /// Opens the store, and indexes the built-in list `english`.
     pub async fn new(config: Config) -> Result<Self, Error> {
         let origins = Arc::new(Origins::new(&config.allowed_origins).map_err(Error)?);
-        let (threads, memory) = (config.worker_count(), config.memory_limit());
+        let (threads, memory) =
+            (machine::thread_count(config.workers), machine::memory_limit(config.max_memory));
         let store = Store::open(&config.store)
             .map_err(failed(format!("use the store {:?}", config.store)))?;
         let max_connections = accept::max_connections();
@@ -90,8 +98,7 @@ impl Server {
             metrics: Metrics::new().map_err(failed("set up metrics"))?,
             access_log: config.access_log,
         });
-        if let Some(rules) = config.english_rules {
-            let spelling = (rules, config.english_alphabet.clone());
+        if let Some(spelling) = config.english.clone() {
             lists::load(&service, "english", spelling, english_words())
                 .await
                 .map_err(failed("load the built-in list"))?;
@@ -108,23 +115,12 @@ impl Server {
     pub async fn load(
         &self,
         name: &str,
-        rules: proto::Rules,
-        words: impl IntoIterator<Item = (String, u32)> + Send + 'static,
-    ) -> Result<proto::RegisterWordListResponse, Error> {
-        self.load_with_alphabet(name, rules, proto::Alphabet::default(), words).await
-    }
-
-    /// As [`Server::load`], for a list that has an alphabet.
-    pub async fn load_with_alphabet(
-        &self,
-        name: &str,
-        rules: proto::Rules,
-        alphabet: proto::Alphabet,
+        spelling: Spelling,
         words: impl IntoIterator<Item = (String, u32)> + Send + 'static,
     ) -> Result<proto::RegisterWordListResponse, Error> {
         // The stored lists come first, so that this list cannot take their memory.
         self.load_stored_lists().await;
-        lists::load(&self.service, name, (rules, alphabet), words)
+        lists::load(&self.service, name, spelling, words)
             .await
             .map_err(failed(format!("load the list {name:?}")))
     }
@@ -139,45 +135,5 @@ impl Server {
     #[must_use]
     pub fn with_credentials(self, credentials: Credentials) -> Self {
         Self { credentials, ..self }
-    }
-
-    /// Does [`Server::start`] and then [`Running::serve_until`]. A shutdown while the lists are still
-    /// loading ends it at once.
-    pub async fn serve(
-        self,
-        listener: TcpListener,
-        shutdown: impl Future<Output = ()> + Send,
-    ) -> Result<(), Error> {
-        let mut shutdown = pin!(shutdown);
-        let started: Result<_, Error> = tokio::select! {
-            biased;
-            started = self.start(listener, async |_| Ok(())) => started,
-            () = &mut shutdown => return Ok(()),
-        };
-        // This future is often spawned, and its result never read.
-        let running = started.inspect_err(|error| tracing::error!(%error, "cannot serve"))?;
-        running.serve_until(shutdown).await;
-        Ok(())
-    }
-
-    /// Answers health checks at once, loads the stored lists, and runs `load`, which may add more
-    /// with [`Server::load`]. Calls and readiness wait until this returns.
-    ///
-    /// It fails if the server would be open to everyone, unless [`Config::allow_anonymous`] is set.
-    /// A bucket that cannot be reached is logged and tried again, and is not an error here.
-    pub async fn start<E: From<Error>>(
-        self,
-        listener: TcpListener,
-        load: impl AsyncFnOnce(&Self) -> Result<(), E>,
-    ) -> Result<Running, E> {
-        if !self.config.allow_anonymous {
-            let address = listener.local_addr().map_err(failed("listen"))?;
-            self.credentials.check_exposure(address, &self.origins)?;
-        }
-        let mut running = Running::listen(self, listener).await?;
-        running.server.load_stored_lists().await;
-        load(&running.server).await?;
-        running.answer_calls().await;
-        Ok(running)
     }
 }

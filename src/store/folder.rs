@@ -13,9 +13,12 @@ use std::{
 };
 
 use super::{
-    BULK_TIMEOUT, ClaimRequest, ConditionalChange, ETag, EncodedList, Metadata, Precondition,
-    file_name, list_name,
+    format::EncodedList,
     mount::{Mount, sync},
+    object::{
+        BULK_TIMEOUT, ClaimRequest, ConditionalChange, ETag, Metadata, Precondition, file_name,
+        list_name,
+    },
 };
 use crate::name::ListName;
 

@@ -7,85 +7,24 @@ mod bucket;
 mod folder;
 pub mod format;
 mod mount;
+mod object;
 mod queue;
 #[cfg(any(test, fuzzing))]
 pub mod round_trip;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::HashMap, error::Error, io, sync::Arc, time::Duration};
+use std::{collections::HashMap, io, sync::Arc, time::Duration};
 
 use bucket::Bucket;
 use folder::Folder;
 pub use format::{Damage, EncodedList};
+use object::{BULK_TIMEOUT, Cause, REQUEST_TIMEOUT};
+pub use object::{ClaimRequest, ConditionalChange, ETag, Metadata, Precondition, Refusal};
 pub use queue::Unavailable;
 use queue::{MAX_REQUESTS, RequestQueue};
 
 use crate::{name::ListName, scheduler::pool::BlockingPool};
-
-const EXTENSION: &str = ".wordlist";
-/// How long a request that transfers no list may take, retries included.
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
-/// How long a listing may take. A transfer gets this, plus one second per megabyte.
-const BULK_TIMEOUT: Duration = Duration::from_secs(15);
-
-type Cause = Box<dyn Error + Send + Sync>;
-
-/// An object's entity tag, which changes whenever its content does.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ETag(String);
-
-/// What the store knows of a list without reading it.
-pub struct Metadata {
-    pub etag: ETag,
-    pub size: u64,
-}
-
-/// What a name must hold for a write to it to go ahead.
-#[derive(Clone, PartialEq)]
-pub enum Precondition {
-    None,
-    Absent,
-    Matches(ETag),
-}
-
-impl Precondition {
-    fn holds_for(&self, stored: Option<&Metadata>) -> bool {
-        match self {
-            Self::None => true,
-            Self::Absent => stored.is_none(),
-            Self::Matches(etag) => stored.is_some_and(|stored| stored.etag == *etag),
-        }
-    }
-}
-
-/// A change that is safe only if the store can check a condition and make the change in one step.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ConditionalChange {
-    /// A write with [`Precondition::Absent`].
-    Create,
-    /// A write with [`Precondition::Matches`].
-    Update,
-    /// A deletion of the list that has a given tag.
-    Delete,
-}
-
-/// How surely a write whose [`Precondition`] failed changed nothing.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Refusal {
-    Certain,
-    /// An earlier try got no clear reply, so it may be what made the precondition fail.
-    AfterLostReply,
-}
-
-/// What to do with a list's claim: a small object, `NAME.wordlist=claim`, with which an editor asks
-/// the others to wait.
-#[derive(Clone, Copy)]
-pub enum ClaimRequest {
-    Exists,
-    Create,
-    Remove,
-}
 
 /// The place where lists are kept.
 pub struct Store {
@@ -255,12 +194,4 @@ impl Store {
 
 fn transfer_timeout(list: &EncodedList) -> Duration {
     BULK_TIMEOUT + Duration::from_micros(list.bytes.capacity() as u64)
-}
-
-fn file_name(name: &ListName) -> String {
-    format!("{name}{EXTENSION}")
-}
-
-fn list_name(file_name: &str) -> Option<ListName> {
-    ListName::parse(file_name.strip_suffix(EXTENSION)?).ok()
 }

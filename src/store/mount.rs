@@ -11,7 +11,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::list_name;
+use super::object::list_name;
 
 const MARKER: &str = ".wordladder";
 

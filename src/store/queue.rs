@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 
-use super::Cause;
+use super::object::Cause;
 
 const SLOTS: usize = 16;
 /// The most requests that run at once: lookups, transfers and one listing.

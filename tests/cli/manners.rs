@@ -1,6 +1,6 @@
-use std::{fs, io};
+use std::{fs, io, process::Stdio};
 
-use crate::binary::{Folder, Ran};
+use crate::binary::{Folder, Process, Ran};
 
 #[test]
 fn a_private_server_is_silent_and_leaves_nothing() {
@@ -67,5 +67,26 @@ fn a_signal_stops_the_server_cleanly() {
         let mut server = folder.serve("--log-format json --drain-timeout 5 --idle-timeout 5m");
         kill_process(Pid::from_child(&server.process.0), signal).unwrap();
         assert_eq!(server.process.code(), Some(0));
+    }
+}
+
+#[test]
+fn rust_log_sets_levels_by_target_and_a_bad_part_of_it_is_named() {
+    for (levels, logs_start, logs_warning) in [
+        ("", true, false),
+        ("warn", false, false),
+        ("warn, wordladder::server=info,", true, false),
+        ("warn,wordladder::audit=info", false, false),
+        ("wordladder=loud", true, true),
+    ] {
+        let folder = Folder::new();
+        let mut command = folder.command("serve --listen 127.0.0.1:0 --store memory");
+        command.env("RUST_LOG", levels).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut server = Process(command.spawn().unwrap());
+        server.lines().next().expect("the server starts");
+        server.0.kill().unwrap();
+        let log = io::read_to_string(server.0.stderr.take().unwrap()).unwrap();
+        let logged = (log.contains("starting"), log.contains("wordladder=loud"));
+        assert_eq!(logged, (logs_start, logs_warning), "{levels:?}: {log}");
     }
 }

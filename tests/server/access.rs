@@ -59,7 +59,7 @@ async fn a_server_is_open_to_everyone_only_on_purpose() {
     ] {
         let mut config = Config::default();
         config.allowed_origins = strings(&["https://game.example", " * "]);
-        (config.allow_anonymous, config.english_rules) = (allow_anonymous, None);
+        (config.allow_anonymous, config.english) = (allow_anonymous, None);
         let server = Server::new(config).await.unwrap().with_credentials(credentials);
         let served = server.serve(TcpListener::bind("127.0.0.1:0").await.unwrap(), async {}).await;
         let refusal = served.err().map(|error| error.to_string());

@@ -29,7 +29,7 @@ fn set_tls(credentials: &Credentials, cert: &Certified, key: &Certified) -> bool
 
 async fn serve(credentials: &Credentials) -> SocketAddr {
     let mut config = Config::default();
-    config.english_rules = None;
+    config.english = None;
     let server = Server::new(config).await.unwrap().with_credentials(credentials.clone());
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();

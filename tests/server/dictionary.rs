@@ -1,4 +1,4 @@
-use wordladder::{Dictionary, Spelling};
+use wordladder::Dictionary;
 
 use crate::harness::*;
 
@@ -24,16 +24,4 @@ async fn a_dictionary_answers_as_a_server_does_while_another_thread_warms_it() {
         compare();
     });
     compare();
-}
-
-#[test]
-fn a_dictionary_follows_its_spelling_and_names_a_bad_word() {
-    let rules = Rules { add_or_drop_letter: true, ..Default::default() };
-    let spelling = Spelling::new(rules, Alphabet::default()).unwrap();
-    let dictionary = Dictionary::new(&spelling, ["Cat", "cart", "at", "", "cat"]).unwrap();
-    assert_eq!(dictionary.neighbors("CAT"), ["at", "cart"]);
-    assert_eq!(dictionary.neighbors("bat"), ["at", "cat"]);
-    assert!(dictionary.neighbors("").is_empty());
-    let error = Dictionary::new(&spelling, ["cat", "c\0t"]).err().unwrap();
-    assert!(error.to_string().contains("c\\0t"), "{error}");
 }

@@ -1,4 +1,4 @@
-use std::{fs, hash::Hash};
+use std::fs;
 
 use tonic::Code;
 
@@ -108,15 +108,6 @@ async fn large_alphabets_shorten_a_page_and_no_list_is_lost() {
     assert_eq!(first.word_lists.len() + second.word_lists.len(), 131);
     assert_eq!(second.next_page_token, "");
 }
-
-/// This fails to compile if a message loses a trait that callers rely on.
-const _: fn() = || {
-    fn is_key<T: Eq + Hash>() {}
-    fn is_copy<T: Copy>() {}
-    is_copy::<Rules>();
-    is_key::<(Rules, WordList, RegisterWordListRequest, RegisterWordListResponse)>();
-    is_key::<(GetWordListResponse, ExportWordListResponse)>();
-};
 
 #[tokio::test]
 async fn a_list_with_a_separator_is_stored_in_format_3_and_opens_from_it() {

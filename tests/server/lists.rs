@@ -128,8 +128,9 @@ async fn an_upload_under_way_stalls_nothing_and_can_be_cancelled() {
 
 #[tokio::test]
 async fn the_built_in_list_may_have_other_rules_or_be_left_out() {
-    let rules = Some(Rules { anagram: true, ..Rules::default() });
-    let server = start_with(|config| config.english_rules = rules).await;
-    assert_eq!(server.get("english").await.unwrap().rules, rules);
-    assert!(start_with(|config| config.english_rules = None).await.names().await.is_empty());
+    let rules = Rules { anagram: true, ..Rules::default() };
+    let spelling = wordladder::Spelling::new(rules, Alphabet::default()).unwrap();
+    let server = start_with(|config| config.english = Some(spelling)).await;
+    assert_eq!(server.get("english").await.unwrap().rules, Some(rules));
+    assert!(start_with(|config| config.english = None).await.names().await.is_empty());
 }

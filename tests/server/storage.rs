@@ -106,7 +106,7 @@ async fn every_list_that_was_accepted_loads_again_with_the_same_flags() {
     let folder = tempfile::tempdir().unwrap();
     let flags = |config: &mut wordladder::Config, memory| {
         config.store = folder.path().to_str().unwrap().to_owned();
-        (config.max_memory, config.english_rules) = (Some(memory), None);
+        (config.max_memory, config.english) = (Some(memory), None);
     };
     // The hungry list is accepted first, but is not the largest in the store.
     let server = start_with(|config| flags(config, 4 << 20)).await;
@@ -135,11 +135,11 @@ async fn a_read_only_list_loads_if_it_fits_beside_the_stored_ones() {
     start_on(folder.path()).await.register("stored", &long_words(1500, "𝒙", 0)).await;
     let mut config = wordladder::Config::default();
     config.store = folder.path().to_str().unwrap().to_owned();
-    (config.max_memory, config.english_rules) = (Some(4 << 20), None);
+    (config.max_memory, config.english) = (Some(4 << 20), None);
     let server = wordladder::Server::new(config).await.unwrap();
     for tag in 0..5 {
         let (name, fits) = (&format!("t{tag}"), tag < 4);
         let words = long_words(600, "x", tag).into_iter().map(|word| (word, 0));
-        assert_eq!(server.load(name, Rules::default(), words).await.is_ok(), fits, "{name}");
+        assert_eq!(server.load(name, Default::default(), words).await.is_ok(), fits, "{name}");
     }
 }

@@ -273,7 +273,7 @@ async fn while_lists_load_a_server_is_live_and_not_ready_and_calls_wait() {
             early_call.insert(tokio::spawn(send(rpc("GetWordList", &[], r#"{"name":"t"}"#))));
         assert_eq!([probe("/healthz").await, probe("/readyz").await], [200, 503]);
         assert!(!call.is_finished());
-        server.load("t", Rules::default(), [("cat".to_owned(), 0)]).await.map(drop)
+        server.load("t", Default::default(), [("cat".to_owned(), 0)]).await.map(drop)
     };
     let server = Server::new(Config::default()).await.unwrap();
     let _running = server.start(listener, load).await.unwrap();

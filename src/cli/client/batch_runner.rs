@@ -146,30 +146,30 @@ impl BatchRunner {
             let has_room = self.pending.len() < MAX_PENDING_CHUNKS
                 && self.pending.back().is_none_or(|it| it.own_list.is_none());
             tokio::select! {
-                            biased;
-                            chunk = input.recv(), if !self.input_ended && has_room => {
-                                self.input_ended = chunk.is_none();
-                                let Some(chunk) = chunk else { continue };
-                                if chunk.pairs() > 0 && chunk.own_list.is_none() {
-                                    // If the stream has closed, its responses will say why.
-                                    let _ = requests.send(self.request(&chunk, 0));
-                                }
-                                self.accept(chunk)?;
-                            }
-                            response = next(&mut responses) => {
-                                let response = match response {
-                                    Err(_) if self.pending.is_empty() => return Ok(()),
-                                    response => response?,
-                                };
-                                ensure!(response.first_query_index == received, "the server answered out of order");
-                                received += response.answers.len() as u64;
+                biased;
+                chunk = input.recv(), if !self.input_ended && has_room => {
+                    self.input_ended = chunk.is_none();
+                    let Some(chunk) = chunk else { continue };
+                    if chunk.pairs() > 0 && chunk.own_list.is_none() {
+                        // If the stream has closed, its responses will say why.
+                        let _ = requests.send(self.request(&chunk, 0));
+                    }
+                    self.accept(chunk)?;
+                }
+                response = next(&mut responses) => {
+                    let response = match response {
+                        Err(_) if self.pending.is_empty() => return Ok(()),
+                        response => response?,
+                    };
+                    ensure!(response.first_query_index == received, "the server answered out of order");
+                    received += response.answers.len() as u64;
                     // Every later stream must be answered from the same words.
                     if !self.target.list.contains('@') {
                         self.target.list = format!("{}@{}", self.target.list, response.version);
                     }
-            self.write(&response.answers)?;
-                            }
-                        }
+                    self.write(&response.answers)?;
+                }
+            }
         }
         // Ending the stream, not cancelling it, lets the server count the call as a success.
         drop(requests);

@@ -69,18 +69,17 @@ impl ServerFlags {
             self.tls_ca.is_some() || self.tls_name.is_some() || self.client_cert.is_some();
         let (tls, authority) = match address.split_once("://") {
             None => (flagged, address),
-            Some(("https" | "grpcs", authority)) => (true, authority),
-            Some(("http" | "grpc", authority)) if !flagged => (false, authority),
-            Some(("http" | "grpc", _)) => {
+            Some(("https", authority)) => (true, authority),
+            Some(("http", authority)) if !flagged => (false, authority),
+            Some(("http", _)) => {
                 bail!("{address} has no TLS, which other flags ask for; use https://")
             }
             Some(_) => bail!("{address} is not an address; give HOST:PORT or https://HOST:PORT"),
         };
-        let has_default_port = address.starts_with("http://") || address.starts_with("https://");
         let endpoint =
             Endpoint::from_shared(format!("{}://{authority}", if tls { "https" } else { "http" }))
                 .ok()
-                .filter(|endpoint| is_whole(endpoint.uri(), has_default_port))
+                .filter(|endpoint| is_whole(endpoint.uri(), address.contains("://")))
                 .with_context(|| format!("\"{address}\" is not an address; give HOST:PORT"))?;
         if !tls {
             return Ok(endpoint);
@@ -173,15 +172,20 @@ mod tests {
     #[test]
     fn an_address_needs_a_host_and_a_port() {
         let flags = Flags::parse_from([""]).server;
-        for address in
-            ["50051", ":50051", "1:50051", "http://50051", "localhost", "grpc://a", "a:b", "httpd"]
-        {
+        for address in [
+            "50051",
+            ":50051",
+            "1:50051",
+            "http://50051",
+            "localhost",
+            "grpc://a:1",
+            "a:b",
+            "httpd",
+        ] {
             let error = flags.endpoint(address).unwrap_err();
             assert!(error.to_string().contains("give HOST:PORT"), "{address}: {error}");
         }
-        for address in
-            ["localhost:1", "127.0.0.1:1", "[::1]:1", "grpc://localhost:1", "http://localhost"]
-        {
+        for address in ["localhost:1", "127.0.0.1:1", "[::1]:1", "http://localhost"] {
             assert!(flags.endpoint(address).is_ok(), "{address}");
         }
     }

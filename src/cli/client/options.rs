@@ -7,8 +7,11 @@ use clap::{Args, ValueEnum, value_parser};
 use prost::Message;
 use wordladder::proto::{self, Detail, SolveOptions, WordFilter};
 
-use super::{Target, transfer};
-use crate::cli::{input::words::WordFileFlags, output};
+use super::{ListFlags, Target, transfer, warn_if_unrated};
+use crate::cli::{
+    input::words::{RuleFlags, WordFileFlags},
+    output,
+};
 
 /// This leaves 1 MiB of each request for its queries.
 const MAX_FILTER_BYTES: usize = 3 << 20;
@@ -29,30 +32,40 @@ pub struct FilterFlags {
 }
 
 impl FilterFlags {
-    /// The flag that needs a list with rarities, if one was given.
-    pub fn rarity_flag(&self) -> Option<&'static str> {
-        self.max_rarity.map(|_| "--max-rarity")
-    }
-
-    pub fn filter(&self, target: &Target) -> Result<Option<WordFilter>> {
-        let mut avoid: Vec<_> =
-            self.avoid.iter().filter(|it| !it.trim().is_empty()).cloned().collect();
-        // The server ignores a word that is not in the list, so these slips would avoid nothing.
-        for word in avoid.iter().filter(|it| target.rule_flags().is_odd(it)) {
-            output::note(&format!(
-                "--avoid took \"{word}\" as one word; put commas between words, and give a file to --avoid-file"
-            ));
+    /// Opens a list, and reads the filter under its rules. `rarity_flag` is a flag of the command's
+    /// own that was given, and that needs a list with rarities.
+    pub async fn open(
+        &self,
+        list: &ListFlags,
+        rarity_flag: Option<&str>,
+    ) -> Result<(Target, Option<WordFilter>)> {
+        let mut target = list.open().await?;
+        if let Some(flag) = rarity_flag.or(self.max_rarity.map(|_| "--max-rarity")) {
+            warn_if_unrated(&mut target.client, &target.list, flag).await;
         }
+        let mut avoid = typed_words("--avoid", &self.avoid, &target.rule_flags());
         for path in &self.avoid_file {
-            avoid.extend(read_words(path, target)?);
+            avoid.extend(read_words(path, &target)?);
         }
         let filter = WordFilter { avoid, max_rarity: self.max_rarity };
         ensure!(
             filter.encoded_len() <= MAX_FILTER_BYTES,
             "the words to avoid pass 3 MiB; register a list without them instead"
         );
-        Ok((filter != WordFilter::default()).then_some(filter))
+        Ok((target, (filter != WordFilter::default()).then_some(filter)))
     }
+}
+
+/// The words that were given to `flag`, less any blanks. It notes those that look like a slip, since
+/// the server would take each as one word and not complain.
+pub fn typed_words(flag: &str, typed: &[String], rules: &RuleFlags) -> Vec<String> {
+    let words = Vec::from_iter(typed.iter().filter(|word| !word.trim().is_empty()).cloned());
+    for word in words.iter().filter(|word| rules.is_odd(word)) {
+        output::note(&format!(
+            "{flag} took \"{word}\" as one word; put commas between words, and give a file to {flag}-file"
+        ));
+    }
+    words
 }
 
 /// Reads the file of a flag that names words. It may be empty, and takes no flags of its own.
@@ -105,16 +118,13 @@ enum Algorithm {
 }
 
 impl SolveFlags {
-    /// A flag that needs a list with rarities, if any was given.
-    pub fn rarity_flag(&self) -> Option<&'static str> {
-        match self {
+    /// Opens a list, and makes the options for asking it.
+    pub async fn open(&self, list: &ListFlags) -> Result<(Target, SolveOptions)> {
+        let rarity_flag = match self {
             Self { allow_longer: true, .. } => Some("--allow-longer"),
-            Self { prefer_common: true, .. } => Some("--prefer-common"),
-            _ => self.filter.rarity_flag(),
-        }
-    }
-
-    pub fn options(&self, target: &Target) -> Result<SolveOptions> {
+            _ => self.prefer_common.then_some("--prefer-common"),
+        };
+        let (target, filter) = self.filter.open(list, rarity_flag).await?;
         let detail = match self {
             Self { length_only: true, .. } => Detail::Length,
             Self { count: true, .. } => Detail::Count,
@@ -128,13 +138,14 @@ impl SolveFlags {
             Some(Algorithm::AlphabetBfs) => proto::Algorithm::AlphabetBfs,
             Some(Algorithm::DepthFirst) => proto::Algorithm::DepthFirst,
         };
-        Ok(SolveOptions {
+        let options = SolveOptions {
             detail: detail.into(),
             algorithm: algorithm.into(),
             max_ladders: self.max_ladders.unwrap_or(0),
-            filter: self.filter.filter(target)?,
+            filter,
             prefer_common: self.prefer_common || self.allow_longer,
             allow_longer: self.allow_longer,
-        })
+        };
+        Ok((target, options))
     }
 }

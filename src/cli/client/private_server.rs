@@ -5,23 +5,19 @@ use std::{future, net::Ipv4Addr};
 use anyhow::{Context, Result, anyhow};
 use tokio::net::TcpListener;
 use tonic::transport::Endpoint;
-use wordladder::{
-    Config, Credentials, Server,
-    proto::{Alphabet, Rules},
-};
+use wordladder::{Config, Credentials, Server, Spelling};
 
 use super::{Client, connection};
 
 /// Starts a server that lives as long as the process. Its token keeps the machine's other
 /// users out.
-pub async fn start(english: Option<(Rules, Alphabet)>) -> Result<Client> {
+pub async fn start(english: Option<Spelling>) -> Result<Client> {
     let mut secret = [0; 16];
     getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
     let token = format!("{:032x}", u128::from_ne_bytes(secret));
     let (mut config, credentials) = (Config::default(), Credentials::default());
     credentials.set_admin_tokens(&[(1, token.clone())])?;
-    let (rules, alphabet) = english.unzip();
-    (config.english_rules, config.english_alphabet) = (rules, alphabet.unwrap_or_default());
+    config.english = english;
     let server = Server::new(config).await?.with_credentials(credentials);
     let listener =
         TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;

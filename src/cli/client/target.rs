@@ -12,7 +12,7 @@ use wordladder::{
     proto::{Alphabet, GetWordListRequest, Rules, WordList},
 };
 
-use super::{CallError, Client, ServerFlags, private_server, rarities::warn_if_unrated, transfer};
+use super::{CallError, Client, ServerFlags, private_server, transfer};
 use crate::cli::{
     input::{
         Advice,
@@ -61,15 +61,6 @@ impl Target {
 }
 
 impl ListFlags {
-    /// [`ListFlags::open`], with a warning if a flag about rarity was given and the list has none.
-    pub async fn open_rated(&self, rarity_flag: Option<&str>) -> Result<Target> {
-        let mut target = self.open().await?;
-        if let Some(flag) = rarity_flag {
-            warn_if_unrated(&mut target.client, &target.list, flag).await;
-        }
-        Ok(target)
-    }
-
     pub async fn open(&self) -> Result<Target> {
         let (mut client, list) = self.connect().await?;
         let response = client.get_word_list(GetWordListRequest { name: list.clone() }).await;
@@ -106,7 +97,7 @@ impl ListFlags {
         let address = &self.server.server;
         let words = match &self.words {
             Some(path) => {
-                // A flag outranks a variable.
+                // `--words` overrides WORDLADDER_SERVER, but it conflicts with `--server`.
                 ensure!(
                     address.is_none() || *address == env::var("WORDLADDER_SERVER").ok(),
                     "--words needs no --server; to put a file on a server, use `wordladder register`"
@@ -124,8 +115,8 @@ impl ListFlags {
         }
 
         let Some(words) = words else {
-            let english = self.rules.added_to(Rules::default(), Alphabet::default())?;
-            let client = private_server::start(Some(english)).await?;
+            let (rules, alphabet) = self.rules.added_to(Rules::default(), Alphabet::default())?;
+            let client = private_server::start(Some(Spelling::new(rules, alphabet)?)).await?;
             return Ok((client, list));
         };
         let mut client = private_server::start(None).await?;

@@ -7,20 +7,9 @@ use clap::Args;
 use wordladder::proto::AnalyzeWordListRequest;
 
 use crate::cli::{
-    Exit,
     client::{CallError, ListFlags, Target},
     output::{FormatFlag, Records, Value, counted, ladder, progress},
 };
-
-const COLUMNS: [&str; 7] = [
-    "word_count",
-    "edge_count",
-    "component_count",
-    "isolated_count",
-    "largest_component_size",
-    "longest_ladder",
-    "version",
-];
 
 /// Measure the graph that a list's words form
 #[derive(Args)]
@@ -42,7 +31,7 @@ pub struct Analyze {
 }
 
 impl Analyze {
-    pub(super) async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<()> {
         let Target { mut client, list, .. } = self.list.open().await?;
         let call = client.analyze_word_list(AnalyzeWordListRequest {
             word_list: list,
@@ -51,33 +40,29 @@ impl Analyze {
         });
         let graph =
             progress::during("analyzing", call).await.map_err(CallError::from)?.into_inner();
-        let values = [
-            graph.word_count.into(),
-            Value::Number(graph.edge_count),
-            graph.component_count.into(),
-            graph.isolated_count.into(),
-            graph.largest_component_size.into(),
-            if self.longest { Value::Ladder(&graph.longest_ladder) } else { Value::Absent },
-            Value::Text(&graph.version),
+        let fields = [
+            ("word_count", graph.word_count.into()),
+            ("edge_count", Value::Number(graph.edge_count)),
+            ("component_count", graph.component_count.into()),
+            ("isolated_count", graph.isolated_count.into()),
+            ("largest_component_size", graph.largest_component_size.into()),
+            (
+                "longest_ladder",
+                if self.longest { Value::Ladder(&graph.longest_ladder) } else { Value::Absent },
+            ),
+            ("version", Value::Text(&graph.version)),
         ];
-        let mut out = Records::new(self.format.format, COLUMNS)?;
-        out.row(values, |out| {
+        Ok(Records::write_one(self.format.format, fields, |out| {
             let labels = ["words", "edges", "components", "isolated words", "largest component"];
-            for (label, value) in labels.into_iter().zip(values) {
+            for (label, (_, value)) in labels.into_iter().zip(fields) {
                 writeln!(out, "{label}: {value}")?;
             }
             if !graph.longest_ladder.is_empty() {
-                write!(
-                    out,
-                    "longest ladder, {}: ",
-                    counted(graph.longest_ladder.len() as u64, "word")
-                )?;
-                ladder::write(out, &graph.longest_ladder)?;
-                writeln!(out)?;
+                let length = counted(graph.longest_ladder.len() as u64, "word");
+                write!(out, "longest ladder, {length}: ")?;
+                ladder::write_line(out, &graph.longest_ladder)?;
             }
             Ok(())
-        })?;
-        out.flush()?;
-        Ok(Exit::Success)
+        })?)
     }
 }

@@ -14,10 +14,10 @@ use indicatif::ProgressBar;
 use tokio::sync::mpsc;
 use wordladder::proto::{Alphabet, InlineWordList, Rules, SolveRequest};
 
-use super::duration;
+use super::duration::duration;
 use crate::cli::{
-    Exit,
     client::{BatchRunner, CallError, ListFlags, RULES_ARE_FIXED, SolveFlags},
+    exit::Exit,
     input::{
         Source,
         pairs::{self, PairFlags},
@@ -61,8 +61,7 @@ impl Batch {
         let (rules, alphabet) = rules.added_to(Rules::default(), Alphabet::default())?;
         let own_list =
             InlineWordList { words: vec![], rules: Some(rules), alphabet: Some(alphabet) };
-        let mut target = self.list.open_rated(self.solve.rarity_flag()).await?;
-        let options = self.solve.options(&target)?;
+        let (mut target, options) = self.solve.open(&self.list).await?;
         self.pairs.letter_separator = target.rule_flags().letter_separator;
         // An empty batch finds a wrong list, option or token before any input is taken.
         let probe = SolveRequest {

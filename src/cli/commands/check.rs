@@ -1,29 +1,16 @@
 //! The `check` command, which judges a player's ladder.
 
-use std::{
-    array,
-    io::{self, Write},
-};
+use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::Args;
 use wordladder::proto::{CheckLadderRequest, CheckLadderResponse, Verdict};
 
 use crate::cli::{
-    Exit,
     client::{CallError, FilterFlags, ListFlags, Target},
-    output::{self, FormatFlag, Records, Value, counted, escape, ladder},
+    exit::Exit,
+    output::{self, FormatFlag, Records, Stdout, Value, counted, escape, ladder},
 };
-
-const COLUMNS: [&str; 7] = [
-    "verdict",
-    "legal_count",
-    "shortest_length",
-    "remaining_length",
-    "hints",
-    "version",
-    "solution",
-];
 
 /// Judge a player's ladder, finished or not, and suggest the next word
 #[derive(Args)]
@@ -52,9 +39,7 @@ pub struct Check {
 impl Check {
     pub(super) async fn run(self) -> Result<Exit> {
         let cap = self.max_solution_rarity.map(|_| "--max-solution-rarity");
-        let target = self.list.open_rated(cap.or(self.filter.rarity_flag())).await?;
-        let filter = self.filter.filter(&target)?;
-        let Target { mut client, list, .. } = target;
+        let (Target { mut client, list, .. }, filter) = self.filter.open(&self.list, cap).await?;
         let request = CheckLadderRequest {
             word_list: list,
             words: self.played.clone(),
@@ -71,29 +56,27 @@ impl Check {
                 "took \"{only}\" as one word; give each word as an argument of its own"
             ));
         }
-        // Without the flag there is no column for a solution, which scripts may rely on.
-        output::unless_closed(match self.max_solution_rarity {
-            Some(_) => self.write::<7>(&check),
-            None => self.write::<6>(&check),
-        })?;
+        output::unless_closed(self.write(&check))?;
         let legal = matches!(check.verdict(), Verdict::Complete | Verdict::Unfinished);
         Ok(if legal { Exit::Success } else { Exit::No })
     }
 
-    /// Writes the first `N` of the [`COLUMNS`].
-    fn write<const N: usize>(&self, check: &CheckLadderResponse) -> Result<()> {
-        let values = [
-            Value::Text(check.verdict().as_str_name()),
-            check.legal_count.into(),
-            check.shortest_length.into(),
-            check.remaining_length.into(),
-            Value::Words(&check.hints),
-            Value::Text(&check.version),
-            Value::Ladder(&check.solution),
+    fn write(&self, check: &CheckLadderResponse) -> Result<()> {
+        let fields = [
+            ("verdict", Value::Text(check.verdict().as_str_name())),
+            ("legal_count", check.legal_count.into()),
+            ("shortest_length", check.shortest_length.into()),
+            ("remaining_length", check.remaining_length.into()),
+            ("hints", Value::Words(&check.hints)),
+            ("version", Value::Text(&check.version)),
+            ("solution", Value::Ladder(&check.solution)),
         ];
-        let mut out = Records::<N>::new(self.format.format, array::from_fn(|at| COLUMNS[at]))?;
-        out.row(array::from_fn(|at| values[at]), |out| text(out, &self.played, check))?;
-        Ok(out.flush()?)
+        let text = |out: &mut Stdout| text(out, &self.played, check);
+        let [without_solution @ .., _] = fields;
+        Ok(match self.max_solution_rarity {
+            Some(_) => Records::write_one(self.format.format, fields, text),
+            None => Records::write_one(self.format.format, without_solution, text),
+        }?)
     }
 }
 
@@ -124,8 +107,7 @@ fn text(out: &mut impl Write, played: &[String], check: &CheckLadderResponse) ->
             writeln!(out, "hints: {}", escape::text(&check.hints.join(", ")))?;
             if !check.solution.is_empty() {
                 write!(out, "solution: ")?;
-                ladder::write(out, &check.solution)?;
-                writeln!(out)?;
+                ladder::write_line(out, &check.solution)?;
             }
             Ok(())
         }

@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use anyhow::Result;
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use crate::cli::{Cli, Exit, output};
+use crate::cli::output;
 
 /// Write a shell's completion script
 #[derive(Args)]
@@ -20,11 +20,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub(super) fn run(self) -> Result<Exit> {
+    pub(super) fn run(self, mut program: Command) -> Result<()> {
         // The generator panics if it cannot write, as on a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "wordladder", &mut script);
-        output::print(|out| out.write_all(&script))?;
-        Ok(Exit::Success)
+        clap_complete::generate(self.shell, &mut program, "wordladder", &mut script);
+        Ok(output::print(|out| out.write_all(&script))?)
     }
 }

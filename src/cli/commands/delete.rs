@@ -7,7 +7,6 @@ use clap::Args;
 use wordladder::proto::DeleteWordListRequest;
 
 use crate::cli::{
-    Exit,
     client::{CallError, ServerFlags},
     output::{self, escape},
 };
@@ -25,10 +24,9 @@ pub struct Delete {
 }
 
 impl Delete {
-    pub(super) async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<()> {
         let request = DeleteWordListRequest { name: self.name.clone() };
         self.server.connect().await?.delete_word_list(request).await.map_err(CallError::from)?;
-        output::print(|out| writeln!(out, "deleted {}", escape::text(&self.name)))?;
-        Ok(Exit::Success)
+        Ok(output::print(|out| writeln!(out, "deleted {}", escape::text(&self.name)))?)
     }
 }

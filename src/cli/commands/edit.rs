@@ -7,10 +7,9 @@ use clap::{ArgGroup, Args};
 use wordladder::proto::{EditWordListRequest, GetWordListRequest};
 
 use crate::cli::{
-    Exit,
-    client::{CallError, ServerFlags, transfer, warn_if_unrated},
+    client::{CallError, ServerFlags, transfer, typed_words, warn_if_unrated},
     input::words::{RuleFlags, WordFileFlags},
-    output::{self, FormatFlag, Records, Value, counted, escape},
+    output::{FormatFlag, Records, Value, counted, escape},
 };
 
 /// Add, remove or re-rate words of a server's list, in place or in a copy
@@ -60,7 +59,7 @@ pub struct Edit {
 }
 
 impl Edit {
-    pub(super) async fn run(mut self) -> Result<Exit> {
+    pub(super) async fn run(mut self) -> Result<()> {
         let has_files = !self.add_file.is_empty() || !self.remove_file.is_empty();
         ensure!(
             has_files || !self.file.any(),
@@ -84,22 +83,18 @@ impl Edit {
         let response = response.map_err(CallError::from)?.into_inner();
         let (added, removed) = (response.added_count, response.removed_count);
         let list = response.word_list.unwrap_or_default();
-        let values = [
-            Value::Text(&list.name),
-            Value::Text(&list.version),
-            list.word_count.into(),
-            added.into(),
-            removed.into(),
+        let fields = [
+            ("name", Value::Text(&list.name)),
+            ("version", Value::Text(&list.version)),
+            ("word_count", list.word_count.into()),
+            ("added_count", added.into()),
+            ("removed_count", removed.into()),
         ];
-        let columns = ["name", "version", "word_count", "added_count", "removed_count"];
-        let mut out = Records::new(self.format.format, columns)?;
-        out.row(values, |out| {
+        Ok(Records::write_one(self.format.format, fields, |out| {
             let pinned = format!("{}@{}", list.name, list.version);
             let (pinned, words) = (escape::text(&pinned), counted(list.word_count, "word"));
             writeln!(out, "saved {pinned} with {words}; added {added}, removed {removed}")
-        })?;
-        out.flush()?;
-        Ok(Exit::Success)
+        })?)
     }
 
     fn request(&self, rules: &RuleFlags) -> Result<EditWordListRequest> {
@@ -128,13 +123,8 @@ impl Edit {
         files: &[PathBuf],
         rules: &RuleFlags,
     ) -> Result<Vec<(String, Option<u32>)>> {
-        for word in typed.iter().filter(|word| rules.is_odd(word)) {
-            output::note(&format!(
-                "{flag} took \"{word}\" as one word; put commas between words, and give a file to {flag}-file"
-            ));
-        }
-        let typed = typed.iter().filter(|word| !word.trim().is_empty());
-        let mut words: Vec<_> = typed.map(|word| (word.clone(), None)).collect();
+        let typed = typed_words(flag, typed, rules).into_iter();
+        let mut words = Vec::from_iter(typed.map(|word| (word, None)));
         for path in files {
             let list = transfer::read_file(path, &self.file, rules.clone())?;
             let is_rated = self.file.gives_rarities() || list.rarities.iter().any(|&it| it > 0);

@@ -7,7 +7,6 @@ use clap::{Args, value_parser};
 use wordladder::proto::ExploreRequest;
 
 use crate::cli::{
-    Exit,
     client::{CallError, FilterFlags, ListFlags, Target},
     output::{FormatFlag, Records, Value, escape},
 };
@@ -33,10 +32,8 @@ pub struct Explore {
 }
 
 impl Explore {
-    pub(super) async fn run(self) -> Result<Exit> {
-        let target = self.list.open_rated(self.filter.rarity_flag()).await?;
-        let filter = self.filter.filter(&target)?;
-        let Target { mut client, list, .. } = target;
+    pub(super) async fn run(self) -> Result<()> {
+        let (Target { mut client, list, .. }, filter) = self.filter.open(&self.list, None).await?;
         let max_ladder_length = self.max_length.unwrap_or(0);
         let request =
             ExploreRequest { word_list: list, word: self.word, max_ladder_length, filter };
@@ -49,7 +46,6 @@ impl Explore {
                 })?;
             }
         }
-        out.flush()?;
-        Ok(Exit::Success)
+        Ok(out.flush()?)
     }
 }

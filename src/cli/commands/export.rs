@@ -4,7 +4,6 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::cli::{
-    Exit,
     client::{ServerFlags, transfer},
     output::{self, export},
 };
@@ -25,9 +24,8 @@ pub struct Export {
 }
 
 impl Export {
-    pub(super) async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<()> {
         let list = transfer::download(&mut self.server.connect().await?, &self.name).await?;
-        output::print(|out| export::write(out, &list))?;
-        Ok(Exit::Success)
+        Ok(output::print(|out| export::write(out, &list))?)
     }
 }

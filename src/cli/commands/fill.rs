@@ -1,18 +1,15 @@
 //! The `fill` command, which fills in a ladder's blanks.
 
-use std::io::Write;
-
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use wordladder::proto::{
     Detail, FillLadderRequest, FillLadderResponse, Outcome, Query, SolveOptions, SolveRequest,
 };
 
-use super::solve::LadderFormat;
 use crate::cli::{
-    Exit,
     client::{CallError, Client, FilterFlags, ListFlags, Target},
-    output::{self, Format, Records, Value, counted, dot, ladder, progress},
+    exit::Exit,
+    output::{self, LadderFormat, Records, Value, counted, dot, ladder, progress},
 };
 
 /// What the server lists when a request does not say.
@@ -43,9 +40,7 @@ pub struct Fill {
 
 impl Fill {
     pub(super) async fn run(self) -> Result<Exit> {
-        let target = self.list.open_rated(self.filter.rarity_flag()).await?;
-        let filter = self.filter.filter(&target)?;
-        let Target { mut client, list, .. } = target;
+        let (Target { mut client, list, .. }, filter) = self.filter.open(&self.list, None).await?;
         // A blank may have an underscore for each letter, as it would on paper.
         let is_blank = |entry: &str| entry.chars().all(|c| c == '_');
         let words = self.entries.iter().map(|it| if is_blank(it) { "" } else { it }.to_owned());
@@ -83,17 +78,13 @@ impl Fill {
 
     fn write(&self, response: &FillLadderResponse) -> Result<()> {
         let ladders: Vec<_> = response.ladders.iter().map(|ladder| &ladder.words[..]).collect();
-        let format = match self.format {
-            LadderFormat::Dot => return Ok(output::print(|out| dot::write(out, &ladders))?),
-            LadderFormat::Text => Format::Text,
-            LadderFormat::Jsonl => Format::Jsonl,
-            LadderFormat::Csv => Format::Csv,
+        let Some(format) = self.format.of_rows() else {
+            return Ok(output::print(|out| dot::write(out, &ladders))?);
         };
         let mut out = Records::new(format, ["ladder", "exhausted"])?;
         for words in ladders {
             out.row([Value::Ladder(words), Value::Flag(response.exhausted)], |out| {
-                ladder::write(out, words)?;
-                writeln!(out)
+                ladder::write_line(out, words)
             })?;
         }
         Ok(out.flush()?)

@@ -5,14 +5,13 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use clap::Args;
 use tonic::Streaming;
-use wordladder::proto::{ExportGraphRequest, ExportGraphResponse};
+use wordladder::proto::{ExportGraphRequest, ExportGraphResponse, MeasureWordsResponse};
 
-use super::{measure, solve::LadderFormat};
+use super::measure;
 use crate::cli::{
-    Exit,
     client::{CallError, ListFlags, Target},
     input::Strings,
-    output::{self, Format, OutputError, Records, Value, escape},
+    output::{self, Format, LadderFormat, OutputError, Records, Value, escape},
 };
 
 /// Write each pair of words that are one move apart
@@ -37,7 +36,7 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub(super) async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<()> {
         let mut target = self.list.open().await?;
         let letters = self.letters.unwrap_or(0);
         let request = ExportGraphRequest { word_list: target.pinned(), letters };
@@ -56,18 +55,11 @@ impl Graph {
         if self.nodes && has_every_edge {
             graph.ask_for_degrees(&mut target).await?;
         }
-        let format = match self.format {
-            LadderFormat::Dot => return dot(graph, self.nodes).await.map(|()| Exit::Success),
-            LadderFormat::Text => Format::Text,
-            LadderFormat::Jsonl => Format::Jsonl,
-            LadderFormat::Csv => Format::Csv,
-        };
-        if self.nodes {
-            nodes(graph, format).await?
-        } else {
-            edges(graph, format).await?
+        match self.format.of_rows() {
+            None => dot(graph, self.nodes).await,
+            Some(format) if self.nodes => nodes(graph, format).await,
+            Some(format) => edges(graph, format).await,
         }
-        Ok(Exit::Success)
     }
 }
 
@@ -109,13 +101,13 @@ impl Download {
         let is_whole = self.words.len() == target.described.word_count as usize;
         let words = (!is_whole).then(|| Vec::from_iter(self.words.iter().map(str::to_owned)));
         let mut degrees = Vec::new();
-        let asked = measure::each_response(target, words.as_deref(), 2, |part| {
+        let keep = |part: MeasureWordsResponse| {
             degrees.extend(part.neighbor_counts);
             Ok(())
-        });
-        // A server of an earlier release has no such call, and then the edges are counted.
-        self.degrees =
-            (asked.await.is_ok() && degrees.len() == self.words.len()).then_some(degrees);
+        };
+        measure::each_response(target, words.as_deref(), 2, keep).await?;
+        ensure!(degrees.len() == self.words.len(), "the server did not measure every word");
+        self.degrees = Some(degrees);
         Ok(())
     }
 

@@ -8,7 +8,6 @@ use clap::Args;
 use wordladder::proto::{GetWordListRequest, ListWordListsRequest, WordList};
 
 use crate::cli::{
-    Exit,
     client::{CallError, Client, ServerFlags},
     output::{Format, FormatFlag, Records, Value, counted, escape},
 };
@@ -39,8 +38,8 @@ pub struct Lists {
 }
 
 impl Lists {
-    pub(super) async fn run(self) -> Result<Exit> {
-        // Programs rely on the columns of CSV, so it gains none. The alphabet shares the rules' cell.
+    pub(super) async fn run(self) -> Result<()> {
+        // CSV has the first seven columns, and shows the alphabet in the rules' cell.
         if self.format.format == Format::Csv {
             self.show::<7>().await
         } else {
@@ -49,7 +48,7 @@ impl Lists {
     }
 
     /// Writes the first `N` of the [`COLUMNS`].
-    async fn show<const N: usize>(self) -> Result<Exit> {
+    async fn show<const N: usize>(self) -> Result<()> {
         let mut client = self.server.connect().await?;
         let lists = all(&mut client).await?;
         let width = lists.iter().map(|list| list.name.len()).max().unwrap_or(0).min(64);
@@ -78,8 +77,7 @@ impl Lists {
                 writeln!(out, "{:width$}  {}", escape::text(&list.name), escape::text(&state))
             })?;
         }
-        out.flush()?;
-        Ok(Exit::Success)
+        Ok(out.flush()?)
     }
 }
 

@@ -8,7 +8,6 @@ use prost::Message;
 use wordladder::proto::{Detail, SolveOptions, SolvePackedRequest};
 
 use crate::cli::{
-    Exit,
     client::{
         CallError, FilterFlags, ListFlags,
         transfer::{FULL_REQUEST_BYTES, MAX_REQUEST_WORDS, fitting, read_file},
@@ -42,8 +41,8 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    pub(super) async fn run(self) -> Result<Exit> {
-        let mut target = self.list.open_rated(self.filter.rarity_flag()).await?;
+    pub(super) async fn run(self) -> Result<()> {
+        let (mut target, filter) = self.filter.open(&self.list, None).await?;
         let flags = self.list.file.only(&[Advice::Encoding]);
         let read = |path| {
             let list = read_file(path, &flags, target.rule_flags())?;
@@ -51,7 +50,7 @@ impl Matrix {
         };
         let begins = read(&self.begins_file)?;
         let ends = self.ends_file.as_ref().map_or_else(|| Ok(begins.clone()), |it| read(it))?;
-        let (width, filter) = (ends.len(), self.filter.filter(&target)?);
+        let width = ends.len();
         let options = SolveOptions { detail: Detail::Length.into(), filter, ..Default::default() };
         let mut request =
             SolvePackedRequest { ends, matrix: true, options: Some(options), ..Default::default() };
@@ -85,6 +84,6 @@ impl Matrix {
             }
             ensure!(rows.next().is_none(), "the server sent too few lengths");
         }
-        Ok(Exit::Success)
+        Ok(())
     }
 }

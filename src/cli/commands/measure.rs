@@ -7,7 +7,6 @@ use clap::{Args, value_parser};
 use wordladder::proto::{MeasureWordsRequest, MeasureWordsResponse};
 
 use crate::cli::{
-    Exit,
     client::{CallError, ListFlags, Target, transfer},
     input::Strings,
     output::{FormatFlag, Records, Value, escape},
@@ -40,7 +39,7 @@ pub struct Measure {
 }
 
 impl Measure {
-    pub(super) async fn run(mut self) -> Result<Exit> {
+    pub(super) async fn run(mut self) -> Result<()> {
         let file = self.path.map(|path| (self.list.take_file_flags(&path), path));
         let mut target = self.list.open().await?;
         let (mut words, mut kept) = (None, Strings::new());
@@ -76,8 +75,7 @@ impl Measure {
             }
             Ok(out.flush()?)
         };
-        each_response(&mut target, words.as_deref(), self.max_length.unwrap_or(0), write).await?;
-        Ok(Exit::Success)
+        each_response(&mut target, words.as_deref(), self.max_length.unwrap_or(0), write).await
     }
 }
 

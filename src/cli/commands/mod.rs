@@ -5,6 +5,7 @@ mod batch;
 mod check;
 mod completions;
 mod delete;
+mod duration;
 mod edit;
 mod explore;
 mod export;
@@ -18,16 +19,32 @@ mod register;
 mod serve;
 mod solve;
 
-use std::time::Duration;
-
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use super::Exit;
+use super::exit::Exit;
+
+const EXAMPLES: &str = "\
+Examples:
+  wordladder solve cold warm                   a ladder in the built-in English list
+  wordladder solve chat lion --words mots.txt  a ladder in a list of your own
+  wordladder serve                             start a server; then, in another terminal:
+  wordladder register french mots.txt
+  wordladder batch pairs.csv --list french --format csv > answers.csv
+
+Exit code: 0 on success, 1 when solve or fill finds no ladder or check a fault, 2 on an error.";
+
+/// Solves word ladders, one at a time or in bulk, and serves them over gRPC
+#[derive(Parser)]
+#[command(name = "wordladder", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
 
 /// A command and its flags, as parsed from the command line.
 #[derive(Subcommand)]
-pub enum Command {
+enum Command {
     Serve(serve::Serve),
     Solve(solve::Solve),
     Batch(batch::Batch),
@@ -47,37 +64,27 @@ pub enum Command {
     Completions(completions::Completions),
 }
 
-impl Command {
-    pub(super) async fn run(self) -> Result<Exit> {
-        match self {
-            Self::Serve(command) => command.run().await,
-            Self::Solve(command) => command.run().await,
-            Self::Batch(command) => command.run().await,
-            Self::Matrix(command) => command.run().await,
-            Self::Explore(command) => command.run().await,
-            Self::Check(command) => command.run().await,
-            Self::Fill(command) => command.run().await,
-            Self::Puzzles(command) => command.run().await,
-            Self::Analyze(command) => command.run().await,
-            Self::Measure(command) => command.run().await,
-            Self::Graph(command) => command.run().await,
-            Self::Register(command) => command.run().await,
-            Self::Edit(command) => command.run().await,
-            Self::Lists(command) => command.run().await,
-            Self::Export(command) => command.run().await,
-            Self::Delete(command) => command.run().await,
-            Self::Completions(command) => command.run(),
-        }
+impl Cli {
+    pub async fn run(self) -> Result<Exit> {
+        let done = match self.command {
+            Command::Serve(command) => command.run().await,
+            Command::Solve(command) => return command.run().await,
+            Command::Batch(command) => return command.run().await,
+            Command::Matrix(command) => command.run().await,
+            Command::Explore(command) => command.run().await,
+            Command::Check(command) => return command.run().await,
+            Command::Fill(command) => return command.run().await,
+            Command::Puzzles(command) => command.run().await,
+            Command::Analyze(command) => command.run().await,
+            Command::Measure(command) => command.run().await,
+            Command::Graph(command) => command.run().await,
+            Command::Register(command) => command.run().await,
+            Command::Edit(command) => command.run().await,
+            Command::Lists(command) => command.run().await,
+            Command::Export(command) => command.run().await,
+            Command::Delete(command) => command.run().await,
+            Command::Completions(command) => command.run(Self::command()),
+        };
+        done.map(|()| Exit::Success)
     }
-}
-
-/// Parses a flag's duration: `10` seconds, `500ms` or `5m`.
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let duration = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    // A deadline much further off would overflow the clock.
-    let century = Duration::from_secs(100 * 365 * 24 * 60 * 60);
-    duration.map(|it| it.min(century)).ok_or("give seconds, or a time such as 500ms, 10s or 5m")
 }

@@ -10,7 +10,6 @@ use clap::{Args, value_parser};
 use wordladder::proto::GeneratePuzzlesRequest;
 
 use crate::cli::{
-    Exit,
     client::{CallError, FilterFlags, ListFlags, Target, read_words},
     input::{Source, pairs},
     output::{self, FormatFlag, Records, Value, counted, escape, ladder, progress},
@@ -67,10 +66,10 @@ pub struct Puzzles {
 }
 
 impl Puzzles {
-    pub(super) async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<()> {
         let cap = self.max_solution_rarity.map(|_| "--max-solution-rarity");
-        let target = self.list.open_rated(cap.or(self.filter.rarity_flag())).await?;
-        let (filter, mut used_words) = (self.filter.filter(&target)?, Vec::new());
+        let (target, filter) = self.filter.open(&self.list, cap).await?;
+        let mut used_words = Vec::new();
         for path in &self.used_file {
             used_words.extend(read_used(path, &target)?);
         }
@@ -107,8 +106,7 @@ impl Puzzles {
             ];
             out.row(values, |out| {
                 write!(out, "{}\t{}\t{count}\t", escape::text(begin), escape::text(end))?;
-                ladder::write(out, solution)?;
-                writeln!(out)
+                ladder::write_line(out, solution)
             })?;
         }
         out.flush()?;
@@ -124,7 +122,7 @@ impl Puzzles {
         if self.seed.is_none() && found > 0 {
             output::note(&format!("--seed {seed} repeats this"));
         }
-        Ok(Exit::Success)
+        Ok(())
     }
 }
 

@@ -6,7 +6,6 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::cli::{
-    Exit,
     client::{ServerFlags, transfer},
     input::words::{RuleFlags, WordFileFlags},
     output::{FormatFlag, Records, Value, counted, escape},
@@ -39,28 +38,22 @@ pub struct Register {
 }
 
 impl Register {
-    pub(super) async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<()> {
         let words = transfer::read_file(&self.path, &self.file, self.rules.clone())?;
         let mut client = self.server.connect().await?;
         let response = transfer::upload(&mut client, &self.name, words, self.replace).await?;
         let list = response.word_list.unwrap_or_default();
-        let values = [
-            Value::Text(&list.name),
-            Value::Text(&list.version),
-            list.word_count.into(),
-            response.duplicate_count.into(),
-            response.blank_count.into(),
+        let fields = [
+            ("name", Value::Text(&list.name)),
+            ("version", Value::Text(&list.version)),
+            ("word_count", list.word_count.into()),
+            ("duplicate_count", response.duplicate_count.into()),
+            ("blank_count", response.blank_count.into()),
         ];
-        let columns = ["name", "version", "word_count", "duplicate_count", "blank_count"];
-        let mut out = Records::new(self.format.format, columns)?;
-        out.row(values, |out| {
+        Ok(Records::write_one(self.format.format, fields, |out| {
             let pinned = format!("{}@{}", list.name, list.version);
-            write!(
-                out,
-                "registered {} with {}",
-                escape::text(&pinned),
-                counted(list.word_count, "word")
-            )?;
+            let (pinned, words) = (escape::text(&pinned), counted(list.word_count, "word"));
+            write!(out, "registered {pinned} with {words}")?;
             for (count, noun) in
                 [(response.duplicate_count, "duplicate"), (response.blank_count, "blank")]
             {
@@ -69,8 +62,6 @@ impl Register {
                 }
             }
             writeln!(out)
-        })?;
-        out.flush()?;
-        Ok(Exit::Success)
+        })?)
     }
 }

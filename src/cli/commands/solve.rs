@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use wordladder::proto::{Algorithm, Answer, Detail, Outcome, Query, SolveRequest};
 
 use crate::cli::{
-    Exit,
     client::{CallError, ListFlags, SolveFlags, Target},
+    exit::Exit,
     output::{
-        self, Format,
+        self, Format, LadderFormat,
         answers::{self, Answers},
         counted, dot, escape, ladder,
     },
@@ -42,23 +42,9 @@ pub struct Solve {
     list: ListFlags,
 }
 
-/// A format that `--format` can name where the results are ladders or edges.
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum LadderFormat {
-    /// For people
-    Text,
-    /// One JSON object a line
-    Jsonl,
-    /// Comma-separated, with a header
-    Csv,
-    /// A graph for Graphviz
-    Dot,
-}
-
 impl Solve {
     pub(super) async fn run(self) -> Result<Exit> {
-        let target = self.list.open_rated(self.solve.rarity_flag()).await?;
-        let options = self.solve.options(&target)?;
+        let (Target { mut client, list, .. }, options) = self.solve.open(&self.list).await?;
         let (detail, algorithm) = (options.detail(), options.algorithm());
         let filtered = options.filter.is_some();
         ensure!(
@@ -66,7 +52,6 @@ impl Solve {
                 || matches!(detail, Detail::Ladder | Detail::AllLadders),
             "--format dot draws ladders, which --count and --length-only leave out"
         );
-        let Target { mut client, list, .. } = target;
         let query = Query { begin: self.begin.clone(), end: self.end.clone() };
         let request = SolveRequest {
             word_list: list,
@@ -101,49 +86,35 @@ impl Solve {
 
     fn write(&self, detail: Detail, answer: &Answer) -> Result<()> {
         let found = answer.outcome() == Outcome::Found;
-        match self.format {
-            LadderFormat::Jsonl => self.record(Format::Jsonl, detail, answer)?,
-            LadderFormat::Csv => self.record(Format::Csv, detail, answer)?,
+        let ladders = Vec::from_iter(answers::ladders(answer));
+        let refusal =
+            format!("no ladder from {} to {}: {}", self.begin, self.end, answers::failure(answer));
+        match self.format.of_rows() {
+            Some(format @ (Format::Jsonl | Format::Csv)) => {
+                let mut out = Answers::new(format, detail, Vec::new())?;
+                out.row(&[], (&self.begin, &self.end), answer)?;
+                out.flush()?;
+            }
             _ if answer.outcome() == Outcome::InvalidWord => bail!("{}", answer.error),
-            LadderFormat::Text if found => output::print(|out| text(out, detail, answer))?,
-            LadderFormat::Text => {
-                output::print(|out| writeln!(out, "{}", escape::text(&self.refusal(answer))))?
-            }
-            LadderFormat::Dot if found => {
-                output::print(|out| {
-                    dot::write(out, &answers::ladders(answer).collect::<Vec<_>>())
-                })?;
-            }
-            LadderFormat::Dot => output::note(&self.refusal(answer)),
+            Some(Format::Text) if found => output::print(|out| text(out, detail, answer))?,
+            Some(Format::Text) => output::print(|out| writeln!(out, "{}", escape::text(&refusal)))?,
+            None if found => output::print(|out| dot::write(out, &ladders))?,
+            None => output::note(&refusal),
         }
         Ok(())
-    }
-
-    fn record(&self, format: Format, detail: Detail, answer: &Answer) -> Result<()> {
-        let mut out = Answers::new(format, detail, Vec::new())?;
-        out.row(&[], (&self.begin, &self.end), answer)?;
-        Ok(out.flush()?)
-    }
-
-    fn refusal(&self, answer: &Answer) -> String {
-        format!("no ladder from {} to {}: {}", self.begin, self.end, answers::failure(answer))
     }
 }
 
 fn text(out: &mut impl Write, detail: Detail, answer: &Answer) -> io::Result<()> {
     for words in answers::ladders(answer) {
-        ladder::write(out, words)?;
-        writeln!(out)?;
+        ladder::write_line(out, words)?;
     }
     let length = counted(answer.ladder_length, "word");
     match detail {
         Detail::Count | Detail::AllLadders => {
             let bound = if answer.shortest_count == SATURATED { "at least " } else { "" };
-            writeln!(
-                out,
-                "{bound}{} of {length}",
-                counted(answer.shortest_count, "shortest ladder")
-            )
+            let count = counted(answer.shortest_count, "shortest ladder");
+            writeln!(out, "{bound}{count} of {length}")
         }
         _ if answer.ladder.is_empty() => writeln!(out, "{length}"),
         _ => Ok(()),

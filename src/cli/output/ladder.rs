@@ -30,6 +30,11 @@ pub fn mark_letters(spelling: Spelling) {
     SPELLING.get_or_init(|| spelling);
 }
 
+pub fn write_line(out: &mut impl Write, words: &[String]) -> io::Result<()> {
+    write(out, words)?;
+    writeln!(out)
+}
+
 pub fn write(out: &mut impl Write, words: &[String]) -> io::Result<()> {
     for (at, word) in words.iter().enumerate() {
         if at > 0 {

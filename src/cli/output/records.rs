@@ -23,6 +23,31 @@ pub enum Format {
     Csv,
 }
 
+/// A format that `--format` can name where the results are ladders or edges.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum LadderFormat {
+    /// For people
+    Text,
+    /// One JSON object a line
+    Jsonl,
+    /// Comma-separated, with a header
+    Csv,
+    /// A graph for Graphviz
+    Dot,
+}
+
+impl LadderFormat {
+    /// The format of its rows. A drawing has none.
+    pub fn of_rows(self) -> Option<Format> {
+        match self {
+            Self::Text => Some(Format::Text),
+            Self::Jsonl => Some(Format::Jsonl),
+            Self::Csv => Some(Format::Csv),
+            Self::Dot => None,
+        }
+    }
+}
+
 /// The `--format` flag.
 #[derive(Args)]
 pub struct FormatFlag {
@@ -180,6 +205,17 @@ impl<const N: usize> Records<N> {
         Self::keeping(Vec::new(), format, columns)
     }
 
+    /// Writes a whole table that has one row, from its columns' names and values.
+    pub fn write_one(
+        format: Format,
+        fields: [(&'static str, Value); N],
+        text: impl FnOnce(&mut Stdout) -> io::Result<()>,
+    ) -> Result<(), OutputError> {
+        let mut out = Self::new(format, fields.map(|(name, _)| name))?;
+        out.row(fields.map(|(_, value)| value), text)?;
+        out.flush()
+    }
+
     pub fn keeping(
         kept: Vec<String>,
         format: Format,
@@ -190,7 +226,7 @@ impl<const N: usize> Records<N> {
             Format::Jsonl => Writer::Jsonl(super::stdout()),
             Format::Csv => {
                 let mut csv = csv::WriterBuilder::new()
-                    .buffer_capacity(super::BUFFER_BYTES)
+                    .buffer_capacity(super::stdout::BUFFER_BYTES)
                     .from_writer(io::stdout().lock());
                 kept.iter().try_for_each(|name| csv.write_field(&*escape::cell(name)))?;
                 csv.write_record(columns)?;

@@ -2,7 +2,6 @@
 
 use std::iter::zip;
 
-use super::FAR;
 use crate::{
     engine::{
         Node,
@@ -11,6 +10,11 @@ use crate::{
     },
     scheduler::{turn::Turn, work::Interrupted},
 };
+
+/// The distance that stands for "too far to tell".
+pub const FAR: u8 = u8::MAX;
+/// A distance above this may read as [`FAR`], depending on the technique. No other does.
+pub const MAX_KNOWN: u8 = 250;
 
 /// Reports each node with the sources that are some moves from it, from 0 moves to under [`FAR`].
 /// There are at most [`MultiSourceBfs::WIDTH`] sources.

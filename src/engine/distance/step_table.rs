@@ -2,8 +2,7 @@
 
 use std::iter::zip;
 
-use super::FAR;
-use super::rows::{each_distance, find_steps, search_bytes, steps_fit_a_byte};
+use super::rows::{FAR, each_distance, find_steps, search_bytes, steps_fit_a_byte};
 use crate::{
     engine::{Node, bfs::MultiSourceBfs, index::Component},
     memory::Allowance,

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     engine::{
+        index::Component,
         testing::{self, chain, every_word},
         word::Rules,
     },

@@ -5,10 +5,14 @@ use rayon::prelude::*;
 
 use super::{
     csr::Csr,
+    split_word::SplitWord,
     word_table::{PaddedText, WordTable},
 };
 use crate::{
-    engine::{WordId, word::WordSet},
+    engine::{
+        WordId,
+        word::{WordSet, is_move},
+    },
     memory::Lease,
     scheduler::work::{CancelFlag, Interrupted},
 };
@@ -53,6 +57,33 @@ impl Lexicon {
     #[inline]
     pub fn find_joined(&self, parts: [&str; 3], buffer: &mut String) -> Option<WordId> {
         self.by_text.find_joined(&self.words, parts, buffer)
+    }
+
+    /// The listed word that dropping letter `at` of `word` gives.
+    pub fn without_letter(
+        &self,
+        word: &str,
+        split: &SplitWord,
+        at: usize,
+        buffer: &mut String,
+    ) -> Option<WordId> {
+        let (before, after) = split.around(word, at, at + 1);
+        // What is left may split into other letters, and be a move of another kind.
+        self.move_from_parts(word, [before, "", after], buffer)
+            .filter(|&id| self.letter_count(id) < split.len())
+    }
+
+    /// The listed word that the parts spell, if it is a move from `word`.
+    pub fn move_from_parts(
+        &self,
+        word: &str,
+        parts: [&str; 3],
+        buffer: &mut String,
+    ) -> Option<WordId> {
+        let id = self.find_joined(parts, buffer)?;
+        let (found, rules) = (self.words.word(id), self.words.rules());
+        let splits_alike = rules.alphabet.is_bytewise(word) && rules.alphabet.is_bytewise(found);
+        (splits_alike || is_move(word, found, rules)).then_some(id)
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 mod csr;
 mod graph;
 mod lexicon;
-mod moves;
+pub mod moves;
 mod patterns;
 mod split_word;
 mod word_table;
@@ -12,7 +12,6 @@ use std::sync::Arc;
 
 pub use graph::{Component, Graph, Place};
 pub use lexicon::Lexicon;
-pub use moves::{LetterSource, MoveFinder};
 use parking_lot::Mutex;
 use patterns::Patterns;
 use rayon::prelude::*;
@@ -89,11 +88,11 @@ fn drop_pairs(
                 split.set(word, lexicon.words.alphabet(), seed);
                 for at in 0..split.len() {
                     cancel.check()?;
-                    let shorter = moves::without_letter(lexicon, word, &split, at, &mut buffer);
+                    let shorter = lexicon.without_letter(word, &split, at, &mut buffer);
                     pairs.extend(shorter.map(|shorter| [id, shorter]));
                 }
             }
-            // Either a of "aab" can go, and that is still one edge.
+            // Dropping either "a" of "aab" gives the same word, and that is one edge.
             pairs.sort_unstable();
             pairs.dedup();
             let (all, lease) = &mut *shared.lock();

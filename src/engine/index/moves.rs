@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Index, graph::MAX_CLIQUE, lexicon::Lexicon, split_word::SplitWord};
+use super::{Index, graph::MAX_CLIQUE, split_word::SplitWord};
 use crate::{
     engine::{WordId, word::is_move},
     scheduler::work::WorkMeter,
@@ -152,7 +152,8 @@ impl MoveFinder {
             } else {
                 let (before, after) = self.split.around(word, from, to);
                 for letter in lexicon.letters() {
-                    let found = joined(lexicon, word, [before, letter, after], &mut self.candidate);
+                    let found =
+                        lexicon.move_from_parts(word, [before, letter, after], &mut self.candidate);
                     checks += usize::from(found.is_some());
                     self.found.extend(found);
                 }
@@ -161,7 +162,7 @@ impl MoveFinder {
             meter.spend(lookups * (LOOKUP_WORK + letters / 8) + checks * check_work).await;
         }
         for at in (0..letters).filter(|_| rules.add_or_drop_letter) {
-            self.found.extend(without_letter(lexicon, word, &self.split, at, &mut self.candidate));
+            self.found.extend(lexicon.without_letter(word, &self.split, at, &mut self.candidate));
             meter.spend(LOOKUP_WORK + letters / 8 + check_work).await;
         }
         if rules.anagram {
@@ -170,26 +171,4 @@ impl MoveFinder {
         meter.charge(self.found.len());
         groups
     }
-}
-
-/// The listed word that dropping letter `at` of `word` gives.
-pub fn without_letter(
-    lexicon: &Lexicon,
-    word: &str,
-    split: &SplitWord,
-    at: usize,
-    buffer: &mut String,
-) -> Option<WordId> {
-    let (before, after) = split.around(word, at, at + 1);
-    // What is left may split into other letters, and be a move of another kind.
-    joined(lexicon, word, [before, "", after], buffer)
-        .filter(|&id| lexicon.letter_count(id) < split.len())
-}
-
-/// The listed word that the parts spell, if it is a move from `word`.
-fn joined(lexicon: &Lexicon, word: &str, parts: [&str; 3], buffer: &mut String) -> Option<WordId> {
-    let id = lexicon.find_joined(parts, buffer)?;
-    let (found, rules) = (lexicon.words.word(id), lexicon.words.rules());
-    let splits_alike = rules.alphabet.is_bytewise(word) && rules.alphabet.is_bytewise(found);
-    (splits_alike || is_move(word, found, rules)).then_some(id)
 }

@@ -20,7 +20,7 @@ pub struct Judgment<'a> {
     pub legal_count: u32,
     pub shortest_length: u32,
     pub remaining_length: u32,
-    /// Most common first, then alphabetical.
+    /// The next words of the shortest ladders, the most common first and then alphabetically.
     pub hints: Vec<WordId>,
     /// The most common of the ladders that give the hints, if those were to be fair.
     pub solution: Option<Ladder<'a>>,

@@ -1,28 +1,7 @@
 //! Makes puzzles to order.
 
-use super::picker::{Picked, Picker};
-use crate::engine::{Filter, Scratch, Solver, Word, WordId, search::Need, word::RawWords};
-
-/// What kind of puzzles to pick, and how many.
-#[derive(Clone, Copy)]
-pub struct PuzzleSpec<'a> {
-    /// Two or more.
-    pub ladder_length: u32,
-    pub letters: Option<usize>,
-    pub count: usize,
-    pub seed: u64,
-    pub end: Option<WordId>,
-    pub max_solution_rarity: Option<u32>,
-    pub max_shortest_count: Option<u64>,
-    /// The least number by which the moves exceed the positions at which the ends differ.
-    pub min_detour: Option<u32>,
-    /// No word is a begin or an end twice.
-    pub distinct_words: bool,
-    /// These are not picked as a begin or an end.
-    pub used_words: &'a RawWords,
-    /// The picking gives up after this much work.
-    pub max_work: u64,
-}
+use super::picker::{Picked, Picker, PuzzleSpec};
+use crate::engine::{Filter, Scratch, Solver, Word, WordId, search::Need};
 
 impl Solver<'_> {
     /// Gives `write` each puzzle's solution and its number of shortest ladders, until that fails.

@@ -12,4 +12,4 @@ mod tests;
 
 pub use check::Verdict;
 pub use fill::{FillBounds, Template};
-pub use generate::PuzzleSpec;
+pub use picker::PuzzleSpec;

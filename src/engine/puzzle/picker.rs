@@ -4,16 +4,38 @@
 use fastrand::Rng;
 use foldhash::{HashMap, HashSet};
 
-use super::{PuzzleSpec, counts::PathCounts};
+use super::counts::PathCounts;
 use crate::{
     engine::{
         Node, WordId,
         bfs::BidirectionalBfs,
         filter::QueryFilter,
         index::{Component, Index},
+        word::RawWords,
     },
     scheduler::work::WorkMeter,
 };
+
+/// What kind of puzzles to pick, and how many.
+#[derive(Clone, Copy)]
+pub struct PuzzleSpec<'a> {
+    /// The words in each puzzle's shortest ladder, which are two or more.
+    pub ladder_length: u32,
+    pub letters: Option<usize>,
+    pub count: usize,
+    pub seed: u64,
+    pub end: Option<WordId>,
+    pub max_solution_rarity: Option<u32>,
+    pub max_shortest_count: Option<u64>,
+    /// The least number by which the moves exceed the positions at which the ends differ.
+    pub min_detour: Option<u32>,
+    /// No word is a begin or an end twice.
+    pub distinct_words: bool,
+    /// These are not picked as a begin or an end.
+    pub used_words: &'a RawWords,
+    /// The picking gives up after this much work.
+    pub max_work: u64,
+}
 
 /// Chooses the begin and the end of each puzzle.
 pub struct Picker<'a> {
@@ -157,7 +179,8 @@ impl Picker<'_> {
     }
 }
 
-/// After a search that ran out of words: those too near its source to have any word `moves` away.
+/// If the last search ran out of words, returns those that are too near its source to have any
+/// word `moves` away.
 fn too_central_words(
     component: Component,
     searches: &BidirectionalBfs,

@@ -6,12 +6,11 @@
 
 use std::{iter::zip, slice};
 
-use super::Searcher;
 use crate::{
     engine::{
         Node, WordId,
-        distance::{FAR, LabelScratch, LabelSteps, Labels, Oracle, StepTable},
-        index::Component,
+        distance::{Distances, FAR, LabelScratch, LabelSteps, Labels, Oracle, StepTable},
+        index::{Component, Graph},
         prefetch::prefetch,
     },
     scheduler::work::WorkMeter,
@@ -81,12 +80,12 @@ impl BlockLookup {
     /// out once half of the slice is spent.
     pub fn look_up(
         &mut self,
-        searcher: Searcher,
+        graph: &Graph,
+        distances: Distances,
         pairs: &[[Option<WordId>; 2]],
         (with_ladders, may_stop): (bool, bool),
         meter: &mut WorkMeter,
     ) {
-        let graph = &searcher.index.graph;
         let (mut cells, mut compact, mut labelled) = ([&FAR; BLOCK], Vec::new(), Vec::new());
         let mut walks = Vec::with_capacity(if with_ladders { pairs.len() } else { 0 });
         self.disconnected = [false; BLOCK];
@@ -97,7 +96,7 @@ impl BlockLookup {
                 self.disconnected[query] = true;
                 continue;
             }
-            let Some(precomputed) = searcher.distances.of(end.component) else { continue };
+            let Some(precomputed) = distances.of(end.component) else { continue };
             match &precomputed.oracle {
                 Oracle::StepTable(table) => {
                     cells[query] = &table.row(end.node)[begin.node];
@@ -132,7 +131,7 @@ impl BlockLookup {
                 }
                 _ => continue,
             }
-            searcher.distances.count_demand(end.component, precomputed.search_work as u64);
+            distances.count_demand(end.component, precomputed.search_work as u64);
         }
         read(&cells[..pairs.len()], &mut self.moves);
         compact.iter().for_each(|&(cells, query)| self.moves[query] = cells.moves());
@@ -209,7 +208,7 @@ impl BlockLookup {
         }
     }
 
-    /// Returns `None` if the query needs [`Searcher::route`].
+    /// Returns `None` if the query needs a search.
     #[inline]
     pub fn get(&self, query: usize) -> Option<BlockResult<'_>> {
         match self.moves[query] {

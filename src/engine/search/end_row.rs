@@ -7,7 +7,7 @@ use crate::{
 
 /// Each node's moves to one end, under one filter.
 pub struct EndRow {
-    /// [`FAR`] where the search did not get to.
+    /// A node that the search did not reach has [`FAR`].
     pub moves: Box<[u8]>,
     /// Whether the search ran to its end, so that [`FAR`] means that there is no ladder.
     pub is_complete: bool,

@@ -4,7 +4,10 @@
 //! first unfiltered ladder has no filtered word, it is the answer. Otherwise this is iterative
 //! deepening: a breadth-first search that drops every word too far from the end to fit a bound.
 
-use super::{Need, depth_first, route::DistancesToEnd};
+use super::{
+    depth_first,
+    route::{DistancesToEnd, Need},
+};
 use crate::{
     engine::{
         Node, bfs::BidirectionalBfs, deepening_balance::DeepeningBalance, distance::MAX_KNOWN,

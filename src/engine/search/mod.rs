@@ -20,7 +20,7 @@ pub use dag::{DagPaths, LadderDag};
 pub use dijkstra::RatedGraph;
 pub use end_row::EndRow;
 pub use many_to_many::{Line, ManyToMany, UNKNOWN, WORK_PER_NODE, searches_together};
-pub use route::Route;
+pub use route::{Need, Route};
 pub use tree::SEARCHES_PER_TREE;
 
 use self::{
@@ -36,7 +36,10 @@ use super::{
     bfs::BidirectionalBfs,
     distance::{Distances, FAR, LabelScratch, MAX_KNOWN, Oracle, Precomputed},
     filter::QueryFilter,
-    index::{Index, LetterSource, MoveFinder},
+    index::{
+        Index,
+        moves::{LetterSource, MoveFinder},
+    },
 };
 use crate::scheduler::work::WorkMeter;
 
@@ -50,14 +53,6 @@ pub enum Algorithm {
     Alphabet,
     /// Its route holds one ladder, seldom a shortest.
     DepthFirst,
-}
-
-/// How much of a route will be read.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Need {
-    Length,
-    FirstLadder,
-    Ladders,
 }
 
 /// What a query has in common with others, that is worth a search of the whole component.

@@ -10,6 +10,14 @@ use crate::{
     scheduler::work::WorkMeter,
 };
 
+/// How much of a route will be read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Length,
+    FirstLadder,
+    Ladders,
+}
+
 /// Distances to the end. They are exact wherever they are known, and known on every shortest ladder.
 pub enum DistancesToEnd<'a> {
     Row(&'a [u8]),

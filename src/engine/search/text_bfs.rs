@@ -5,7 +5,10 @@ use crate::{
     engine::{
         Node,
         bfs::Bfs,
-        index::{Component, Index, LetterSource, MoveFinder},
+        index::{
+            Component, Index,
+            moves::{LetterSource, MoveFinder},
+        },
     },
     scheduler::work::WorkMeter,
 };

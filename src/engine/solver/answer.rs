@@ -14,7 +14,8 @@ pub struct Question {
     pub algorithm: Algorithm,
 }
 
-/// What an answer says about a pair's ladders, which are its shortest but in one case.
+/// What an answer says about a pair's ladders. Only [`Detail::CommonestOfAnyLength`] looks beyond
+/// the shortest ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Detail {
     Length,

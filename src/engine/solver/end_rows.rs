@@ -3,40 +3,13 @@
 //! Answers go out by begin, a few rows at a time, so a search from an end is of use to every piece
 //! of the matrix. The pieces share out those searches, and the matrix keeps the results.
 
-use std::sync::{
-    OnceLock,
-    atomic::{AtomicBool, AtomicUsize, Ordering},
-};
+use std::sync::{OnceLock, atomic::Ordering};
 
 use super::{
-    Detail, Matrix, Question, Solver,
-    matrix::{GUIDED_SPEEDUP, LinesByComponent, MatrixWord},
+    Detail, Question, Solver,
+    matrix::{EndRows, GUIDED_SPEEDUP, LinesByComponent, Matrix, MatrixWord},
 };
 use crate::engine::search::{EndRow, SEARCHES_PER_TREE, WORK_PER_NODE, searches_together};
-
-/// The distances from some of a matrix's ends, where searching from the ends is the cheaper way.
-#[derive(Default)]
-pub struct EndRows {
-    /// By column. There are none if no end is worth a search.
-    rows: Vec<OnceLock<EndRow>>,
-    /// The columns to search from, and how many of them some piece has started on.
-    planned: Vec<usize>,
-    started: AtomicUsize,
-    is_done: AtomicBool,
-    bytes: usize,
-}
-
-impl EndRows {
-    /// The bytes that it will hold once every search is made.
-    pub fn memory(&self) -> usize {
-        self.bytes
-    }
-
-    #[inline]
-    pub(super) fn get(&self, column: usize) -> Option<&EndRow> {
-        self.rows.get(column)?.get()
-    }
-}
 
 impl Solver<'_> {
     /// Picks the ends to search from, as far as `max_bytes` goes. It makes no search yet.

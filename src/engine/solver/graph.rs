@@ -12,9 +12,9 @@ pub enum Numbering {
     Whole,
     OneLength {
         letters: usize,
-        /// By word id.
+        /// Each word's number, indexed by its id.
         numbers: Vec<u32>,
-        /// By number. Leaving out the other lengths can break one of the list's components up.
+        /// Each numbered word's component. Leaving out the other lengths can break one up.
         components: Vec<u32>,
     },
 }

@@ -1,17 +1,22 @@
 //! Matrices: every begin with every end.
 
-use std::ops::{ControlFlow, Range};
-
-use super::{
-    Answer, Detail, Question, Solver, Unsolved, Word, end_rows::EndRows, query::searchable,
+use std::{
+    ops::{ControlFlow, Range},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, AtomicUsize},
+    },
 };
+
+use super::{Answer, Detail, Question, Solver, Unsolved, Word, query::searchable};
 use crate::{
     engine::{
         Algorithm, WordId,
         distance::FAR,
         index::Index,
         search::{
-            Line, ManyToMany, SEARCHES_PER_TREE, Shared, UNKNOWN, WORK_PER_NODE, searches_together,
+            EndRow, Line, ManyToMany, SEARCHES_PER_TREE, Shared, UNKNOWN, WORK_PER_NODE,
+            searches_together,
         },
         word::{RawWords, WordError},
     },
@@ -49,7 +54,7 @@ pub struct Matrix {
     pub(super) begins: Vec<MatrixWord>,
     pub(super) ends: Vec<MatrixWord>,
     pub(super) columns: LinesByComponent,
-    /// Empty unless the caller has found memory for what [`Solver::plan_end_rows`] gave.
+    /// This stays empty unless the caller has found memory for what [`Solver::plan_end_rows`] gave.
     pub end_rows: EndRows,
 }
 
@@ -108,6 +113,30 @@ impl Matrix {
 #[inline]
 fn pair<'a>(begin: &'a MatrixWord, end: &'a MatrixWord) -> Result<[Word<'a>; 2], Unsolved> {
     Ok([begin.word().map_err(Unsolved::InvalidBegin)?, end.word().map_err(Unsolved::InvalidEnd)?])
+}
+
+/// The distances from some of a matrix's ends, where searching from the ends is the cheaper way.
+#[derive(Default)]
+pub struct EndRows {
+    /// A row for each column of the matrix, or no rows if no end is worth a search.
+    pub(super) rows: Vec<OnceLock<EndRow>>,
+    /// The columns to search from, and how many of them some piece has started on.
+    pub(super) planned: Vec<usize>,
+    pub(super) started: AtomicUsize,
+    pub(super) is_done: AtomicBool,
+    pub(super) bytes: usize,
+}
+
+impl EndRows {
+    /// The bytes that it will hold once every search is made.
+    pub fn memory(&self) -> usize {
+        self.bytes
+    }
+
+    #[inline]
+    fn get(&self, column: usize) -> Option<&EndRow> {
+        self.rows.get(column)?.get()
+    }
 }
 
 /// The listed words of one side of a matrix, sorted by component and then by node.

@@ -42,7 +42,7 @@ struct Start {
     place: Place,
     /// The word's position among those that are measured.
     word: usize,
-    /// From the word to this start: 0 or 1.
+    /// The moves from the word to this start, which are 0 or 1.
     moves: u32,
 }
 

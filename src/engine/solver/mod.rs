@@ -4,18 +4,14 @@
 
 mod answer;
 mod end_rows;
-mod graph;
-mod matrix;
-mod measure;
-mod pairs;
+pub mod graph;
+pub mod matrix;
+pub mod measure;
+pub mod pairs;
 #[cfg(test)]
 mod tests;
 
 pub use answer::{Answer, Detail, Ladder, LadderList, Question};
-pub use graph::{Edges, Numbering};
-pub use matrix::Matrix;
-pub use measure::Measures;
-pub use pairs::Queries;
 
 use super::{
     Filter, Unsolved, Word, WordId,

@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use super::{
-    Answer, Detail, Ladder, LadderList, Matrix, Question, Scratch, Solver, Unsolved, Word,
+    Answer, Detail, Ladder, LadderList, Question, Scratch, Solver, Unsolved, Word, matrix::Matrix,
     query::searchable,
 };
 use crate::engine::{
@@ -87,8 +87,9 @@ impl Solver<'_> {
             let pairs = &mut pairs[..BLOCK.min(range.end - first)];
             queries.find_ids(index, first, pairs);
             if by_block {
-                let block = &mut self.scratch.search.block;
-                block.look_up(self.searcher, pairs, (with_ladders, !shares_work), &mut self.meter);
+                let Searcher { index, distances, .. } = self.searcher;
+                let (block, wants) = (&mut self.scratch.search.block, (with_ladders, !shares_work));
+                block.look_up(&index.graph, distances, pairs, wants, &mut self.meter);
                 if shares_work {
                     self.meter.pause_if_due().await;
                 }

@@ -2,11 +2,14 @@
 
 use std::ops::ControlFlow;
 
-use super::*;
+use super::{
+    Algorithm::{Bidirectional, Fastest},
+    *,
+};
 use crate::{
     engine::{
+        Matrix, Measures, Queries,
         distance::Forced,
-        index::HashSeed,
         testing::{self, Fixture, Reference, Sample, TextFilter},
         word::Rules,
     },
@@ -61,37 +64,44 @@ impl Owned {
     }
 }
 
-fn solve(
-    fixture: &mut Fixture,
-    pairs: &[[String; 2]],
-    filter: &TextFilter,
+/// One way to put queries to a solver.
+#[derive(Clone, Copy, Debug)]
+struct Asking<'a> {
     question: Question,
+    filter: &'a TextFilter,
     slice: u64,
-) -> Vec<Owned> {
-    let queries = Queries::Pairs(pairs.as_flattened().iter().collect());
-    solve_in_pieces(fixture, &queries, usize::MAX, filter, question, slice)
+    /// The most queries to ask for at a time.
+    piece: usize,
 }
 
-/// Asks for `piece` queries at a time, from wherever the solver stopped, as the service does.
-fn solve_in_pieces(
-    fixture: &mut Fixture,
-    queries: &Queries,
-    piece: usize,
-    filter: &TextFilter,
-    question: Question,
-    slice: u64,
-) -> Vec<Owned> {
-    let (index, mut answers) = (fixture.index, Vec::new());
-    while answers.len() < queries.len() {
-        let range = answers.len()..queries.len().min(piece.saturating_add(answers.len()));
-        let mut solver = fixture.solver_with(filter, WorkMeter::new(slice));
-        let answered = finish(solver.solve(queries, range.clone(), question, |answer| {
-            answers.push(Owned::new(index, answer));
-            ControlFlow::Continue(())
-        }));
-        assert_eq!(range.start + answered, answers.len());
+static NO_FILTER: TextFilter = (Vec::new(), None);
+
+/// Asks with no filter, in slices that are long enough to fill blocks.
+fn ask(detail: Detail, algorithm: Algorithm) -> Asking<'static> {
+    let question = Question { detail, algorithm };
+    Asking { question, filter: &NO_FILTER, slice: 100_000, piece: usize::MAX }
+}
+
+impl Asking<'_> {
+    fn pairs(self, fixture: &mut Fixture, pairs: &[[String; 2]]) -> Vec<Owned> {
+        self.queries(fixture, &Queries::Pairs(pairs.as_flattened().iter().collect()))
     }
-    answers
+
+    /// Asks for a piece at a time, from wherever the solver stopped, as the service does.
+    fn queries(self, fixture: &mut Fixture, queries: &Queries) -> Vec<Owned> {
+        let Self { question, filter, slice, piece } = self;
+        let (index, mut answers) = (fixture.index, Vec::new());
+        while answers.len() < queries.len() {
+            let range = answers.len()..queries.len().min(piece.saturating_add(answers.len()));
+            let mut solver = fixture.solver_with(filter, WorkMeter::new(slice));
+            let answered = finish(solver.solve(queries, range.clone(), question, |answer| {
+                answers.push(Owned::new(index, answer));
+                ControlFlow::Continue(())
+            }));
+            assert_eq!(range.start + answered, answers.len());
+        }
+        answers
+    }
 }
 
 fn matrix(index: &Index, sides: [&[String]; 2]) -> Box<Matrix> {
@@ -125,24 +135,20 @@ fn every_technique_gives_the_reference_ladders() {
             found += all.iter().filter(|ladders| !ladders.is_empty()).count();
             // Short rounds pause in every search. The long one fills blocks.
             let slice = if pairs.len() > 3 { 100_000 } else { 50 };
-            let mut searches = vec![Algorithm::Bidirectional];
+            let mut searches = vec![Bidirectional];
             if pairs.len() <= 3 {
                 searches.extend([Algorithm::Pattern, Algorithm::Alphabet]);
             }
-            let fastest = (0..fixtures.len()).map(|fixture| (fixture, Algorithm::Fastest));
+            let fastest = (0..fixtures.len()).map(|fixture| (fixture, Fastest));
             let ways: Vec<_> = fastest.chain(searches.into_iter().map(|way| (1, way))).collect();
             for detail in DETAILS {
                 let expected = all.iter().map(|all| Owned::expected(reference, all, detail));
                 let expected: Vec<_> = expected.collect();
                 for &(fixture, algorithm) in &ways {
-                    let (fixture, question) =
-                        (&mut fixtures[fixture], Question { detail, algorithm });
-                    assert_eq!(
-                        solve(fixture, pairs, filter, question, slice),
-                        expected,
-                        "seed {seed}: {question:?}, {:?}, {pairs:?}, {filter:?}",
-                        fixture.technique
-                    );
+                    let asking = Asking { filter, slice, ..ask(detail, algorithm) };
+                    let (technique, got) =
+                        (fixtures[fixture].technique, asking.pairs(&mut fixtures[fixture], pairs));
+                    assert_eq!(got, expected, "seed {seed}: {asking:?}, {technique:?}, {pairs:?}");
                 }
             }
         }
@@ -165,25 +171,18 @@ fn a_matrix_of_any_shape_gives_what_searching_its_pairs_gives() {
         let pairs = begins.iter().flat_map(|a| ends.iter().map(move |b| [a.clone(), b.clone()]));
         let (pairs, mut fixtures) = (Vec::from_iter(pairs), Fixture::all(index));
         for &detail in &DETAILS[..if pairs.len() > 2000 { 1 } else { 3 }] {
-            let searched = Question { detail, algorithm: Algorithm::Bidirectional };
-            let expected = solve(&mut fixtures[0], &pairs, &filter, searched, 1 << 20);
-            let question = Question { detail, algorithm: Algorithm::Fastest };
+            let searched = Asking { filter: &filter, slice: 1 << 20, ..ask(detail, Bidirectional) };
+            let expected = searched.pairs(&mut fixtures[0], &pairs);
             // Pieces may start and end in the middle of a row.
             let piece = if seed % 2 == 0 { pairs.len() } else { pairs.len() * 2 / 3 + 1 };
+            let asking = Asking { filter: &filter, slice: 500, piece, ..ask(detail, Fastest) };
             for fixture in &mut fixtures {
                 let (mut matrix, mut solver) =
                     (matrix(index, [&begins, &ends]), fixture.solver(&filter));
                 let max_bytes = if seed % 3 == 0 { 0 } else { usize::MAX };
-                matrix.end_rows = finish(solver.plan_end_rows(&matrix, question, max_bytes));
+                matrix.end_rows = finish(solver.plan_end_rows(&matrix, asking.question, max_bytes));
                 from_ends += usize::from(matrix.end_rows.memory() > 0);
-                let got = solve_in_pieces(
-                    fixture,
-                    &Queries::Matrix(matrix),
-                    piece,
-                    &filter,
-                    question,
-                    500,
-                );
+                let got = asking.queries(fixture, &Queries::Matrix(matrix));
                 assert!(got == expected, "seed {seed}: {detail:?}, {:?}", fixture.technique);
             }
         }
@@ -214,11 +213,8 @@ fn measures_are_the_reference_ones_for_listed_and_unlisted_words() {
                     }
                 });
                 let mut fixture = Fixture::cold(index);
-                let got = finish(fixture.solver(&Default::default()).measure(
-                    raw.as_ref(),
-                    2..words.len(),
-                    max,
-                ));
+                let got =
+                    finish(fixture.solver(&NO_FILTER).measure(raw.as_ref(), 2..words.len(), max));
                 assert_eq!(got, Vec::from_iter(expected), "seed {seed}, up to {max}");
             }
         }
@@ -227,7 +223,7 @@ fn measures_are_the_reference_ones_for_listed_and_unlisted_words() {
 
 #[test]
 fn the_commonest_ladder_of_any_length_is_the_reference_one() {
-    let question = Question { detail: Detail::CommonestOfAnyLength, algorithm: Algorithm::Fastest };
+    let commonest = ask(Detail::CommonestOfAnyLength, Fastest);
     let mut longer = 0;
     for seed in 0..80 {
         let mut sample = Sample::new(seed);
@@ -243,8 +239,9 @@ fn the_commonest_ladder_of_any_length_is_the_reference_one() {
             Owned { length, count: 0, ladders: vec![ladder] }
         });
         let expected: Vec<_> = expected.collect();
+        let asking = Asking { filter: &filter, slice: 50, ..commonest };
         for mut fixture in Fixture::all(index) {
-            assert_eq!(solve(&mut fixture, &pairs, &filter, question, 50), expected, "seed {seed}");
+            assert_eq!(asking.pairs(&mut fixture, &pairs), expected, "seed {seed}");
         }
     }
     assert!(longer > 50, "thin samples: {longer} ladders are longer than the shortest");
@@ -257,13 +254,12 @@ fn the_commonest_ladder_visits_a_large_group_once() {
     let [step, end] = ["ab", "bb"].map(|rest| format!("{}{rest}", testing::han(7)));
     let rated =
         group.iter().map(|word| (&**word, 0)).chain([(&*step, u32::MAX), (&*end, u32::MAX)]);
-    let words = testing::word_set(rated, Rules::default());
-    let index = Index::build(words, HashSeed::random(), &testing::budget(), &Default::default());
-    let (index, question) = (index.unwrap(), Detail::CommonestOfAnyLength);
+    let index = testing::rated_index(rated, Rules::default());
+    let question = Detail::CommonestOfAnyLength;
     let mut fixture = Fixture::cold(&index);
     for ends in [[&group[0], &end], [&end, &group[0]], [&group[0], &group[19_999]]] {
         let words = ends.map(|word| Word::Listed(index.lexicon.find(word.as_bytes()).unwrap()));
-        let mut solver = fixture.solver(&Default::default());
+        let mut solver = fixture.solver(&NO_FILTER);
         let answer = Owned::new(
             &index,
             finish(solver.answer(Ok(words), question, Shared::Nothing)).unwrap(),
@@ -279,8 +275,9 @@ fn depth_first_search_finds_some_ladder_whenever_there_is_one() {
         let mut sample = Sample::new(seed);
         let pairs: Vec<_> = (0..24).map(|_| [sample.any_word(), sample.listed()]).collect();
         let (filter, Sample { index, reference, .. }) = (sample.filter(), &sample);
-        let question = Question { detail: Detail::FirstLadder, algorithm: Algorithm::DepthFirst };
-        let answers = solve(&mut Fixture::cold(index), &pairs, &filter, question, 50);
+        let depth_first = ask(Detail::FirstLadder, Algorithm::DepthFirst);
+        let asking = Asking { filter: &filter, slice: 50, ..depth_first };
+        let answers = asking.pairs(&mut Fixture::cold(index), &pairs);
         for ([begin, end], answer) in pairs.iter().zip(answers) {
             let absent = reference.absent(&filter, &[begin, end]);
             let is_joined = !reference.ladders(begin, end, &absent).is_empty();
@@ -309,11 +306,8 @@ fn labels_of_every_width_agree_with_a_search() {
         for (detail, filter) in
             DETAILS.into_iter().flat_map(|detail| filters.each_ref().map(|it| (detail, it)))
         {
-            let [fastest, searched] =
-                [Algorithm::Fastest, Algorithm::Bidirectional].map(|algorithm| {
-                    let question = Question { detail, algorithm };
-                    solve(&mut labelled, &pairs, filter, question, 100_000)
-                });
+            let [fastest, searched] = [Fastest, Bidirectional]
+                .map(|way| Asking { filter, ..ask(detail, way) }.pairs(&mut labelled, &pairs));
             assert!(fastest == searched, "{labels:?}, {detail:?}");
         }
     }
@@ -329,10 +323,8 @@ fn an_unlisted_begin_takes_its_nearest_neighbor_where_distances_near_a_byte() {
         begins.flat_map(|begin| chain[..4].iter().map(move |end| [begin.clone(), end.clone()]));
     let pairs = Vec::from_iter(pairs);
     for mut fixture in Fixture::all(&index) {
-        let [fastest, searched] = [Algorithm::Fastest, Algorithm::Bidirectional].map(|algorithm| {
-            let question = Question { detail: Detail::FirstLadder, algorithm };
-            solve(&mut fixture, &pairs, &Default::default(), question, 100_000)
-        });
+        let [fastest, searched] = [Fastest, Bidirectional]
+            .map(|way| ask(Detail::FirstLadder, way).pairs(&mut fixture, &pairs));
         assert!(fastest == searched && searched.iter().any(|answer| answer.length == 253));
     }
 }
@@ -349,35 +341,20 @@ fn distances_past_a_byte_stay_exact() {
         .map(|ladder| [ladder[0].clone(), ladder[ladder.len() - 1].clone()])
         .collect();
     for mut fixture in Fixture::all(&index) {
-        let question = Question { detail: Detail::Length, algorithm: Algorithm::Fastest };
+        let asking = Asking { slice: 500, ..ask(Detail::Length, Fastest) };
         let rows = Queries::Matrix(matrix(&index, [&chain[..4], &chain]));
-        let lengths =
-            solve_in_pieces(&mut fixture, &rows, 2800, &Default::default(), question, 500);
+        let lengths = asking.queries(&mut fixture, &rows);
         for (at, answer) in (0_u32..).zip(lengths) {
             assert_eq!(answer.length, (at / 700).abs_diff(at % 700) + 1);
         }
         let mut tall = matrix(&index, [&chain, &chain[..1]]);
         tall.end_rows =
-            finish(fixture.solver(&Default::default()).plan_end_rows(&tall, question, usize::MAX));
-        let lengths = solve_in_pieces(
-            &mut fixture,
-            &Queries::Matrix(tall),
-            700,
-            &Default::default(),
-            question,
-            500,
-        );
+            finish(fixture.solver(&NO_FILTER).plan_end_rows(&tall, asking.question, usize::MAX));
+        let lengths = asking.queries(&mut fixture, &Queries::Matrix(tall));
         assert!(lengths.iter().map(|answer| answer.length).eq(1..=700));
-        for algorithm in [Algorithm::Fastest, Algorithm::Bidirectional, Algorithm::Pattern] {
-            let [lengths, firsts] = [Detail::Length, Detail::FirstLadder].map(|detail| {
-                solve(
-                    &mut fixture,
-                    &pairs,
-                    &Default::default(),
-                    Question { detail, algorithm },
-                    100_000,
-                )
-            });
+        for algorithm in [Fastest, Bidirectional, Algorithm::Pattern] {
+            let [lengths, firsts] = [Detail::Length, Detail::FirstLadder]
+                .map(|detail| ask(detail, algorithm).pairs(&mut fixture, &pairs));
             for ((length, first), ladder) in lengths.iter().zip(firsts).zip(&ladders) {
                 assert_eq!(
                     (length.length as usize, &first.ladders[0][..]),

@@ -38,8 +38,15 @@ pub fn word_set<'a>(words: impl IntoIterator<Item = (&'a str, u32)>, rules: Rule
 }
 
 pub fn index(words: &[String], rules: Rules) -> Index {
-    let words = word_set(words.iter().map(|word| (word.as_str(), 0)), rules);
-    Index::build(words, HashSeed::random(), &budget(), &CancelFlag::default()).unwrap()
+    rated_index(words.iter().map(|word| (word.as_str(), 0)), rules)
+}
+
+pub fn rated_index<'a>(words: impl IntoIterator<Item = (&'a str, u32)>, rules: Rules) -> Index {
+    build(word_set(words, rules), HashSeed::random())
+}
+
+fn build(words: WordSet, seed: HashSeed) -> Index {
+    Index::build(words, seed, &budget(), &CancelFlag::default()).unwrap()
 }
 
 pub fn texts(index: &Index, ids: &[WordId]) -> Vec<String> {
@@ -130,21 +137,9 @@ impl Sample {
         let words: Vec<_> = words.iter().map(|word| (word.as_str(), random.u32(..4))).collect();
         let hashing =
             if seed.is_multiple_of(7) { HashSeed::colliding() } else { HashSeed::random() };
-        let index = Index::build(
-            word_set(words.clone(), rules.clone()),
-            hashing,
-            &budget(),
-            &CancelFlag::default(),
-        )
-        .unwrap();
-        Self {
-            index,
-            reference: Reference::new(&words, rules),
-            random,
-            letters,
-            separator,
-            longest,
-        }
+        let index = build(word_set(words.clone(), rules.clone()), hashing);
+        let reference = Reference::new(&words, rules);
+        Self { index, reference, random, letters, separator, longest }
     }
 
     pub fn listed(&mut self) -> String {

@@ -5,7 +5,6 @@ use std::{collections::BTreeMap, iter};
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Rules, WordError, is_padding, normalize};
 use crate::limits::{LIMITS, LimitExceeded, at_most};
 
 /// A value can join the character beside it into another key, as a lone accent does, so folding is
@@ -20,28 +19,22 @@ pub struct Alphabet {
     folds: BTreeMap<String, String>,
     turkic_case: bool,
     /// If there is one, a letter is whatever stands between two of these, and there are no digraphs.
-    separator: Option<char>,
+    pub(super) separator: Option<char>,
     /// The bytes in the longest of the [`Alphabet::strings`].
     longest: usize,
 }
 
-/// Why an alphabet cannot be used.
-#[derive(Debug, PartialEq, thiserror::Error)]
-pub enum AlphabetError {
-    #[error("{0:?} {1}")]
-    NotAWord(String, WordError),
-    #[error("{given:?} never occurs in a normalized word; write it as {normal:?}")]
-    NotNormal { given: String, normal: String },
-    #[error("cannot fold {0:?}, which is more than one character")]
-    LongKey(String),
-    #[error("{key:?} is folded itself, so nothing can fold to {value:?}")]
-    KeyInValue { key: String, value: String },
-    #[error("the separator {0:?} is not one character that can occur in a normalized word")]
-    BadSeparator(String),
-    #[error(
-        "with a separator, a letter is whatever stands between two, so no letters can be named"
-    )]
-    LettersAndSeparator,
+/// Why a text is not a valid word.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum WordError {
+    #[error("is blank")]
+    Blank,
+    #[error("is {0} bytes long, over the limit of {limit}", limit = LIMITS.word_bytes)]
+    TooLong(usize),
+    #[error("holds the control character U+{:04X}", u32::from(*.0))]
+    Control(char),
+    #[error("keeps changing under the folds of the list's alphabet")]
+    EndlessFolds,
 }
 
 impl Alphabet {
@@ -60,48 +53,6 @@ impl Alphabet {
         let longest = alphabet.strings().map(str::len).max().unwrap_or(0);
         at_most(LIMITS.letter_bytes, "bytes in a string of the alphabet", longest)?;
         Ok(Self { longest, ..alphabet })
-    }
-
-    /// Sets the separator, unless `text` is empty.
-    pub fn with_separator(self, text: &str) -> Result<Self, AlphabetError> {
-        match text.parse::<char>() {
-            _ if text.is_empty() => Ok(self),
-            _ if !self.digraphs.is_empty() => Err(AlphabetError::LettersAndSeparator),
-            Ok(c) if !c.is_control() => Ok(Self { separator: Some(c), ..self }),
-            _ => Err(AlphabetError::BadSeparator(text.chars().take(8).collect())),
-        }
-    }
-
-    /// Checks that every string could occur in a word under `rules`, and that no fold feeds another.
-    pub fn check(&self, rules: &Rules) -> Result<(), AlphabetError> {
-        let alphabet = Self { turkic_case: self.turkic_case, ..Self::default() };
-        let (unfolded, mut buffer) = (Rules { alphabet, ..*rules }, String::new());
-        for given in self.strings() {
-            let normal = normalize(given, &unfolded, &mut buffer)
-                .map_err(|problem| AlphabetError::NotAWord(given.into(), problem))?;
-            if normal != given {
-                return Err(AlphabetError::NotNormal {
-                    given: given.into(),
-                    normal: normal.into(),
-                });
-            }
-        }
-        if let Some(separator) = self.separator {
-            // No character composes with these two, or changes its case beside them.
-            let word = format!("一{separator}一");
-            if normalize(&word, &unfolded, &mut buffer) != Ok(&word) || self.folds_any(&word) {
-                return Err(AlphabetError::BadSeparator(separator.into()));
-            }
-        }
-        for key in self.folds.keys() {
-            if cluster_len(key) < key.len() {
-                return Err(AlphabetError::LongKey(key.clone()));
-            }
-            if let Some(value) = self.folds.values().find(|value| value.contains(key)) {
-                return Err(AlphabetError::KeyInValue { key: key.clone(), value: value.clone() });
-            }
-        }
-        Ok(())
     }
 
     pub fn digraphs(&self) -> &[String] {
@@ -240,6 +191,10 @@ impl Alphabet {
     }
 }
 
+pub(super) fn is_padding(c: char) -> bool {
+    c.is_whitespace() || c == '\u{FEFF}'
+}
+
 /// Two such characters in a row are always two clusters.
 fn stands_alone(c: char) -> bool {
     matches!(c, ' '..='\u{2FF}' | '\u{370}'..='\u{482}' | '\u{4E00}'..='\u{9FFF}' | '가'..='힣')
@@ -247,7 +202,7 @@ fn stands_alone(c: char) -> bool {
 
 /// The length of the first grapheme cluster, or 0 if `text` is empty.
 #[inline]
-fn cluster_len(text: &str) -> usize {
+pub(super) fn cluster_len(text: &str) -> usize {
     let mut chars = text.chars();
     match chars.next() {
         Some(first) if stands_alone(first) && chars.next().is_none_or(stands_alone) => {

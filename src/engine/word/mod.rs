@@ -3,110 +3,16 @@
 mod alphabet;
 mod collect;
 mod letters;
+mod normal_form;
 mod raw;
 mod set;
+pub mod spelling;
 #[cfg(test)]
 mod tests;
 
-pub use alphabet::{Alphabet, AlphabetError};
+pub use alphabet::{Alphabet, WordError};
 pub use collect::{CollectError, Collector, Dropped};
 pub use letters::is_move;
+pub use normal_form::{Rules, normalize};
 pub use raw::{RawWords, Span};
 pub use set::{Digest, WordSet, WordSetWriter};
-use unicode_normalization::UnicodeNormalization;
-
-use crate::limits::LIMITS;
-
-/// How a list is played. Changing one letter is always a move.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Rules {
-    pub add_or_drop_letter: bool,
-    pub anagram: bool,
-    pub keep_case: bool,
-    pub strip_accents: bool,
-    pub alphabet: Alphabet,
-}
-
-/// Why a text is not a valid word.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum WordError {
-    #[error("is blank")]
-    Blank,
-    #[error("is {0} bytes long, over the limit of {limit}", limit = LIMITS.word_bytes)]
-    TooLong(usize),
-    #[error("holds the control character U+{:04X}", u32::from(*.0))]
-    Control(char),
-    #[error("keeps changing under the folds of the list's alphabet")]
-    EndlessFolds,
-}
-
-/// The form in which words are stored and compared. `buffer` is used only if `raw` must change.
-///
-/// Normalizing is idempotent, so text that is found in a list as it stands need not be normalized.
-pub fn normalize<'a>(
-    raw: &'a str,
-    rules: &Rules,
-    buffer: &'a mut String,
-) -> Result<&'a str, WordError> {
-    let alphabet = &rules.alphabet;
-    let is_plain = raw.chars().all(|c| is_normal(c, rules)) && !alphabet.folds_any(raw);
-    let word = if is_plain && alphabet.rejoined(raw).is_none() {
-        raw
-    } else {
-        rewrite(raw, rules, buffer);
-        alphabet.fold(buffer)?;
-        // Joining can put an accent beside the separator, so its result is normalized again.
-        let mut passes = 0..alphabet::MAX_FOLD_PASSES;
-        while let Some(joined) = alphabet.rejoined(buffer) {
-            passes.next().ok_or(WordError::EndlessFolds)?;
-            rewrite(&joined, rules, buffer);
-            alphabet.fold(buffer)?;
-        }
-        buffer
-    };
-    match word.len() {
-        0 => Err(WordError::Blank),
-        len if len > LIMITS.word_bytes => Err(WordError::TooLong(len)),
-        _ => word.chars().find(|c| c.is_control()).map_or(Ok(word), |c| Err(WordError::Control(c))),
-    }
-}
-
-/// Whether a word made only of such characters is already in normal form, folds apart.
-fn is_normal(c: char, rules: &Rules) -> bool {
-    match c {
-        '!'..='~' => rules.keep_case || !c.is_ascii_uppercase(),
-        'ß'..='\u{24F}' | 'Α'..='ώ' | 'Ѐ'..='џ' => {
-            !rules.strip_accents && (rules.keep_case || c.is_lowercase())
-        }
-        '\u{4E00}'..='\u{9FFF}' | '가'..='힣' => true,
-        _ => false,
-    }
-}
-
-fn is_padding(c: char) -> bool {
-    c.is_whitespace() || c == '\u{FEFF}'
-}
-
-fn rewrite(raw: &str, rules: &Rules, out: &mut String) {
-    out.clear();
-    let is_turkic = rules.alphabet.turkic_case();
-    if raw.is_ascii() && !is_turkic {
-        out.push_str(raw.trim_matches(is_padding));
-        if !rules.keep_case {
-            out.make_ascii_lowercase();
-        }
-        return;
-    }
-    let mut word = if rules.keep_case {
-        raw.to_owned()
-    } else if is_turkic {
-        // Composing comes first, so that an I with a mark after it is not taken for a bare I.
-        String::from_iter(raw.nfc()).replace('I', "ı").replace('İ', "i").to_lowercase()
-    } else {
-        raw.to_lowercase()
-    };
-    if rules.strip_accents {
-        word = word.nfd().filter(|c| !('\u{300}'..='\u{36F}').contains(c)).collect();
-    }
-    out.extend(word.trim_matches(is_padding).nfc());
-}

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::*;
+use super::{normal_form::rewrite, spelling::AlphabetError, *};
 use crate::engine::testing::{Reference, alphabet};
 
 fn normal(raw: &str, rules: &Rules) -> Result<String, WordError> {

@@ -130,11 +130,10 @@ pub async fn delete(
 pub async fn load<W: AsRef<str>>(
     service: &Service,
     name: &str,
-    (rules, alphabet): (proto::Rules, proto::Alphabet),
+    crate::Spelling(rules): crate::Spelling,
     words: impl IntoIterator<Item = (W, u32)> + Send + 'static,
 ) -> Result<proto::RegisterWordListResponse, Error> {
     let name = ListName::parse(name)?;
-    let rules = rules::from_wire(rules, alphabet)?;
     let collected = service.catalog.on_indexers(move |budget, _| {
         let mut collector = Collector::new(rules, &budget.as_if_empty())?;
         for (word, rarity) in words {

@@ -2,23 +2,34 @@
 
 use super::fields::{Path, count_at, for_each_at};
 use crate::{
-    engine::word::{Alphabet, AlphabetError, Rules},
+    engine::word::{
+        Rules,
+        spelling::{self, AlphabetError},
+    },
     error::Error,
     limits::{LIMITS, at_most},
     proto,
 };
 
+impl From<proto::Rules> for spelling::Rules {
+    fn from(rules: proto::Rules) -> Self {
+        let proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents } = rules;
+        Self { add_or_drop_letter, anagram, keep_case, strip_accents }
+    }
+}
+
+impl From<proto::Alphabet> for spelling::Alphabet {
+    fn from(proto::Alphabet { letters, folds, turkic_case, separator }: proto::Alphabet) -> Self {
+        Self { letters, folds, turkic_case, separator }
+    }
+}
+
 /// Checks what a client sent.
 pub fn from_wire(rules: proto::Rules, alphabet: proto::Alphabet) -> Result<Rules, Error> {
-    let proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents } = rules;
-    let proto::Alphabet { letters, folds, turkic_case, separator } = alphabet;
-    let refuse =
-        |error: AlphabetError| Error::BadOption { field: "alphabet", problem: error.to_string() };
-    let alphabet =
-        Alphabet::new(letters, folds, turkic_case)?.with_separator(&separator).map_err(refuse)?;
-    let rules = Rules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet };
-    rules.alphabet.check(&rules).map_err(refuse)?;
-    Ok(rules)
+    spelling::checked(rules.into(), alphabet.into()).map_err(|error| match error {
+        AlphabetError::Limit(limit) => limit.into(),
+        _ => Error::BadOption { field: "alphabet", problem: error.to_string() },
+    })
 }
 
 /// Counts the entries of the alphabet at `path` before it is decoded, since prost makes a `String` of

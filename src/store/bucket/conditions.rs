@@ -1,40 +1,16 @@
 //! Finds out which conditions a provider honors, by trying each on an object of no importance.
 
-use object_store::{Error, ObjectStoreExt, PutMode, UpdateVersion, path::Path};
-use tokio::sync::OnceCell;
+use object_store::{Error, ObjectStoreExt, PutMode, path::Path};
 
-use super::{Bucket, Cause, ETag, http::DELETE_IF_MATCH, unquoted};
-use crate::{name::ListName, store::ConditionalChange};
-
-/// What the trial of each [`ConditionalChange`] found, once one has had an answer.
-pub type Trials = [OnceCell<Option<TagForm>>; 3];
-
-/// How a provider wants the tag in `If-Match` to be written.
-#[derive(Clone, Copy)]
-pub enum TagForm {
-    /// As HTTP says.
-    Quoted,
-    /// As some versions of Ceph compare it.
-    Bare,
-}
-
-impl TagForm {
-    fn write(self, ETag(tag): &ETag) -> String {
-        match self {
-            Self::Quoted => format!("\"{tag}\""),
-            Self::Bare => tag.clone(),
-        }
-    }
-
-    pub fn if_match(self, tag: &ETag) -> PutMode {
-        PutMode::Update(UpdateVersion { e_tag: Some(self.write(tag)), version: None })
-    }
-}
-
-/// A tag that no object has.
-pub fn impossible_tag() -> ETag {
-    ETag("0".repeat(32))
-}
+use super::{
+    Bucket,
+    http::DELETE_IF_MATCH,
+    tags::{TagForm, impossible_tag, unquoted},
+};
+use crate::{
+    name::ListName,
+    store::object::{Cause, ConditionalChange, ETag},
+};
 
 impl Bucket {
     /// A store in memory belongs to one server, which makes one change to a list at a time.

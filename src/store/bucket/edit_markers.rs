@@ -11,10 +11,10 @@ use object_store::{Error, ObjectStoreExt, PutPayload, path::Path};
 use tokio::time::{Instant, sleep};
 
 use super::{
-    Bucket, Cause,
-    conditions::{TagForm, impossible_tag},
+    Bucket,
+    tags::{TagForm, impossible_tag},
 };
-use crate::name::ListName;
+use crate::{name::ListName, store::object::Cause};
 
 /// A marker that lasts this long was left by a replica that has died.
 const MARKER_TIMEOUT: Duration = Duration::from_secs(5);

@@ -7,7 +7,7 @@ use std::{io, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
-use super::list_name;
+use crate::store::object::list_name;
 
 /// Removes every entry that is not ours. XML escapes `<` in a key, so no key can pose as a tag.
 pub fn only_ours(listing: &str) -> io::Result<String> {

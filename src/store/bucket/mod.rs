@@ -4,11 +4,11 @@ mod conditions;
 mod edit_markers;
 mod http;
 mod listings;
+mod tags;
 
 use std::{borrow::Cow, collections::HashMap, sync::Arc};
 
 use bytes::Bytes;
-use conditions::Trials;
 use object_store::{
     Attribute, Attributes, ClientConfigKey, Error, GetOptions, GetResult, ObjectMeta, ObjectStore,
     ObjectStoreExt, PutMode, PutOptions, RetryConfig,
@@ -17,12 +17,19 @@ use object_store::{
     memory::InMemory,
     path::Path,
 };
+use tokio::sync::OnceCell;
 use tokio_stream::StreamExt;
 
-use self::http::{Connector, LostReply};
+use self::{
+    http::{Connector, LostReply},
+    tags::{TagForm, unquoted},
+};
 use super::{
-    Cause, ClaimRequest, ConditionalChange, ETag, EncodedList, Metadata, Precondition,
-    REQUEST_TIMEOUT, Refusal, file_name, list_name,
+    format::EncodedList,
+    object::{
+        Cause, ClaimRequest, ConditionalChange, ETag, Metadata, Precondition, REQUEST_TIMEOUT,
+        Refusal, file_name, list_name,
+    },
 };
 use crate::name::ListName;
 
@@ -36,13 +43,14 @@ pub struct Bucket {
     /// The same store as `objects`, unless that is in memory. It deletes with `DELETE`, which can be
     /// conditional, where `objects` uses `POST /?delete`.
     s3: Option<AmazonS3>,
-    trials: Trials,
+    /// What the trial of each [`ConditionalChange`] found, once one has had an answer.
+    trials: [OnceCell<Option<TagForm>>; 3],
 }
 
 impl Bucket {
     pub fn in_memory() -> Self {
         let objects = Arc::new(InMemory::new());
-        Self { objects, prefix: Path::default(), s3: None, trials: Trials::default() }
+        Self { objects, prefix: Path::default(), s3: None, trials: Default::default() }
     }
 
     /// `path` is `bucket/prefix`. The rest of the settings come from the `AWS_*` variables.
@@ -68,7 +76,7 @@ impl Bucket {
         let objects = Arc::new(builder.clone().build()?);
         let builder = builder.with_credentials(objects.credentials().clone());
         let s3 = Some(builder.with_config(AmazonS3ConfigKey::DisableBulkDelete, "true").build()?);
-        Ok(Self { objects, prefix: Path::parse(prefix)?, s3, trials: Trials::default() })
+        Ok(Self { objects, prefix: Path::parse(prefix)?, s3, trials: Default::default() })
     }
 
     pub async fn list(&self) -> Result<HashMap<ListName, Metadata>, Cause> {
@@ -253,9 +261,4 @@ impl From<&ObjectMeta> for Metadata {
         let untagged = || ETag(format!("{} {}", meta.last_modified, meta.size));
         Self { etag: meta.e_tag.as_deref().map_or_else(untagged, unquoted), size: meta.size }
     }
-}
-
-/// Providers differ on whether a listing quotes its tags.
-fn unquoted(tag: &str) -> ETag {
-    ETag(tag.trim_matches('"').to_owned())
 }

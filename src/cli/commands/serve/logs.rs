@@ -1,11 +1,15 @@
 //! Sets up the server's log on standard error.
 
-use std::{env, io};
+use std::{env, io, str::FromStr};
 
 use anstream::{AutoStream, ColorChoice};
 use clap::ValueEnum;
 use tracing::Level;
-use tracing_subscriber::{EnvFilter, filter::filter_fn, prelude::*};
+use tracing_subscriber::{
+    filter::{Targets, filter_fn},
+    fmt,
+    prelude::*,
+};
 
 /// How each line of the log is written.
 #[derive(Clone, Copy, ValueEnum)]
@@ -15,22 +19,26 @@ pub enum LogFormat {
 }
 
 pub fn start(format: LogFormat) {
-    let levels = env::var(EnvFilter::DEFAULT_ENV).unwrap_or_default();
-    let filter = EnvFilter::builder().with_default_directive(Level::INFO.into());
-    let logs = tracing_subscriber::fmt()
-        .with_env_filter(filter.parse_lossy(&levels))
-        .with_writer(io::stderr)
-        .log_internal_errors(false);
+    let levels = env::var("RUST_LOG").unwrap_or_default();
+    let directives = levels.split(',').map(str::trim).filter(|it| !it.is_empty());
+    let (valid, invalid): (Vec<_>, Vec<_>) =
+        directives.partition(|it| Targets::from_str(it).is_ok());
+    let filter = Targets::from_str(&valid.join(",")).ok().filter(|_| !valid.is_empty());
     // h2 logs every frame, so a library's debug lines appear only if RUST_LOG names the library.
+    let named = valid.concat();
     let quiet_libraries = filter_fn(move |event| {
         let origin = event.target().split("::").next().unwrap_or_default();
-        *event.level() <= Level::INFO || origin == "wordladder" || levels.contains(origin)
+        *event.level() <= Level::INFO || origin == "wordladder" || named.contains(origin)
     });
-    match format {
-        LogFormat::Text => {
-            let has_color = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-            logs.with_ansi(has_color).finish().with(quiet_libraries).init();
-        }
-        LogFormat::Json => logs.json().finish().with(quiet_libraries).init(),
+    let lines = fmt::layer().with_writer(io::stderr).log_internal_errors(false);
+    let has_color = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+    let lines = match format {
+        LogFormat::Text => lines.with_ansi(has_color).boxed(),
+        LogFormat::Json => lines.json().boxed(),
+    };
+    let filter = filter.unwrap_or_else(|| Targets::new().with_default(Level::INFO));
+    tracing_subscriber::registry().with(lines).with(quiet_libraries).with(filter).init();
+    for directive in invalid {
+        tracing::warn!(directive, "ignoring a part of RUST_LOG that is not LEVEL or TARGET=LEVEL");
     }
 }

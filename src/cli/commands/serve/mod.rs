@@ -18,11 +18,10 @@ use clap::{Args, builder::BoolishValueParser};
 use logs::LogFormat;
 use process::StopSignals;
 use tokio::net::TcpListener;
-use wordladder::{Config, Server};
+use wordladder::{Config, Server, Spelling};
 
-use super::duration;
+use super::duration::duration;
 use crate::cli::{
-    Exit,
     input::words::{self, RuleFlags, WordFileFlags},
     output::escape,
 };
@@ -69,7 +68,7 @@ pub struct Serve {
     /// Log every call, not only changes to lists
     #[arg(long, env = "WORDLADDER_ACCESS_LOG", value_parser = BoolishValueParser::new())]
     access_log: bool,
-    /// Exit when standard input closes. The Python package's private server ends with its owner so
+    /// Exit when standard input closes, so that the Python package's private server ends with its owner
     #[arg(long, hide = true)]
     until_stdin_closes: bool,
     #[command(flatten)]
@@ -87,7 +86,7 @@ fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 impl Serve {
-    pub(super) async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<()> {
         ensure!(
             !self.load.is_empty() || !(self.rules.any() || self.file.any()),
             "the flags for rules and word files need --load NAME=FILE"
@@ -121,15 +120,15 @@ impl Serve {
         // A server is of use even if nobody reads its standard output.
         let _ = writeln!(io::stdout(), "listening on {address}");
         running.serve_until(stop).await;
-        Ok(Exit::Success)
+        Ok(())
     }
 
     async fn load_files(&self, server: &Server) -> Result<()> {
         for (name, path) in &self.load {
             let (list, notes) = words::read(path, &self.file, self.rules.clone())?;
             notes.iter().for_each(|note| tracing::info!("{}", escape::text(note)));
-            let (rules, alphabet) = (list.rules, list.alphabet.clone());
-            let loading = server.load_with_alphabet(name, rules, alphabet, list.into_entries());
+            let spelling = Spelling::new(list.rules, list.alphabet.clone())?;
+            let loading = server.load(name, spelling, list.into_entries());
             loading.await.with_context(|| format!("cannot load {}", path.display()))?;
         }
         Ok(())

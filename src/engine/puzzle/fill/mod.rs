@@ -12,23 +12,15 @@ use std::{ops::ControlFlow, slice};
 
 use foldhash::HashSet;
 
+pub use self::stretch::Template;
 use self::{
     backtracking::{Backtracking, Ending},
     stretch::Stretch,
 };
-use crate::engine::{Ladder, Scratch, Solver, Word, WordId};
+use crate::engine::{Ladder, Scratch, Solver};
 
 /// The size of a stored distance, when its hash table is at its emptiest.
 const BYTES_PER_DISTANCE: usize = 21;
-
-/// A ladder with blanks.
-#[derive(Clone, Copy)]
-pub struct Template<'a> {
-    pub begin: Word<'a>,
-    /// `None` is a blank.
-    pub between: &'a [Option<Word<'a>>],
-    pub end: WordId,
-}
 
 /// What filling in one template may use.
 #[derive(Clone, Copy)]

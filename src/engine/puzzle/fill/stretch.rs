@@ -2,10 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::Template;
 use crate::{
     engine::{
-        Node, Word,
+        Node, Word, WordId,
         bfs::Bfs,
         index::{Component, Graph},
     },
@@ -14,6 +13,15 @@ use crate::{
 
 /// The work of storing one distance, for [`WorkMeter`].
 const STORE_WORK: usize = 12;
+
+/// A ladder with blanks.
+#[derive(Clone, Copy)]
+pub struct Template<'a> {
+    pub begin: Word<'a>,
+    /// `None` is a blank.
+    pub between: &'a [Option<Word<'a>>],
+    pub end: WordId,
+}
 
 /// A run of blanks, perhaps empty, and the given word after it.
 pub struct Stretch {

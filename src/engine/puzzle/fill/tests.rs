@@ -3,6 +3,7 @@
 use super::*;
 use crate::{
     engine::{
+        Word,
         testing::{self, Fixture, Sample, TextFilter},
         word::Rules,
     },

@@ -1,0 +1,39 @@
+//! What is kept for a component whose distances have been built.
+
+use super::{CompactTable, LabelSteps, Labels, StepTable};
+use crate::{
+    engine::index::{Component, Graph},
+    memory::Lease,
+};
+
+/// In a smaller component a search costs about as much as finding the two words.
+const MIN_NODES: usize = 24;
+
+/// The components that are large enough to gain from distances. They are the first of the graph.
+pub fn worthwhile(graph: &Graph) -> impl Iterator<Item = Component<'_>> {
+    graph.components().take_while(|component| component.len() >= MIN_NODES)
+}
+
+/// A structure that gives the distance between any two words of one component.
+pub enum Oracle {
+    StepTable(StepTable),
+    CompactTable(CompactTable),
+    /// The steps are left out where there is no memory for them, or they would take too long to build.
+    Labels(Labels, Option<LabelSteps>),
+}
+
+/// What is known ahead of time about one component's graph, whichever words make it up.
+pub struct Precomputed {
+    pub oracle: Oracle,
+    /// The mean work of a search there, which any use of the oracle has to beat.
+    pub search_work: usize,
+    /// Whether asking the oracle about each neighbor along a ladder is quicker than a search.
+    pub beats_search: bool,
+    pub(super) lease: Lease,
+}
+
+impl Precomputed {
+    pub fn memory(&self) -> usize {
+        self.lease.bytes()
+    }
+}
