@@ -159,6 +159,7 @@ impl Scheduler {
 /// Runs one slice, and returns the job if it needs another.
 fn advance(mut job: Job) -> Option<Job> {
     let result = catch_unwind(AssertUnwindSafe(&mut job));
+    #[cfg(feature = "server")]
     let result = result.inspect_err(|_| tracing::error!("a job panicked, and its call fails"));
     result.unwrap_or(false).then_some(job)
 }
