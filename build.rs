@@ -10,9 +10,9 @@ const CONTRACT: &str = "wordladder/v1/wordladder.proto";
 const OWN_TYPES: &[(&str, &str)] = &[
     ("SolveRequest", "UnaryBatch"),
     ("SolveResponse", "Answers"),
-    ("CheckLadderRequest", "Filtered<crate::proto::CheckLadderRequest>"),
-    ("FillLadderRequest", "Filtered<crate::proto::FillLadderRequest>"),
-    ("GeneratePuzzlesRequest", "Filtered<crate::proto::GeneratePuzzlesRequest>"),
+    ("CheckLadderRequest", "RawRequest<crate::proto::CheckLadderRequest>"),
+    ("FillLadderRequest", "RawRequest<crate::proto::FillLadderRequest>"),
+    ("GeneratePuzzlesRequest", "RawRequest<crate::proto::GeneratePuzzlesRequest>"),
 ];
 
 /// prost derives `Eq` and `Hash` for no message that holds a map, however deep. Callers rely on both.

@@ -1,22 +1,17 @@
-//! Accepts a bounded number of connections, and does their TLS handshakes.
+//! Accepts a bounded number of connections.
 
-use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use async_fn_stream::fn_stream;
-use futures_util::{Stream, StreamExt};
+use futures_util::Stream;
 use tokio::{
     net::{TcpListener, TcpStream},
     sync::Semaphore,
-    task::JoinSet,
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    Credentials,
-    activity::Activities,
-    connection::{Client, Connection},
-};
+use super::{activity::Activities, connection::Connection};
 use crate::limits::LIMITS;
 
 /// How long to wait before trying again to accept a connection, or to make room for one.
@@ -36,58 +31,33 @@ pub fn max_connections() -> usize {
 #[derive(Default)]
 pub struct Acceptor {
     pub max_open: usize,
-    /// If these hold a certificate when a client connects, it gets a TLS handshake.
-    pub credentials: Credentials,
     pub activities: Activities,
-    pub draining: CancellationToken,
+    /// Cancelled when the drain starts.
+    pub intake: CancellationToken,
 }
 
 impl Acceptor {
+    /// Past `max_open`, each new connection takes the place of an idle one, or waits until it can.
     /// Dropping the stream closes the listener at once.
     pub fn connections(self, listener: TcpListener) -> impl Stream<Item = Connection> {
+        let permits = Arc::new(Semaphore::new(self.max_open));
         fn_stream(move |accepted| async move {
-            let (mut sockets, mut handshakes) = (pin!(self.sockets(listener)), JoinSet::new());
             loop {
-                let (socket, client) = tokio::select! {
-                    Some(next) = sockets.next() => next,
-                    Some(handshake) = handshakes.join_next() => {
-                        if let Ok(Some(connection)) = handshake {
-                            accepted.emit(connection).await;
-                        }
-                        continue;
+                let (socket, address) = next_socket(&listener).await;
+                let permit = loop {
+                    if permits.available_permits() == 0 {
+                        self.activities.evict_one();
+                    }
+                    if let Ok(permit) =
+                        timeout(RETRY_INTERVAL, permits.clone().acquire_owned()).await
+                    {
+                        break permit.expect("the semaphore is never closed");
                     }
                 };
-                let Some(tls) = self.credentials.tls_acceptor() else {
-                    accepted.emit(Connection::new(socket, client)).await;
-                    continue;
-                };
-                handshakes.spawn(async move {
-                    let socket = client.activity.while_open(tls.accept(socket)).await?;
-                    let log = |error: &io::Error| {
-                        let peer = client.activity.peer.address;
-                        tracing::debug!(%peer, %error, "a TLS handshake failed");
-                    };
-                    Some(Connection::new(socket.inspect_err(log).ok()?, client))
-                });
+                // A token of its own spares each connection a lock that all would share.
+                let (activity, intake) = (self.activities.add(address), self.intake.child_token());
+                accepted.emit(Connection::new(socket, activity, intake, permit)).await;
             }
-        })
-    }
-
-    /// Past `max_open`, each new socket takes the place of an idle one, or waits until it can.
-    fn sockets(&self, listener: TcpListener) -> impl Stream<Item = (TcpStream, Client)> {
-        let permits = Arc::new(Semaphore::new(self.max_open));
-        futures_util::stream::unfold((listener, permits), move |(listener, permits)| async move {
-            let (socket, address) = next_socket(&listener).await;
-            let _permit = loop {
-                if permits.available_permits() == 0 {
-                    self.activities.evict_one();
-                }
-                if let Ok(permit) = timeout(RETRY_INTERVAL, permits.clone().acquire_owned()).await {
-                    break permit.expect("the semaphore is never closed");
-                }
-            };
-            let (activity, draining) = (self.activities.add(address), self.draining.clone());
-            Some(((socket, Client { activity, _permit, draining }), (listener, permits)))
         })
     }
 }

@@ -8,7 +8,10 @@ use std::{
 
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, sleep_until};
-use tokio_util::sync::CancellationToken;
+use tokio_util::{
+    sync::CancellationToken,
+    task::{TaskTracker, task_tracker::TaskTrackerToken},
+};
 
 use crate::service::call::Peer;
 
@@ -31,34 +34,31 @@ pub struct Activity {
     pub peer: Arc<Peer>,
     state: Mutex<State>,
     /// Cancelled when the connection must make room for a new one.
-    evicted: CancellationToken,
+    serving: CancellationToken,
 }
 
 struct State {
     /// The HTTP/1.1 requests that are under way, or `None` if there has never been one.
-    http1_requests: Option<usize>,
+    http1_requests: Option<TaskTracker>,
     /// When the greeting, or the headers that have begun to arrive, must be complete.
     headers_due: Option<Instant>,
     last_traffic: Instant,
 }
 
-/// Counts an HTTP/1.1 request as under way until it is dropped.
-pub struct Http1Request(Arc<Activity>);
-
 impl Activity {
-    pub fn begin_http1_request(self: &Arc<Self>) -> Http1Request {
+    /// Counts an HTTP/1.1 request as under way until the result and its clones are dropped.
+    pub fn begin_http1_request(&self) -> TaskTrackerToken {
         // A client reads one response before it sends the next request.
         self.peer.note_delivered();
         let state = &mut *self.state.lock();
-        *state.http1_requests.get_or_insert(0) += 1;
         state.headers_due = None;
-        Http1Request(self.clone())
+        state.http1_requests.get_or_insert_default().token()
     }
 
     pub fn note_read(&self) {
         let (now, state) = (Instant::now(), &mut *self.state.lock());
         state.last_traffic = now;
-        if state.http1_requests == Some(0) {
+        if state.http1_requests.as_ref().is_some_and(TaskTracker::is_empty) {
             // hyper parses no headers until it has written the response before them.
             state.headers_due.get_or_insert(now.max(self.peer.delivered_by()) + HEADERS_TIMEOUT);
         }
@@ -90,15 +90,9 @@ impl Activity {
         };
         tokio::select! {
             biased;
-            served = self.evicted.run_until_cancelled(serving) => served,
+            served = self.serving.run_until_cancelled(serving) => served,
             () = timed_out => None,
         }
-    }
-}
-
-impl Drop for Http1Request {
-    fn drop(&mut self) {
-        self.0.state.lock().http1_requests.iter_mut().for_each(|count| *count -= 1);
     }
 }
 
@@ -113,7 +107,7 @@ impl Activities {
         let headers_due = Some(now + GREETING_TIMEOUT);
         let state = Mutex::new(State { http1_requests: None, headers_due, last_traffic: now });
         let activity =
-            Arc::new(Activity { peer: Peer::new(address), state, evicted: Default::default() });
+            Arc::new(Activity { peer: Peer::new(address), state, serving: Default::default() });
         let mut all = self.0.lock();
         if all.len() == all.capacity() {
             all.retain(|activity| activity.strong_count() > 0);
@@ -130,12 +124,12 @@ impl Activities {
 
     /// Evicts the connection that has been idle for longest, if any is idle.
     pub fn evict_one(&self) {
-        let open = self.open().into_iter().filter(|activity| !activity.evicted.is_cancelled());
+        let open = self.open().into_iter().filter(|activity| !activity.serving.is_cancelled());
         let idle = open.filter_map(|activity| Some((activity.peer.idle_from()?, activity)));
         if let Some((from, activity)) = idle.min_by_key(|(from, _)| *from)
             && from + REACTION_TIME < Instant::now()
         {
-            activity.evicted.cancel();
+            activity.serving.cancel();
         }
     }
 

@@ -9,41 +9,52 @@ use std::{
 
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
+    net::TcpStream,
     sync::OwnedSemaphorePermit,
 };
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
 use super::activity::Activity;
 
 /// A socket, with or without TLS.
-pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<S: AsyncRead + AsyncWrite + Send + Unpin> Socket for S {}
 
-/// What is known of a socket before its TLS handshake.
-pub struct Client {
-    pub activity: Arc<Activity>,
-    /// Its place among the open connections.
-    pub _permit: OwnedSemaphorePermit,
-    /// Cancelled when the server starts to shut down.
-    pub draining: CancellationToken,
-}
-
-/// A socket that is ready for HTTP.
+/// A client's connection.
 pub struct Connection {
     socket: Box<dyn Socket>,
-    pub client: Client,
+    pub activity: Arc<Activity>,
+    /// Cancelled when the drain starts.
+    pub intake: CancellationToken,
+    /// Its place among the open connections.
+    _permit: OwnedSemaphorePermit,
     is_shut_down: bool,
 }
 
 impl Connection {
-    pub fn new(socket: impl Socket + 'static, client: Client) -> Self {
-        Self { socket: Box::new(socket), client, is_shut_down: false }
+    pub fn new(
+        socket: TcpStream,
+        activity: Arc<Activity>,
+        intake: CancellationToken,
+        _permit: OwnedSemaphorePermit,
+    ) -> Self {
+        Self { socket: Box::new(socket), activity, intake, _permit, is_shut_down: false }
+    }
+
+    /// Does the TLS handshake. Returns `None` if that fails, or if the connection must close first.
+    pub async fn with_tls(self, tls: TlsAcceptor) -> Option<Self> {
+        let handshake = self.intake.run_until_cancelled(tls.accept(self.socket));
+        let peer = self.activity.peer.address;
+        let log = |error: &io::Error| tracing::debug!(%peer, %error, "a TLS handshake failed");
+        let socket = self.activity.while_open(handshake).await??.inspect_err(log).ok()?;
+        Some(Self { socket: Box::new(socket), ..self })
     }
 
     fn note_write(&self, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
         if let Poll::Ready(Ok(_)) = written {
-            self.client.activity.note_write();
+            self.activity.note_write();
         }
         written
     }
@@ -56,7 +67,7 @@ impl AsyncRead for Connection {
         buf: &mut ReadBuf,
     ) -> Poll<io::Result<()>> {
         let read = ready!(Pin::new(&mut self.socket).poll_read(cx, buf));
-        self.client.activity.note_read();
+        self.activity.note_read();
         Poll::Ready(read)
     }
 }
@@ -95,7 +106,7 @@ impl AsyncWrite for Connection {
             ready!(Pin::new(&mut self.socket).poll_shutdown(cx))?;
             self.is_shut_down = true;
         }
-        while self.client.draining.is_cancelled() {
+        while self.intake.is_cancelled() {
             let mut bytes = [0; 4096];
             let mut ignored = ReadBuf::new(&mut bytes);
             let read = ready!(Pin::new(&mut self.socket).poll_read(cx, &mut ignored));

@@ -12,7 +12,7 @@ use tokio_rustls::TlsAcceptor;
 
 use super::{Error, failed};
 use crate::service::{
-    gate::{Role, Tokens},
+    call::{Role, Tokens},
     web::Origins,
 };
 

@@ -166,7 +166,7 @@ impl Server {
     /// It fails if the server would be open to everyone, unless [`Config::allow_anonymous`] is set.
     /// A bucket that cannot be reached is logged and tried again, and is not an error here.
     pub async fn start<E: From<Error>>(
-        self,
+        mut self,
         listener: TcpListener,
         load: impl AsyncFnOnce(&Self) -> Result<(), E>,
     ) -> Result<Running, E> {
@@ -174,9 +174,17 @@ impl Server {
             let address = listener.local_addr().map_err(failed("listen"))?;
             self.credentials.check_exposure(address, &self.origins)?;
         }
-        let mut running = Running::listen(self, listener).await?;
-        running.server.load_stored_lists().await;
-        load(&running.server).await?;
+        let mut running = Running::listen(
+            self.service.clone(),
+            self.config.clone(),
+            self.credentials.clone(),
+            self.origins.clone(),
+            listener,
+            self.metrics.take(),
+        )
+        .await?;
+        self.load_stored_lists().await;
+        load(&self).await?;
         running.answer_calls().await;
         Ok(running)
     }

@@ -11,19 +11,26 @@ use tonic::service::Routes;
 use tonic_health::pb::health_server::HealthServer;
 
 use super::{
-    Error, Server,
+    Config, Credentials, Error,
     accept::{Acceptor, max_connections},
     activity::{Activities, REACTION_TIME},
     failed,
     health::Health,
     scrape, transport,
 };
-use crate::service::{Service, gate::Gate, method::CONTRACT, rpc, web::Web};
+use crate::service::{
+    Service,
+    gate::Gate,
+    method::CONTRACT,
+    rpc,
+    web::{Origins, Web},
+};
 
 /// A server that is answering on its port. Dropping it closes every connection at once.
 #[must_use = "dropping it stops the server"]
 pub struct Running {
-    pub(super) server: Server,
+    service: Arc<Service>,
+    config: Config,
     health: Health,
     activities: Activities,
     tasks: JoinSet<()>,
@@ -31,29 +38,34 @@ pub struct Running {
 
 impl Running {
     /// Starts to answer health checks. Calls wait for [`Running::answer_calls`].
-    pub(super) async fn listen(mut server: Server, listener: TcpListener) -> Result<Self, Error> {
-        let (service, health, mut tasks) = (&server.service, Health::new().await, JoinSet::new());
-        let (tokens, routes) = (server.credentials.tokens.clone(), routes(service, &health)?);
-        let gate = Gate { service: service.clone(), tokens, routes };
-        let web = Web { gate, origins: server.origins.clone() };
-        if let Some(listener) = server.metrics.take() {
+    pub(super) async fn listen(
+        service: Arc<Service>,
+        config: Config,
+        credentials: Credentials,
+        origins: Arc<Origins>,
+        listener: TcpListener,
+        metrics: Option<TcpListener>,
+    ) -> Result<Self, Error> {
+        let (health, mut tasks) = (Health::new().await, JoinSet::new());
+        let (tokens, routes) = (credentials.tokens.clone(), routes(&service, &health)?);
+        let web = Web { gate: Gate { service: service.clone(), tokens, routes }, origins };
+        if let Some(listener) = metrics {
             tracing::info!(address = %listener.local_addr().map_err(failed("listen"))?, "serving metrics");
             tasks.spawn(scrape::serve(listener, web.clone()));
         }
-        let (activities, draining) = (Activities::default(), &service.calls.draining);
+        let (activities, intake) = (Activities::default(), service.calls.intake.clone());
         let acceptor = Acceptor {
             max_open: max_connections(),
-            credentials: server.credentials.clone(),
             activities: activities.clone(),
-            draining: draining.clone(),
+            intake: intake.clone(),
         };
-        tasks.spawn(transport::serve(acceptor.connections(listener), web, draining.clone()));
-        Ok(Self { server, health, activities, tasks })
+        tasks.spawn(transport::serve(acceptor.connections(listener), web, credentials, intake));
+        Ok(Self { service, config, health, activities, tasks })
     }
 
     pub(super) async fn answer_calls(&mut self) {
-        let Service { catalog, calls, .. } = &*self.server.service;
-        if catalog.is_ready() && !self.server.config.ready_when_warm {
+        let Service { catalog, calls, .. } = &*self.service;
+        if catalog.is_ready() && !self.config.ready_when_warm {
             self.health.report_ready().await;
         }
         self.tasks.spawn(catalog.clone().poll_store());
@@ -66,7 +78,7 @@ impl Running {
     /// elsewhere, drains the open calls and returns, all within
     /// [`Config::drain_timeout`](crate::Config::drain_timeout).
     pub async fn serve_until(mut self, shutdown: impl Future<Output = ()>) {
-        let (Service { catalog, calls, .. }, config) = (&*self.server.service, &self.server.config);
+        let (Service { catalog, calls, .. }, config) = (&*self.service, &self.config);
         let ready = async {
             catalog.ready().await;
             if config.ready_when_warm {

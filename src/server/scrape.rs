@@ -21,7 +21,7 @@ pub async fn serve(listener: TcpListener, web: Web) {
     let acceptor = Acceptor { max_open: MAX_CONNECTIONS, ..Default::default() };
     let mut connections = pin!(acceptor.connections(listener));
     while let Some(connection) = connections.next().await {
-        let (web, activity) = (web.clone(), connection.client.activity.clone());
+        let (web, activity) = (web.clone(), connection.activity.clone());
         tokio::spawn(timeout(TIMEOUT, async move {
             let respond = service_fn(|mut request: Request<Incoming>| {
                 request.extensions_mut().insert(activity.peer.clone());

@@ -12,12 +12,13 @@ use hyper_util::{
     server::{conn::auto::Builder, graceful::GracefulConnection},
 };
 use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
 use tonic::body::Body;
 use tower::BoxError;
 
 use super::{
-    activity::{Activity, Http1Request, PING_INTERVAL, PING_TIMEOUT},
+    Credentials,
+    activity::{Activity, PING_INTERVAL, PING_TIMEOUT},
     connection::Connection,
 };
 use crate::{limits::LIMITS, service::web::Web};
@@ -44,12 +45,20 @@ const HTTP2_BUFFER_BYTES: usize = 128 << 10;
 pub async fn serve(
     connections: impl Stream<Item = Connection>,
     web: Web,
-    draining: CancellationToken,
+    credentials: Credentials,
+    intake: CancellationToken,
 ) {
-    let (http, mut open) = (http_settings(), JoinSet::new());
-    let accepting = connections.take_until(draining.cancelled()).for_each(|connection| {
+    let (http, mut open) = (Arc::new(http_settings()), JoinSet::new());
+    let accepting = connections.take_until(intake.cancelled()).for_each(|mut connection| {
         while open.try_join_next().is_some() {}
-        open.spawn(serve_connection(&http, connection, web.clone()));
+        let (http, web, tls) = (http.clone(), web.clone(), credentials.tls_acceptor());
+        open.spawn(async move {
+            if let Some(tls) = tls {
+                connection = Box::pin(connection.with_tls(tls)).await?;
+            }
+            serve_connection(&http, connection, web).await;
+            Some(())
+        });
         std::future::ready(())
     });
     accepting.await;
@@ -80,11 +89,11 @@ fn serve_connection(
     web: Web,
 ) -> impl Future<Output = ()> + use<> {
     let web = Arc::new(web);
-    let (client, activity) = (&connection.client, connection.client.activity.clone());
-    let (watched, draining) = (client.activity.clone(), client.draining.child_token());
+    let activity = connection.activity.clone();
+    let (watched, intake) = (activity.clone(), connection.intake.clone());
     let service = service_fn(move |mut request: Request<Incoming>| {
         let is_http1 = request.version() < Version::HTTP_2;
-        let open = is_http1.then(|| Arc::new(activity.begin_http1_request()));
+        let open = is_http1.then(|| activity.begin_http1_request());
         request.extensions_mut().insert(activity.peer.clone());
         let web = web.clone();
         // Nothing begins until hyper polls this. So a burst of requests takes little memory while it
@@ -95,7 +104,7 @@ fn serve_connection(
         }
     });
     let serving = http.serve_connection(TokioIo::new(connection), service).into_owned();
-    until_closed(serving, watched, draining)
+    until_closed(serving, watched, intake)
 }
 
 /// Drives a connection. An eviction or a timeout closes it at once, and the drain once its requests
@@ -103,11 +112,11 @@ fn serve_connection(
 async fn until_closed(
     serving: impl GracefulConnection<Error: Display>,
     activity: Arc<Activity>,
-    draining: CancellationToken,
+    intake: CancellationToken,
 ) {
     let mut serving = pin!(serving);
     let served = activity.while_open(async {
-        if let Some(served) = draining.run_until_cancelled(serving.as_mut()).await {
+        if let Some(served) = intake.run_until_cancelled(serving.as_mut()).await {
             return served;
         }
         serving.as_mut().graceful_shutdown();
@@ -120,7 +129,7 @@ async fn until_closed(
 
 /// Keeps a request open for as long as one of its bodies lives. A refused request's body is still
 /// read after the response has gone.
-fn keeping<B>(open: Option<Arc<Http1Request>>, body: B) -> Body
+fn keeping<B>(open: Option<TaskTrackerToken>, body: B) -> Body
 where
     B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
 {

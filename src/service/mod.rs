@@ -6,6 +6,7 @@
 
 pub mod call;
 pub mod gate;
+mod in_flight;
 pub mod method;
 pub mod metrics;
 pub mod rpc;

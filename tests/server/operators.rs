@@ -304,6 +304,15 @@ async fn connections_are_not_bounded_by_a_low_soft_limit_on_files() {
         settings.await.expect("the connection was never accepted").unwrap();
         idle.push(socket);
     }
+    // A server with too few places would have closed the oldest connections to take the newest.
+    for socket in &mut idle {
+        socket.write_all(b"\0\0\0\x04\0\0\0\0\0\0\0\x08\x06\0\0\0\0\0pingping").await.unwrap();
+        let mut received = Vec::new();
+        while !received.windows(8).any(|bytes| bytes == b"pingping") {
+            let read = socket.read_buf(&mut received).await;
+            assert!(read.is_ok_and(|bytes| bytes > 0), "an idle connection was closed");
+        }
+    }
 }
 
 #[tokio::test]

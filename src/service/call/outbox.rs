@@ -1,21 +1,16 @@
 //! A streamed response, written as a future that sends messages. It runs only while HTTP/2 wants
 //! another message, so a client that does not read pauses it, and nothing queues up.
 
-use std::{
-    panic::AssertUnwindSafe,
-    pin::Pin,
-    sync::Arc,
-    task::{Context, Poll},
-};
+use std::{panic::AssertUnwindSafe, task::Poll};
 
 use async_fn_stream::{TryStreamEmitter, try_fn_stream};
 use bytes::{BufMut, Bytes};
-use futures_util::{FutureExt, stream::BoxStream};
+use futures_util::{FutureExt, StreamExt, stream};
 use http_body::Frame;
+use http_body_util::StreamBody;
 use tokio::task::coop;
 use tonic::{Status, body::Body};
 
-use super::Call;
 use crate::{
     error::Error,
     service::{
@@ -28,54 +23,39 @@ use crate::{
 const FRAME_BYTES: usize = 32 << 10;
 
 /// Where a handler sends the messages of a streamed response.
-pub struct Outbox<T> {
-    emitter: TryStreamEmitter<T, Status>,
-    call: Arc<Call>,
-}
+pub struct Outbox<T>(TryStreamEmitter<T, Status>);
 
 impl<T> Outbox<T> {
-    pub fn call(&self) -> &Call {
-        &self.call
-    }
-
     /// Waits for as long as the client does not read.
     pub async fn send(&self, message: T) {
         // A stream that always has more must still let the thread's other tasks run.
         coop::consume_budget().await;
-        self.call.set_waiting(true);
-        self.emitter.emit(message).await;
+        self.0.emit(message).await;
     }
 }
 
 /// Makes a response's body from a future that sends its messages. A client can leave that future
 /// unpolled at any `await`, so it must never hold, or queue for, a lock that other calls need.
-pub fn respond<T, F>(call: Arc<Call>, produce: impl FnOnce(Outbox<T>) -> F) -> Body
+/// The body keeps no buffer between frames.
+pub fn respond<T, F>(produce: impl FnOnce(Outbox<T>) -> F) -> Body
 where
     T: Encode + Send + 'static,
     F: Future<Output = Result<(), Status>> + Send + 'static,
 {
-    let producer = Box::pin(try_fn_stream(|emitter| {
-        let handler = AssertUnwindSafe(produce(Outbox { emitter, call }));
+    let mut producer = Box::pin(try_fn_stream(|emitter| {
+        let handler = AssertUnwindSafe(produce(Outbox(emitter)));
         handler.catch_unwind().map(|ended| ended.unwrap_or_else(|_| Err(Error::Internal.into())))
     }));
-    Body::new(MessageBody { producer, ending: None, has_ended: false })
-}
-
-/// The body of a streamed response. It keeps no buffer between frames.
-struct MessageBody<T> {
-    producer: BoxStream<'static, Result<T, Status>>,
-    /// The producer's status, which waits here while its last messages are sent.
-    ending: Option<Status>,
-    has_ended: bool,
-}
-
-impl<T: Encode> MessageBody<T> {
-    /// Runs the producer until it has to wait, ends or has filled a frame.
-    fn encode_ready_messages(&mut self, cx: &mut Context) -> Vec<u8> {
+    // The producer's status waits in `ending` while its last messages are sent.
+    let (mut ending, mut has_ended) = (None, false);
+    Body::new(StreamBody::new(stream::poll_fn(move |cx| {
+        if has_ended {
+            return Poll::Ready(None);
+        }
         let mut frame = Vec::new();
-        while self.ending.is_none()
+        while ending.is_none()
             && frame.len() < FRAME_BYTES
-            && let Poll::Ready(next) = self.producer.as_mut().poll_next(cx)
+            && let Poll::Ready(next) = producer.poll_next_unpin(cx)
         {
             match next {
                 Some(Ok(message)) => {
@@ -85,49 +65,29 @@ impl<T: Encode> MessageBody<T> {
                     frame.put_u32(length as u32);
                     message.encode(&mut frame);
                 }
-                Some(Err(status)) => self.ending = Some(status),
-                None => self.ending = Some(Status::ok("")),
+                Some(Err(status)) => ending = Some(status),
+                None => ending = Some(Status::ok("")),
             }
         }
-        frame
-    }
-}
-
-impl<T: Encode> http_body::Body for MessageBody<T> {
-    type Data = Bytes;
-    type Error = Status;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context,
-    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        if self.has_ended {
-            return Poll::Ready(None);
-        }
-        let frame = self.encode_ready_messages(cx);
         if !frame.is_empty() {
-            return Poll::Ready(Some(Ok(Frame::data(frame.into()))));
+            return Poll::Ready(Some(Ok::<_, Status>(Frame::data(Bytes::from(frame)))));
         }
-        let Some(status) = self.ending.take() else { return Poll::Pending };
-        self.has_ended = true;
-        Poll::Ready(Some(Ok(Frame::trailers(trailers(&status)))))
-    }
+        let Some(status) = &ending else { return Poll::Pending };
+        has_ended = true;
+        Poll::Ready(Some(Ok(Frame::trailers(trailers(status)))))
+    })))
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use http_body_util::BodyExt;
     use tonic::Code;
 
     use super::*;
-    use crate::service::{call::Calls, method::Method};
 
     #[tokio::test]
     async fn a_panic_does_not_look_like_the_end_of_the_answers() {
-        let call = Calls::new(1, 0, Duration::MAX).admit_alone(Method::Rpc(0)).unwrap();
-        let body = respond(call, |outbox| async move {
+        let body = respond(|outbox| async move {
             outbox.send(7_u32).await;
             panic!("on purpose")
         });

@@ -9,7 +9,7 @@ use std::{
 use futures_util::future::BoxFuture;
 use tokio::sync::oneshot;
 
-use super::{Call, overloaded};
+use super::Call;
 use crate::{
     audit::Caller,
     error::Error,
@@ -17,6 +17,7 @@ use crate::{
         queue::{Owner, Progress, Scheduler},
         work::{JobReport, WorkMeter, within_one_slice},
     },
+    service::in_flight::overloaded,
 };
 
 /// The work that a job does before it pauses for the next job: a millisecond or two.
@@ -52,7 +53,7 @@ impl QueryWorkers {
         let report = Arc::new(JobReport::default());
         let meter = WorkMeter::new(SLICE).reporting_to(report.clone());
         let mut work = Box::pin(async { start(meter).await });
-        let (mut sender, budget) = (Some(sender), &call.calls.in_flight);
+        let (mut sender, budget) = (Some(sender), call.budget());
         let mut lease = budget.lease(0).expect("nothing always fits");
         // However large its list, one call on every thread takes no more than half of the budget.
         let max_counted = budget.limit() / (2 * self.scheduler.threads());
@@ -135,7 +136,7 @@ mod tests {
     #[tokio::test]
     async fn a_panic_fails_its_own_job_only() {
         let (workers, calls) = one_worker();
-        let call = &calls.admit_alone(Method::Rpc(0)).unwrap();
+        let call = &calls.admit_alone(Method::Rpc(0)).unwrap().0;
         let failed = workers.run(call, (), |(), _| Box::pin(async { panic!("on purpose") })).await;
         assert!(matches!(failed, Err::<(), _>(Error::Internal)));
         assert_eq!(workers.spawn(call, |_| async { 7 }).join().await.unwrap(), 7);
@@ -151,7 +152,7 @@ mod tests {
                     meter.spend(SLICE as usize + 1).await;
                 }
             };
-            workers.spawn(&calls.admit_alone(Method::Rpc(0)).unwrap(), work).join().await
+            workers.spawn(&calls.admit_alone(Method::Rpc(0)).unwrap().0, work).join().await
         };
         let _taken = calls.in_flight.lease(60).unwrap();
         job(40, 3).await.unwrap();
@@ -172,7 +173,7 @@ mod tests {
                 }
             })
         };
-        let calls = [(); 51].map(|()| calls.admit_alone(Method::Rpc(0)).unwrap());
+        let calls = [(); 51].map(|()| calls.admit_alone(Method::Rpc(0)).unwrap().0);
         let endless = Vec::from_iter(
             calls[1..].iter().map(|call| [0, 1, 2].map(|n| spawn(call, n, u64::MAX))),
         );

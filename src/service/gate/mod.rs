@@ -1,23 +1,20 @@
 //! What every call passes through before its handler: access, admission, deadlines and metrics.
 
-mod access;
-mod inbound;
 mod outbound;
 mod record;
 
 use std::{sync::Arc, time::Duration};
 
-pub use access::{Access, Role, Tokens};
 use http::{HeaderMap, Request, Response};
-use inbound::Inbound;
-pub use outbound::Outbound;
+use outbound::Outbound;
 use record::CallRecord;
 use tonic::{Status, body::Body, service::Routes};
 use tower::ServiceExt;
 
 use super::{
     Service,
-    call::{Call, Peer},
+    call::{Access, Call, Peer, Requests, Tokens},
+    in_flight::{Counted, Reservation},
     method::Method,
 };
 use crate::{audit::Caller, error::Error};
@@ -32,47 +29,48 @@ pub struct Gate {
 
 impl Gate {
     /// Checks the token, admits the call, and runs `handle` within the call's deadline. A failure
-    /// is recorded. After a success, the caller has to tell the record how the call ends.
-    pub fn guard<T, H, F>(
+    /// is recorded. After a success, the caller has to tell the body's record how the call ends.
+    pub fn guard<H, F>(
         &self,
         request: Request<Body>,
         timeout: Option<Duration>,
         handle: H,
-    ) -> impl Future<Output = Result<(T, Arc<Call>, CallRecord), Status>> + use<T, H, F>
+    ) -> impl Future<Output = Result<Response<Outbound>, Status>> + use<H, F>
     where
-        H: FnOnce(Request<Body>, Arc<Call>, Access) -> F,
-        F: Future<Output = Result<T, Status>>,
+        H: FnOnce(Request<Body>, Arc<Call>) -> F,
+        F: Future<Output = Result<Counted<Response<Body>>, Status>>,
     {
-        let (mut access, service) = (self.access(&request), self.service.clone());
+        let (access, service) = (self.access(&request), self.service.clone());
         let allowed = access.check();
         let mut record = CallRecord::start(service.clone(), &request, &access);
-        let (method, timeout) =
-            (access.method, timeout.or_else(|| grpc_timeout(request.headers())));
+        let timeout = timeout.or_else(|| grpc_timeout(request.headers()));
         async move {
             let handled = async {
                 allowed?;
                 let peer = request.extensions().get::<Arc<Peer>>().ok_or(Error::Internal)?;
-                let call = service.calls.admit(method, peer, timeout, record.caller.clone())?;
+                let (call, place) =
+                    service.calls.admit(access, peer, timeout, record.caller.clone())?;
                 let handling = async {
-                    if method != Method::Health {
+                    if call.access.method != Method::Health {
                         service.calls.lists_loaded.wait().await;
                     }
-                    handle(request, call.clone(), access).await
+                    handle(request, call.clone()).await
                 };
                 tokio::select! {
                     biased;
-                    done = Caller::scope(record.caller.clone(), handling) => Ok((done?, call.clone())),
+                    done = Caller::scope(record.caller.clone(), handling) => Ok((done?, call.clone(), place)),
                     error = call.interruption() => Err(error.into()),
                 }
             };
-            let (done, call) = handled.await.inspect_err(|status| record.end(Some(status)))?;
-            Ok((done, call, record))
+            let (Counted(response, reservation), call, place) =
+                handled.await.inspect_err(|status| record.end(Some(status)))?;
+            Ok(response.map(|body| Outbound::new(Counted(body, reservation), call, place, record)))
         }
     }
 
     /// Records a call that is refused before it comes to [`Gate::guard`], and gives its status.
     pub fn refuse(&self, request: &Request<Body>, error: Error) -> Status {
-        let (status, mut access) = (Status::from(error), self.access(request));
+        let (status, access) = (Status::from(error), self.access(request));
         // The check finds the token, for the log.
         let _ = access.check();
         CallRecord::start(self.service.clone(), request, &access).end(Some(&status));
@@ -86,20 +84,23 @@ impl Gate {
     /// Makes a gRPC call, through tonic's routes.
     pub fn grpc(&self, request: Request<Body>) -> impl Future<Output = Response<Body>> + use<> {
         let routes = self.routes.clone();
-        let guarded = self.guard(request, None, |request, call, access| async move {
-            let (mut head, body) = request.into_parts();
-            if access.method == Method::Unknown {
+        let guarded = self.guard(request, None, |request, call| async move {
+            let ((mut head, mut body), method) = (request.into_parts(), call.access.method);
+            if method == Method::Unknown {
                 return Err(Status::unimplemented("there is no RPC at this path"));
+            } else if !method.is_streaming() {
+                // The contract's streaming RPCs read their own `Requests`. tonic reads all others.
+                body = Requests::new(&mut head.headers, body, call.clone())?.into_body();
             }
-            let body = Inbound::new(&mut head.headers, body, call.clone(), access)?;
             head.extensions.insert(call);
             let Ok(response) = routes.oneshot(Request::from_parts(head, body)).await;
-            Ok(response)
+            Ok(Counted(response, Reservation::default()))
         });
         async move {
-            guarded.await.map_or_else(Status::into_http, |(mut response, call, mut record)| {
-                record.read_status(response.headers_mut());
-                response.map(|body| Body::new(Outbound::new(body, call, record)))
+            guarded.await.map_or_else(Status::into_http, |response| {
+                let (mut head, mut body) = response.into_parts();
+                body.record.read_status(&mut head.headers);
+                Response::from_parts(head, Body::new(body))
             })
         }
     }

@@ -2,7 +2,6 @@
 //! records how the call ended.
 
 use std::{
-    mem,
     pin::Pin,
     sync::Arc,
     task::{Context, Poll, ready},
@@ -17,8 +16,10 @@ use tonic::{Status, body::Body};
 use super::record::CallRecord;
 use crate::{
     error::Error,
+    limits::LIMITS,
     service::{
-        call::{Buffer, Call},
+        call::{Call, Place, Waiting},
+        in_flight::{Counted, Reservation},
         status::trailers,
     },
 };
@@ -31,27 +32,46 @@ const PART_BYTES: usize = 48 << 10;
 pub struct Outbound {
     unsent: Arc<Mutex<Unsent>>,
     call: Arc<Call>,
-    record: CallRecord,
+    pub record: CallRecord,
     is_unary: bool,
     /// A task, because an interruption must free the call even while nothing polls its response.
     watchdog: JoinSet<Error>,
+    /// Lasts from when the transport is given a part until it asks for the next.
+    waiting: Option<Waiting>,
     has_ended: bool,
 }
 
-/// What the transport has not yet been given.
+/// What the transport has not yet been given, and what the call holds for it. hyper may keep an
+/// [`Outbound`] for ever if the client does not read, so these are dropped as soon as they can be.
+#[derive(Default)]
 struct Unsent {
     /// What is left of the last frame.
     rest: Bytes,
     /// The frames after that one, or `None` once the call has been interrupted.
     body: Option<Body>,
+    /// Covers a unary response. Each frame of a stream carries its own reservation.
+    reservation: Reservation,
+    place: Option<Place>,
 }
 
 impl Outbound {
-    pub fn new(body: Body, call: Arc<Call>, record: CallRecord) -> Self {
-        let is_unary = record.method.descriptor().is_some() && !record.method.is_streaming();
-        let unsent = Arc::new(Mutex::new(Unsent { rest: Bytes::new(), body: Some(body) }));
-        let watchdog = JoinSet::new();
-        let mut outbound = Self { unsent, call, record, is_unary, watchdog, has_ended: false };
+    pub fn new(
+        Counted(body, reservation): Counted<Body>,
+        call: Arc<Call>,
+        place: Option<Place>,
+        record: CallRecord,
+    ) -> Self {
+        let is_unary =
+            call.access.method.descriptor().is_some() && !call.access.method.is_streaming();
+        let unsent = Arc::new(Mutex::new(Unsent {
+            rest: Bytes::new(),
+            body: Some(body),
+            reservation,
+            place,
+        }));
+        let (watchdog, waiting) = (JoinSet::new(), (!is_unary).then(|| call.wait_for_client()));
+        let mut outbound =
+            Self { unsent, call, record, is_unary, watchdog, waiting, has_ended: false };
         if !is_unary {
             outbound.start_watchdog();
         }
@@ -60,54 +80,45 @@ impl Outbound {
 
     fn start_watchdog(&mut self) {
         let (unsent, call, is_unary) = (self.unsent.clone(), self.call.clone(), self.is_unary);
-        // A health watch holds nothing, and must still get the status that it has been sent.
-        let drops_body = self.record.method.descriptor().is_some();
         self.watchdog.spawn(async move {
             let error = call.interruption().await;
             let mut unsent = unsent.lock();
-            unsent.body.take_if(|_| drops_body);
-            // A stream's message is finished, so that the status after it can be read.
             if is_unary {
-                unsent.rest = Bytes::new();
+                *unsent = Unsent::default();
+            } else {
+                // A stream's message is finished, so that the status after it can be read. A health
+                // watch holds nothing, and must still get the status that it has been sent.
+                unsent.body.take_if(|_| call.access.method.descriptor().is_some());
+                unsent.place = None;
             }
-            call.abandon();
             error
         });
     }
 
-    /// Counts a frame for as long as the client may leave it unread.
-    fn hold(&mut self, data: Bytes) -> Result<Bytes, Error> {
-        if !self.is_unary {
-            return self.call.hold_until_sent(data);
-        }
-        if data.len() <= PART_BYTES {
-            self.call.abandon();
-        } else {
-            self.call.hold(Buffer::Response, data.len())?;
-            self.call.set_waiting(true);
-            self.start_watchdog();
-        }
-        Ok(data)
-    }
-
-    fn next_part(&self, rest: &mut Bytes) -> Bytes {
-        if !self.is_unary || self.watchdog.is_empty() {
-            return if rest.len() > PART_BYTES {
-                rest.split_to(PART_BYTES)
+    /// Makes `data` the frame to send, and counts it for as long as the client may leave it unread.
+    fn accept(&mut self, mut data: Bytes, unsent: &mut Unsent) -> Result<(), Error> {
+        if self.is_unary {
+            unsent.reservation.resize(self.call.budget(), data.len())?;
+            // A response of one part is handed over at once, which leaves the call nothing to do.
+            if data.len() <= PART_BYTES {
+                unsent.place = None;
             } else {
-                mem::take(rest)
-            };
+                self.start_watchdog();
+            }
+        } else if data.len() > LIMITS.uncounted_bytes {
+            data = Bytes::from_owner(self.call.count(data.len(), data)?);
         }
-        // A slice would keep the whole response in memory after the watchdog had dropped it.
-        Bytes::copy_from_slice(&rest.split_to(rest.len().min(PART_BYTES)))
+        unsent.rest = data;
+        Ok(())
     }
 
     fn poll_part(&mut self, cx: &mut Context) -> Poll<Result<Option<Frame<Bytes>>, Status>> {
+        self.waiting = None;
         let unsent = self.unsent.clone();
-        let Unsent { rest, body } = &mut *unsent.lock();
-        while rest.is_empty() {
+        let unsent = &mut *unsent.lock();
+        while unsent.rest.is_empty() {
             let next = |body| http_body::Body::poll_frame(Pin::new(body), cx);
-            let Poll::Ready(frame) = body.as_mut().map_or(Poll::Pending, next) else {
+            let Poll::Ready(frame) = unsent.body.as_mut().map_or(Poll::Pending, next) else {
                 let joined = ready!(self.watchdog.poll_join_next(cx));
                 let error = joined.map_or(Error::Internal, |it| it.unwrap_or_else(Error::from));
                 let status = Status::from(error);
@@ -119,15 +130,21 @@ impl Outbound {
             match frame.transpose()?.map(Frame::into_data) {
                 None => return Poll::Ready(Ok(None)),
                 Some(Err(trailers)) => return Poll::Ready(Ok(Some(trailers))),
-                Some(Ok(data)) => match self.hold(data) {
-                    Ok(data) => *rest = data,
-                    Err(full) => {
+                Some(Ok(data)) => {
+                    if let Err(full) = self.accept(data, unsent) {
                         return Poll::Ready(Ok(Some(Frame::trailers(trailers(&full.into())))));
                     }
-                },
+                }
             }
         }
-        let part = self.next_part(rest);
+        let mut part = unsent.rest.split_to(unsent.rest.len().min(PART_BYTES));
+        if !self.watchdog.is_empty() {
+            self.waiting = Some(self.call.wait_for_client());
+            if self.is_unary {
+                // A slice would keep the whole response in memory after the watchdog had dropped it.
+                part = Bytes::copy_from_slice(&part);
+            }
+        }
         self.call.note_sent(part.len());
         Poll::Ready(Ok(Some(Frame::data(part))))
     }
@@ -149,14 +166,13 @@ impl http_body::Body for Outbound {
             self.record.read_status(trailers);
             self.has_ended = true;
             // The client may never take the trailers.
-            *self.unsent.lock() = Unsent { rest: Bytes::new(), body: None };
-            self.call.abandon();
+            *self.unsent.lock() = Unsent::default();
         }
         Poll::Ready(frame.map(Ok))
     }
 
     fn is_end_stream(&self) -> bool {
-        let Unsent { rest, body } = &*self.unsent.lock();
+        let Unsent { rest, body, .. } = &*self.unsent.lock();
         self.has_ended || rest.is_empty() && body.as_ref().is_some_and(Body::is_end_stream)
     }
 }

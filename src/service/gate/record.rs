@@ -5,16 +5,21 @@ use std::{sync::Arc, time::Instant};
 use http::{HeaderMap, Request};
 use tonic::{Code, Status};
 
-use super::Access;
 use crate::{
     audit::Caller,
-    service::{Service, call::Peer, method::Method, metrics::code_name, status::explain},
+    service::{
+        Service,
+        call::{Access, Peer},
+        method::Method,
+        metrics::code_name,
+        status::explain,
+    },
 };
 
 /// Reports a call when dropped. A call that sent no status counts as cancelled.
 pub struct CallRecord {
     service: Arc<Service>,
-    pub method: Method,
+    method: Method,
     /// `None` if nothing about this call can be logged, which spares it the work.
     pub caller: Option<Arc<Caller>>,
     began: Instant,
@@ -28,7 +33,7 @@ impl CallRecord {
             Arc::new(Caller {
                 method: method.name(),
                 peer: request.extensions().get::<Arc<Peer>>().map(|peer| peer.address),
-                token: access.token.map(|token| token.to_string()),
+                token: access.token.get().map(ToString::to_string),
                 trace_id: trace_id(request.headers()).map(str::to_owned),
                 usage: Default::default(),
             })

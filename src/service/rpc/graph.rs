@@ -4,46 +4,47 @@ use std::sync::Arc;
 
 use tonic::{Status, body::Body};
 
-use super::{
-    WORDS_PER_RESPONSE,
-    games::{ask, letters},
-};
+use super::ask::{ask, letters};
 use crate::{
     catalog::List,
     engine::{Edges, Numbering},
+    error::Error,
     proto::{ExportGraphRequest, ExportGraphResponse},
     service::{
         Service,
-        call::{Buffer, Outbox, Requests, respond},
-        wire::Filtered,
+        call::{Call, Outbox, respond},
+        in_flight::Counted,
+        wire::WORDS_PER_RESPONSE,
     },
 };
 
 /// An edge takes at most 8 bytes, so a response is at most 256 KiB.
 const EDGES_PER_RESPONSE: usize = 1 << 15;
 
-pub async fn export(service: Arc<Service>, requests: Requests) -> Result<Body, Status> {
-    let (request, call) = requests.only::<ExportGraphRequest>().await?;
-    let list = service.list(&call, &request.word_list).await?;
-    Ok(respond(call, |outbox| async move {
-        send(&service, &list, letters(request.letters), &outbox).await
-    }))
+pub async fn export(
+    service: Arc<Service>,
+    request: Counted<ExportGraphRequest>,
+    call: Arc<Call>,
+) -> Result<Body, Error> {
+    let (list, letters) =
+        (service.list(&call, &request.word_list).await?, letters(request.letters));
+    Ok(respond(|outbox| async move { send(&service, &call, &list, letters, outbox).await }))
 }
 
 /// Each response is worked out only once the one before it has been taken.
 async fn send(
     service: &Service,
+    call: &Call,
     list: &Arc<List>,
     letters: Option<usize>,
-    outbox: &Outbox<ExportGraphResponse>,
+    outbox: Outbox<ExportGraphResponse>,
 ) -> Result<(), Status> {
-    let (index, call) = (&list.index, outbox.call());
+    let index = &list.index;
     let empty = ExportGraphResponse { version: list.version.to_string(), ..Default::default() };
-    call.hold(Buffer::Answers, Numbering::bytes(index, letters))?;
-    let numbering =
-        ask(service, call, list, Filtered::by_nothing(letters), |letters, _, mut solver| {
-            Box::pin(async move { Ok(solver.number_words(letters.fields).await) })
-        });
+    let _numbering_bytes = call.count(Numbering::bytes(index, letters), ())?;
+    let numbering = ask(service, call, list, letters, |letters, _, mut solver| {
+        Box::pin(async move { solver.number_words(*letters).await })
+    });
     let numbering = Arc::new(numbering.await?);
 
     // A graph of no words still gets a response, for its version.
@@ -60,11 +61,9 @@ async fn send(
 
     let mut after = None;
     loop {
-        call.set_waiting(false);
-        let question = Filtered::by_nothing((numbering.clone(), after));
-        let edges = ask(service, call, list, question, |question, _, mut solver| {
-            let (numbering, after) = &question.fields;
-            Box::pin(async move { Ok(solver.edges(numbering, *after, EDGES_PER_RESPONSE).await) })
+        let question = (numbering.clone(), after);
+        let edges = ask(service, call, list, question, |(numbering, after), _, mut solver| {
+            Box::pin(async move { solver.edges(numbering, *after, EDGES_PER_RESPONSE).await })
         });
         let edges = edges.await?;
         after = edges.last();

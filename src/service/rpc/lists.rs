@@ -6,7 +6,6 @@ use prost::Message;
 use tokio::task::spawn_blocking;
 use tonic::{Status, body::Body};
 
-use super::WORDS_PER_RESPONSE;
 use crate::{
     catalog::{Edit, Edited, List},
     engine::word::{Collector, Dropped},
@@ -17,38 +16,39 @@ use crate::{
     scheduler::work::CancelFlag,
     service::{
         Service,
-        call::{Buffer, Call, Requests, respond},
-        wire::{Decode, UploadPart, rules},
+        call::{Call, Requests, respond},
+        in_flight::Counted,
+        wire::{Decode, UploadPart, WORDS_PER_RESPONSE, rules},
     },
 };
 
 /// A part this small is read on the current thread, which is quicker than moving it to another.
 const SMALL_PART_BYTES: usize = 1024;
 
-pub async fn register(service: &Service, mut parts: Requests) -> Result<Body, Status> {
-    let mut part = next_part(&mut parts).await?;
+pub async fn register(service: &Service, mut parts: Requests, call: &Call) -> Result<Body, Status> {
+    let mut part = next_part(&mut parts, call).await?;
     let name = ListName::parse(&part.fields.name).map_err(Error::from)?;
-    parts.call.log_list(&part.fields.name);
+    call.log_list(&part.fields.name);
     let (replace, cancel) = (part.fields.replace, CancelFlag::default());
-    let _waiting = cancel.on_drop();
+    let _cancel_on_drop = cancel.on_drop();
     service.catalog.check_writable(&name)?;
-    let alphabet = part.fields.alphabet.take().unwrap_or_default();
+    let alphabet = part.0.fields.alphabet.take().unwrap_or_default();
     let rules = rules::from_wire(part.fields.rules.unwrap_or_default(), alphabet)?;
     let mut collector = Collector::new(rules, &service.catalog.budget).map_err(Error::from)?;
     loop {
         let commit = part.fields.commit;
         collector = if part.memory() <= SMALL_PART_BYTES {
-            collect(collector, &part, &cancel)?
+            collect(collector, part, &cancel)?
         } else {
             let cancel = cancel.clone();
-            spawn_blocking(move || collect(collector, &part, &cancel))
+            spawn_blocking(move || collect(collector, part, &cancel))
                 .await
                 .map_err(Error::from)??
         };
         if commit {
             break;
         }
-        part = next_part(&mut parts).await?;
+        part = next_part(&mut parts, call).await?;
         let first_only = [
             ("name", !part.fields.name.is_empty()),
             ("rules", part.fields.rules.is_some()),
@@ -62,7 +62,7 @@ pub async fn register(service: &Service, mut parts: Requests) -> Result<Body, St
     }
     let (words, dropped) = service.catalog.on_indexers(|_, _| Ok(collector.finish()?)).await?;
     let response = registered(&*service.catalog.register(name, words, replace).await?, dropped);
-    Ok(respond(parts.call, |outbox| async move {
+    Ok(respond(|outbox| async move {
         outbox.send(response).await;
         Ok(())
     }))
@@ -70,7 +70,7 @@ pub async fn register(service: &Service, mut parts: Requests) -> Result<Body, St
 
 pub async fn edit(
     service: &Service,
-    request: proto::EditWordListRequest,
+    Counted(request, _reservation): Counted<proto::EditWordListRequest>,
     call: &Call,
 ) -> Result<proto::EditWordListResponse, Error> {
     let proto::EditWordListRequest {
@@ -109,7 +109,7 @@ pub async fn edit(
 
 pub async fn get(
     service: &Service,
-    request: proto::GetWordListRequest,
+    request: Counted<proto::GetWordListRequest>,
     call: &Call,
 ) -> Result<proto::GetWordListResponse, Error> {
     Ok(proto::GetWordListResponse {
@@ -119,7 +119,7 @@ pub async fn get(
 
 pub async fn delete(
     service: &Service,
-    request: proto::DeleteWordListRequest,
+    Counted(request, _reservation): Counted<proto::DeleteWordListRequest>,
     call: &Call,
 ) -> Result<proto::DeleteWordListResponse, Error> {
     call.log_list(&request.name);
@@ -148,7 +148,7 @@ pub async fn load<W: AsRef<str>>(
 
 pub async fn page(
     service: &Service,
-    request: proto::ListWordListsRequest,
+    request: Counted<proto::ListWordListsRequest>,
     _: &Call,
 ) -> Result<proto::ListWordListsResponse, Error> {
     // A token is the last name of the page before.
@@ -180,23 +180,19 @@ pub async fn page(
     Ok(proto::ListWordListsResponse { word_lists, next_page_token })
 }
 
-async fn next_part(parts: &mut Requests) -> Result<UploadPart, Status> {
-    let call = parts.call.clone();
-    call.release(Buffer::Decoded);
+async fn next_part(parts: &mut Requests, call: &Call) -> Result<Counted<UploadPart>, Status> {
     let part = tokio::select! {
         biased;
-        () = call.draining() => return Err(Error::ShuttingDown.into()),
-        part = parts.next() => part?,
+        () = call.drain_started() => return Err(Error::ShuttingDown.into()),
+        part = parts.decode_next() => part?,
     };
-    let part = part.ok_or_else(|| {
-        Error::BadUpload("the upload ended without commit, so nothing was changed".to_owned())
-    })?;
-    Ok(call.hold_request(UploadPart::decode(part)?)?)
+    let problem = "the upload ended without commit, so nothing was changed";
+    part.ok_or_else(|| Error::BadUpload(problem.to_owned()).into())
 }
 
 fn collect(
     mut collector: Collector,
-    part: &UploadPart,
+    part: Counted<UploadPart>,
     cancel: &CancelFlag,
 ) -> Result<Collector, Error> {
     let rarities = &part.fields.rarities;
@@ -238,10 +234,13 @@ fn describe(list: &List) -> proto::WordList {
     }
 }
 
-pub async fn export(service: &Service, requests: Requests) -> Result<Body, Status> {
-    let (request, call) = requests.only::<proto::ExportWordListRequest>().await?;
-    let list = service.list(&call, &request.name).await?;
-    Ok(respond(call, |outbox| async move {
+pub async fn export(
+    service: &Service,
+    request: Counted<proto::ExportWordListRequest>,
+    call: &Call,
+) -> Result<Body, Error> {
+    let list = service.list(call, &request.name).await?;
+    Ok(respond(|outbox| async move {
         let words = list.index.words();
         let (mut word_list, mut ids) = (Some(describe(&list)), words.ids());
         while word_list.is_some() || ids.len() > 0 {

@@ -3,17 +3,18 @@
 use std::{pin::pin, sync::Arc};
 
 use futures_util::{StreamExt, stream};
-use tonic::{Status, body::Body};
+use tonic::body::Body;
 
-use super::{WORDS_PER_RESPONSE, games::ask};
+use super::ask::ask;
 use crate::{
     engine::{Measures, WordId},
     error::Error,
     proto::{MeasureWordsRequest, MeasureWordsResponse},
     service::{
         Service,
-        call::{Buffer, Requests, respond},
-        wire::Filtered,
+        call::{Call, respond},
+        in_flight::Counted,
+        wire::{RawRequest, WORDS_PER_RESPONSE},
     },
 };
 
@@ -24,40 +25,39 @@ const MAX_PIECE: usize = 1 << 14;
 /// There are this many pieces for each worker, if they can be, so that the workers end together.
 const PIECES_PER_WORKER: usize = 3;
 
-pub async fn measure(service: Arc<Service>, requests: Requests) -> Result<Body, Status> {
-    let (request, call) = requests.only::<Filtered<MeasureWordsRequest>>().await?;
+pub async fn measure(
+    service: Arc<Service>,
+    request: Counted<RawRequest<MeasureWordsRequest>>,
+    call: Arc<Call>,
+) -> Result<Body, Error> {
     let MeasureWordsRequest { ref word_list, all_words, max_ladder_length, .. } = request.fields;
     if all_words && request.words.len() > 0 {
         let problem = "it cannot be used with words".to_owned();
-        return Err(Error::BadOption { field: "all_words", problem }.into());
+        return Err(Error::BadOption { field: "all_words", problem });
     }
     let list = service.list(&call, word_list).await?;
     let count = if all_words { list.index.words().len() } else { request.words.len() };
-    let words = Arc::new((!all_words).then_some(request.words));
+    let request = Arc::new(request);
     let max_length = if max_ladder_length == 0 { u32::MAX } else { max_ladder_length };
     let threads = service.workers.scheduler.threads();
     let piece = count
         .div_ceil(PIECES_PER_WORKER * threads)
         .next_multiple_of(MIN_PIECE)
         .clamp(MIN_PIECE, MAX_PIECE);
-    call.hold(Buffer::Answers, (threads + 1) * piece * size_of::<Measures>())?;
+    // This many pieces may have their figures in memory at once.
+    let window = call.count((threads + 1) * piece * size_of::<Measures>(), threads + 1)?;
 
-    Ok(respond(call, move |outbox| async move {
-        let (call, empty) = (
-            outbox.call(),
-            MeasureWordsResponse { version: list.version.to_string(), ..Default::default() },
-        );
+    Ok(respond(move |outbox| async move {
+        let empty =
+            MeasureWordsResponse { version: list.version.to_string(), ..Default::default() };
         let jobs = stream::iter((0..count).step_by(piece)).map(|first| {
-            let question =
-                Filtered::by_nothing((words.clone(), first..count.min(first + piece), max_length));
-            ask(&service, call, &list, question, |question, _, mut solver| {
-                let (words, range, max_length) = &question.fields;
-                Box::pin(async move {
-                    Ok(solver.measure((**words).as_ref(), range.clone(), *max_length).await)
-                })
+            let question = (request.clone(), first..count.min(first + piece), max_length);
+            ask(&service, &call, &list, question, |(request, range, max_length), _, mut solver| {
+                let words = (!request.fields.all_words).then_some(&request.words);
+                Box::pin(async move { solver.measure(words, range.clone(), *max_length).await })
             })
         });
-        let (mut pieces, mut ids) = (pin!(jobs.buffered(threads + 1)), WordId::up_to(count));
+        let (mut pieces, mut ids) = (pin!(jobs.buffered(*window)), WordId::up_to(count));
         while let Some(piece) = pieces.next().await {
             for part in piece?.chunks(WORDS_PER_RESPONSE) {
                 let mut response = empty.clone();
@@ -73,7 +73,6 @@ pub async fn measure(service: Arc<Service>, requests: Requests) -> Result<Body, 
                 call.log_usage(|usage| usage.queries += part.len() as u64);
                 outbox.send(response).await;
             }
-            call.set_waiting(false);
         }
         if count == 0 {
             outbox.send(empty).await;

@@ -1,19 +1,16 @@
-//! The body of a request that holds one message and does not come from a gRPC client.
+//! The bodies of requests and responses that hold one message, for clients that do not speak gRPC.
 
-use std::{
-    pin::Pin,
-    task::{Context, Poll, ready},
-    time::Duration,
-};
+use std::{mem, time::Duration};
 
 use bytes::Bytes;
-use http_body::Frame;
-use http_body_util::BodyExt;
+use futures_util::stream;
+use http::{HeaderValue, Response, header};
+use http_body_util::{BodyExt, Full, StreamBody};
 use tokio::{
     runtime::Handle,
-    time::{Instant, Sleep, sleep_until, timeout},
+    time::{Instant, timeout, timeout_at},
 };
-use tonic::{Status, body::Body};
+use tonic::body::Body;
 
 use crate::error::Error;
 
@@ -24,57 +21,30 @@ const MIN_BYTES_PER_SECOND: f64 = 4096.0;
 /// How long the rest of a refused body is read and thrown away.
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// A body that fails if it comes too slowly, and is [`discard`]ed if it is dropped unfinished.
-pub struct PacedBody {
-    /// `None` once it has ended or failed.
-    body: Option<Body>,
-    /// When more must have come. Each byte that arrives moves this a little later. It is set
-    /// by the first read, since the call may have had to wait for the lists to load.
-    deadline: Option<Instant>,
-    /// Made only if there is a wait, which most bodies never cause.
-    timer: Option<Pin<Box<Sleep>>>,
-}
-
-impl PacedBody {
-    pub fn wrap(body: Body) -> Body {
-        Body::new(Self { body: Some(body), deadline: None, timer: None })
-    }
-}
-
-impl http_body::Body for PacedBody {
-    type Data = Bytes;
-    type Error = Status;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context,
-    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        let Self { body, deadline, timer } = &mut *self;
-        let Some(unfinished) = body else { return Poll::Ready(None) };
-        let deadline = deadline.get_or_insert_with(|| Instant::now() + MAX_DELAY);
-        let Poll::Ready(frame) = Pin::new(unfinished).poll_frame(cx) else {
-            let timer = timer.get_or_insert_with(|| Box::pin(sleep_until(*deadline)));
-            timer.as_mut().reset(*deadline);
-            ready!(timer.as_mut().poll(cx));
-            *body = None;
-            return Poll::Ready(Some(Err(Error::SlowBody.into())));
+/// Makes a body fail if it comes too slowly. If it is dropped unfinished, it is [`discard`]ed.
+pub fn paced(body: Body) -> Body {
+    let next = |(mut body, due): (DiscardOnDrop, Option<Instant>)| async move {
+        // The time starts at the first read, since the call may have waited for the lists to load.
+        let due = due.unwrap_or_else(|| Instant::now() + MAX_DELAY);
+        let frame = timeout_at(due, body.0.frame()).await;
+        let frame = frame.unwrap_or_else(|_| Some(Err(Error::SlowBody.into())));
+        let Some(Ok(frame)) = frame else {
+            // A body that has ended or failed has no rest to discard.
+            drop(mem::take(&mut body.0));
+            return frame.transpose().map(|_| None);
         };
-        if let Some(Ok(frame)) = &frame {
-            let bytes = frame.data_ref().map_or(0, Bytes::len);
-            let earned = Duration::from_secs_f64(bytes as f64 / MIN_BYTES_PER_SECOND);
-            *deadline = (*deadline + earned).min(Instant::now() + MAX_DELAY);
-        } else {
-            *body = None;
-        }
-        Poll::Ready(frame)
-    }
+        let bytes = frame.data_ref().map_or(0, Bytes::len);
+        let earned = Duration::from_secs_f64(bytes as f64 / MIN_BYTES_PER_SECOND);
+        Ok(Some((frame, (body, Some((due + earned).min(Instant::now() + MAX_DELAY))))))
+    };
+    Body::new(StreamBody::new(stream::try_unfold((DiscardOnDrop(body), None), next)))
 }
 
-impl Drop for PacedBody {
+struct DiscardOnDrop(Body);
+
+impl Drop for DiscardOnDrop {
     fn drop(&mut self) {
-        if let Some(unfinished) = self.body.take() {
-            discard(unfinished);
-        }
+        discard(mem::take(&mut self.0));
     }
 }
 
@@ -85,4 +55,10 @@ pub fn discard(mut body: Body) {
         let reading = async move { while let Some(Ok(_)) = body.frame().await {} };
         runtime.spawn(timeout(DISCARD_TIMEOUT, reading));
     }
+}
+
+pub fn whole_response(content_type: &'static str, body: impl Into<Bytes>) -> Response<Body> {
+    let mut response = Response::new(Body::new(Full::new(body.into())));
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
 }

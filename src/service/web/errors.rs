@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tonic::{Code, Status, body::Body};
 use tonic_types::{StatusExt, pb};
 
-use super::whole_response;
+use super::body::whole_response;
 
 /// The flag of the last message in a Connect stream, which tells how the call ended.
 const END_OF_STREAM: u8 = 2;

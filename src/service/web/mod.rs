@@ -10,12 +10,10 @@ mod origins;
 
 use std::{convert::Infallible, future::ready, sync::Arc};
 
-use body::{PacedBody, discard};
-use bytes::Bytes;
+use body::{discard, paced, whole_response};
 use encoding::Format;
 use futures_util::{FutureExt, future::BoxFuture};
 use http::{HeaderValue, Request, Response, StatusCode, Version, header};
-use http_body_util::Full;
 pub use origins::Origins;
 use prost_reflect::MethodDescriptor;
 use tonic::body::Body;
@@ -26,7 +24,6 @@ use tonic_web::GrpcWebLayer;
 use tower::{Layer, Service, service_fn};
 
 use super::{READINESS, gate::Gate, method::Method};
-use crate::error::Error;
 
 const CONTENT_TYPES: &str = "send the content type application/json, application/proto, \
     application/grpc-web or, over HTTP/2, application/grpc";
@@ -75,12 +72,13 @@ impl Web {
                 (method, Some(Protocol::GrpcWeb)) => return self.grpc_web(method, request),
                 (method, protocol) => match (method.descriptor(), protocol) {
                     (Some(_), Some(Protocol::Connect(format))) => {
-                        return Box::pin(
-                            connect::call(&self.gate, method, format, request).map(Ok),
-                        );
+                        return Box::pin(connect::call(&self.gate, format, request).map(Ok));
                     }
                     (Some(rpc), Some(Protocol::ConnectStream(kind))) if method.is_streaming() => {
-                        errors::end_of_stream(&self.gate.refuse(&request, streaming(rpc)), kind)
+                        errors::end_of_stream(
+                            &self.gate.refuse(&request, connect::not_unary(rpc)),
+                            kind,
+                        )
                     }
                     _ => text(StatusCode::UNSUPPORTED_MEDIA_TYPE, CONTENT_TYPES),
                 },
@@ -93,7 +91,7 @@ impl Web {
         // A stream of requests may pause, as it may in gRPC.
         let may_pause = method.descriptor().is_some_and(MethodDescriptor::is_client_streaming);
         let gate = service_fn(|request: Request<Body>| {
-            let request = if may_pause { request } else { request.map(PacedBody::wrap) };
+            let request = if may_pause { request } else { request.map(paced) };
             self.gate.grpc(request).map(Ok::<_, Infallible>)
         });
         Box::pin(GrpcWebLayer::new().layer(gate).call(request))
@@ -135,13 +133,6 @@ impl Protocol {
     }
 }
 
-/// The error for a streaming RPC that is called with the Connect protocol.
-fn streaming(rpc: &MethodDescriptor) -> Error {
-    let choices = if rpc.is_client_streaming() { "gRPC" } else { "gRPC or gRPC-Web" };
-    let name = rpc.name();
-    Error::Unsupported(format!("{name} is a streaming RPC: call it with a {choices} client"))
-}
-
 /// Answers a request whose body is of no use.
 fn answer(request: Request<Body>, response: Response<Body>) -> Reply {
     discard(request.into_body());
@@ -172,11 +163,5 @@ fn only_allows(verbs: &'static str) -> Response<Body> {
 fn text(status: StatusCode, line: &str) -> Response<Body> {
     let mut response = whole_response("text/plain; charset=utf-8", format!("{line}\n"));
     *response.status_mut() = status;
-    response
-}
-
-fn whole_response(content_type: &'static str, body: impl Into<Bytes>) -> Response<Body> {
-    let mut response = Response::new(Body::new(Full::new(body.into())));
-    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }

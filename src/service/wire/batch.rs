@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::{
-    Decode, Filtered, RawFilter,
+    Decode, RawFilter, RawRequest,
     fields::{Path, count_at, take_field, text},
     rules::check_alphabet_size,
 };
@@ -49,7 +49,7 @@ impl Decode for Batch {
 
     fn decode(body: Bytes) -> Result<Self, Error> {
         let (queries, others) = split_queries(body)?;
-        let Filtered { fields, filter, .. } = Filtered::<SolveStreamRequest>::decode(others)?;
+        let RawRequest { fields, filter, .. } = RawRequest::<SolveStreamRequest>::decode(others)?;
         let (word_list, options) = (fields.word_list, fields.options.unwrap_or_default());
         Ok(Self { word_list, options, filter, queries })
     }
@@ -64,13 +64,15 @@ pub struct UnaryBatch {
 
 impl Decode for UnaryBatch {
     fn memory(&self) -> usize {
-        self.batch.memory() + self.inline_list.as_ref().map_or(0, |(_, words)| words.memory())
+        // The inline words share the buffer of the filter's `avoid`, which the batch counts.
+        self.batch.memory()
+            + self.inline_list.as_ref().map_or(0, |(_, words)| size_of_val(&*words.spans))
     }
 
     fn decode(body: Bytes) -> Result<Self, Error> {
         let (queries, others) = split_queries(body)?;
         check_alphabet_size(&others, INLINE_ALPHABET)?;
-        let Filtered { fields, filter, words } = Filtered::<SolveRequest>::decode(others)?;
+        let RawRequest { fields, filter, words } = RawRequest::<SolveRequest>::decode(others)?;
         let (word_list, options) = (fields.word_list, fields.options.unwrap_or_default());
         let inline_list = fields.inline_list.map(|list| (list, words));
         Ok(Self { batch: Batch { word_list, options, filter, queries }, inline_list })

@@ -136,7 +136,7 @@ pub fn without(mut message: &[u8], paths: &[Path]) -> Result<Vec<u8>, Error> {
     let mut kept = Vec::new();
     while !message.is_empty() {
         let field = take_field(&mut message)?;
-        match (paths.iter().find(|path| path[0] == field.number), field.payload) {
+        match (paths.iter().find(|path| path.first() == Some(&field.number)), field.payload) {
             (Some([_]), _) => {}
             (Some([_, deeper @ ..]), Some(payload)) => put_bytes(
                 (field.number as u8) << 3 | DELIMITED,

@@ -5,16 +5,15 @@ use std::iter::zip;
 use bytes::Bytes;
 
 use super::{
-    AnswerWriter, Batch, Decode, Filtered, RawQueries,
+    AnswerWriter, Batch, Decode, RawQueries, RawRequest,
     fields::{DELIMITED, Path, put_bytes, put_varint, without, words_at},
-    filtered::HasFilter,
     ladder::{ladder_len, put_ladder},
 };
 use crate::{
     engine::{Answer, word::WordSet},
     error::Error,
     limits::{LIMITS, at_most},
-    proto::{SolvePackedRequest, WordFilter},
+    proto::SolvePackedRequest,
 };
 
 const BEGINS: Path = &[2];
@@ -27,14 +26,6 @@ const LADDER_WORDS: u8 = 2 << 3 | DELIMITED;
 /// A `SolvePackedRequest`, in the same form as any other batch of queries.
 pub struct PackedBatch(pub Batch);
 
-impl HasFilter for SolvePackedRequest {
-    const AVOID: (Path, &'static str) = (&[5, 4, 1], "options.filter.avoid");
-
-    fn filter(&self) -> Option<&WordFilter> {
-        self.options.as_ref()?.filter.as_ref()
-    }
-}
-
 impl Decode for PackedBatch {
     fn memory(&self) -> usize {
         self.0.memory()
@@ -44,8 +35,8 @@ impl Decode for PackedBatch {
         let (mut begins, ends) =
             (words_at(&body, BEGINS, "begins")?, words_at(&body, ENDS, "ends")?);
         let others = without(&body, &[BEGINS, ENDS])?;
-        let Filtered { fields, filter, .. } =
-            Filtered::<SolvePackedRequest>::decode(others.into())?;
+        let RawRequest { fields, filter, .. } =
+            RawRequest::<SolvePackedRequest>::decode(others.into())?;
         let queries = if fields.matrix {
             RawQueries::Matrix(Box::new([begins, ends]))
         } else if begins.len() == ends.len() {

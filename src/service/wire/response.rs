@@ -11,14 +11,20 @@ use super::{
 use crate::{
     engine::{Answer, word::WordSet},
     error::Error,
+    limits::LIMITS,
+    service::in_flight::Reservation,
 };
+
+/// The words in one streamed response. Even if all are of the greatest length, they take only 1 MiB.
+pub const WORDS_PER_RESPONSE: usize = LIMITS.answer_bytes / LIMITS.word_bytes;
 
 const FIRST_QUERY_INDEX: u8 = 3 << 3 | VARINT;
 
 /// The form that a response's answers take.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum AnswerFormat {
     /// An `Answer` message for each query.
+    #[default]
     Messages,
     /// The columns of `SolvePackedResponse`.
     Packed,
@@ -41,6 +47,8 @@ pub struct Answers {
     pub parts: Vec<Vec<u8>>,
     pub version: Arc<str>,
     pub first_query_index: u64,
+    /// Covers a unary response until tonic encodes it.
+    pub _reservation: Reservation,
 }
 
 impl Encode for Answers {

@@ -1,10 +1,11 @@
 //! The codec against prost, on valid, reordered, unknown-field and broken input.
 
 use fastrand::Rng;
+use prost::Message;
 use prost_reflect::{DynamicMessage, Kind, MapKey, MessageDescriptor, Value};
 
 use super::{
-    AnswerFormat, AnswerWriter, Answers, Encode, Message,
+    AnswerFormat, AnswerWriter, Answers, Encode,
     against_prost::*,
     answers::*,
     fields::{put_bytes, take_field},
@@ -161,22 +162,19 @@ fn answers_encode_as_prost_encodes_them() {
             });
         }
         let first_query_index = random.u64(..) >> random.u8(..64) >> 1;
-        let (ours, mut bytes) = (
-            Answers {
-                format: AnswerFormat::Messages,
-                parts: vec![writer.finish()],
-                version: "v".into(),
-                first_query_index,
-            },
-            Vec::new(),
-        );
+        let ours = Answers {
+            format: AnswerFormat::Messages,
+            parts: vec![writer.finish()],
+            version: "v".into(),
+            first_query_index,
+            _reservation: Default::default(),
+        };
         let theirs = proto::SolveStreamResponse {
             answers: expected,
             version: "v".into(),
             first_query_index,
         };
         assert_eq!(ours.len(), theirs.encoded_len());
-        ours.encode(&mut bytes);
-        assert_eq!(bytes, theirs.encode_to_vec(), "seed {seed}");
+        assert_eq!(ours.into_bytes(), theirs.encode_to_vec(), "seed {seed}");
     }
 }

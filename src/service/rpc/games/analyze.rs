@@ -1,23 +1,27 @@
 //! The `AnalyzeWordList` RPC.
 
-use super::{ask, letters, sendable, spell};
 use crate::{
     error::Error,
     proto::{AnalyzeWordListRequest, AnalyzeWordListResponse},
-    service::{Service, call::Call, wire::Filtered},
+    service::{
+        Service,
+        call::Call,
+        in_flight::Counted,
+        rpc::ask::{ask, letters, sendable, spell},
+    },
 };
 
 pub async fn analyze(
     service: &Service,
-    request: AnalyzeWordListRequest,
+    request: Counted<AnalyzeWordListRequest>,
     call: &Call,
 ) -> Result<AnalyzeWordListResponse, Error> {
     let list = service.list(call, &request.word_list).await?;
-    let analysis =
-        ask(service, call, &list, Filtered::by_nothing(request), |request, _, mut solver| {
-            let AnalyzeWordListRequest { letters: count, find_longest, .. } = request.fields;
-            Box::pin(async move { Ok(solver.analyze(letters(count), find_longest).await) })
-        });
+    let analysis = ask(service, call, &list, request, |request, _, mut solver| {
+        Box::pin(
+            async move { solver.analyze(letters(request.letters), request.find_longest).await },
+        )
+    });
     let analysis = analysis.await?;
     sendable(AnalyzeWordListResponse {
         word_count: analysis.words,

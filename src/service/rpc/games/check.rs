@@ -1,6 +1,5 @@
 //! The `CheckLadder` RPC.
 
-use super::{ask, find, find_end, sendable, spell};
 use crate::{
     catalog::List,
     engine::{Solver, Verdict, Word},
@@ -10,24 +9,25 @@ use crate::{
     service::{
         Service,
         call::Call,
-        wire::{Filtered, ladder_len},
+        in_flight::Counted,
+        rpc::ask::{ask_filtered, find, find_end, sendable, spell},
+        wire::{RawRequest, ladder_len},
     },
 };
 
 pub async fn check(
     service: &Service,
-    request: Filtered<CheckLadderRequest>,
+    request: Counted<RawRequest<CheckLadderRequest>>,
     call: &Call,
 ) -> Result<CheckLadderResponse, Error> {
-    let list = service.list(call, &request.fields.word_list).await?;
-    ask(service, call, &list, request, |request, list, solver| {
+    ask_filtered(service, call, request, |request, list, solver| {
         Box::pin(answer(request, list, solver))
     })
     .await
 }
 
 async fn answer(
-    Filtered { fields: request, words, .. }: &Filtered<CheckLadderRequest>,
+    RawRequest { fields: request, words, .. }: &RawRequest<CheckLadderRequest>,
     list: &List,
     mut solver: Solver<'_>,
 ) -> Result<CheckLadderResponse, Error> {

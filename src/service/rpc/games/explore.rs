@@ -1,36 +1,40 @@
 //! The `Explore` RPC.
 
-use tonic::{Status, body::Body};
+use tonic::body::Body;
 
-use super::{ask, find, spell};
 use crate::{
     engine::Word,
+    error::Error,
     proto::{ExploreRequest, ExploreResponse},
     service::{
         Service,
-        call::{Buffer, Requests, respond},
-        rpc::WORDS_PER_RESPONSE,
-        wire::Filtered,
+        call::{Call, respond},
+        in_flight::Counted,
+        rpc::ask::{ask_filtered, find, spell},
+        wire::{RawRequest, WORDS_PER_RESPONSE},
     },
 };
 
-pub async fn explore(service: &Service, requests: Requests) -> Result<Body, Status> {
-    let (request, call) = requests.only::<Filtered<ExploreRequest>>().await?;
-    let list = service.list(&call, &request.fields.word_list).await?;
-    let explored = ask(service, &call, &list, request, |request, list, mut solver| {
+pub async fn explore(
+    service: &Service,
+    request: Counted<RawRequest<ExploreRequest>>,
+    call: &Call,
+) -> Result<Body, Error> {
+    let explored = ask_filtered(service, call, request, |request, list, mut solver| {
         Box::pin(async move {
             let (ExploreRequest { word, max_ladder_length, .. }, mut buffer) =
                 (&request.fields, String::new());
             solver.meter.spend(Word::cost(&list.index, word)).await;
             let word = find(list, "word", word, &mut buffer)?;
             let max_length = if *max_ladder_length == 0 { u32::MAX } else { *max_ladder_length };
-            Ok((word.text(&list.index).to_owned(), solver.explore(word, max_length).await))
+            let found = solver.explore(word, max_length).await;
+            Ok((list.clone(), word.text(&list.index).to_owned(), found))
         })
     });
-    let (word, found) = explored.await?;
-    call.hold(Buffer::Answers, size_of_val(&*found))?;
+    let (list, word, found) = explored.await?;
+    let found = call.count(size_of_val(&*found), found)?;
 
-    Ok(respond(call, |outbox| async move {
+    Ok(respond(|outbox| async move {
         let response = |ladder_length, words| ExploreResponse {
             ladder_length,
             words,

@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow;
 
-use super::{ask, find};
 use crate::{
     catalog::List,
     engine::{FillBounds, Ladder, Solver, Template, Word},
@@ -12,8 +11,12 @@ use crate::{
     service::{
         Service,
         call::Call,
-        rpc::solve::max_ladders,
-        wire::{Filtered, bytes_len, ladder_len},
+        in_flight::Counted,
+        rpc::{
+            ask::{ask_filtered, find},
+            solve::max_ladders,
+        },
+        wire::{RawRequest, bytes_len, ladder_len},
     },
 };
 
@@ -22,20 +25,19 @@ const BOUNDS: FillBounds = FillBounds { work: LIMITS.fill_work, distances: 1 << 
 
 pub async fn fill(
     service: &Service,
-    mut request: Filtered<FillLadderRequest>,
+    mut request: Counted<RawRequest<FillLadderRequest>>,
     call: &Call,
 ) -> Result<FillLadderResponse, Error> {
     at_most(LIMITS.fill_entries, "words", request.words.len())?;
-    request.fields.max_ladders = max_ladders("max_ladders", request.fields.max_ladders)?;
-    let list = service.list(call, &request.fields.word_list).await?;
-    ask(service, call, &list, request, |request, list, solver| {
+    request.0.fields.max_ladders = max_ladders("max_ladders", request.fields.max_ladders)?;
+    ask_filtered(service, call, request, |request, list, solver| {
         Box::pin(answer(request, list, solver))
     })
     .await
 }
 
 async fn answer(
-    Filtered { fields: request, words, .. }: &Filtered<FillLadderRequest>,
+    RawRequest { fields: request, words, .. }: &RawRequest<FillLadderRequest>,
     list: &List,
     mut solver: Solver<'_>,
 ) -> Result<FillLadderResponse, Error> {

@@ -2,19 +2,24 @@
 
 use prost::Message;
 
-use super::{ask, find_end, letters, sendable, spell};
 use crate::{
     catalog::List,
     engine::{PuzzleSpec, Solver, Word, WordId},
     error::Error,
     limits::{LIMITS, at_most},
     proto::{self, GeneratePuzzlesRequest, GeneratePuzzlesResponse},
-    service::{Service, call::Call, wire::Filtered},
+    service::{
+        Service,
+        call::Call,
+        in_flight::Counted,
+        rpc::ask::{ask_filtered, find_end, letters, sendable, spell},
+        wire::RawRequest,
+    },
 };
 
 pub async fn generate(
     service: &Service,
-    request: Filtered<GeneratePuzzlesRequest>,
+    request: Counted<RawRequest<GeneratePuzzlesRequest>>,
     call: &Call,
 ) -> Result<GeneratePuzzlesResponse, Error> {
     let GeneratePuzzlesRequest { ladder_length, count, .. } = request.fields;
@@ -23,15 +28,14 @@ pub async fn generate(
         return Err(Error::BadOption { field: "ladder_length", problem });
     }
     at_most(LIMITS.results, "count", count as usize)?;
-    let list = service.list(call, &request.fields.word_list).await?;
-    ask(service, call, &list, request, |request, list, solver| {
+    ask_filtered(service, call, request, |request, list, solver| {
         Box::pin(answer(request, list, solver))
     })
     .await
 }
 
 async fn answer(
-    Filtered { fields: request, words, .. }: &Filtered<GeneratePuzzlesRequest>,
+    RawRequest { fields: request, words, .. }: &RawRequest<GeneratePuzzlesRequest>,
     list: &List,
     mut solver: Solver<'_>,
 ) -> Result<GeneratePuzzlesResponse, Error> {

@@ -8,21 +8,19 @@ mod response;
 use std::{pin::pin, sync::Arc};
 
 use bytes::Bytes;
-use bytesize::ByteSize;
 pub use options::max_ladders;
 use pipeline::Pipeline;
 use response::ResponseBuilder;
-use tonic::{Status, body::Body};
+use tonic::Status;
 
 use crate::{
     catalog::List,
-    engine::word::RawWords,
     error::Error,
     limits::{LIMITS, at_most},
-    proto::InlineWordList,
     service::{
         Service,
-        call::{Buffer, Call, Outbox, Requests, respond},
+        call::{Call, Outbox, Requests},
+        in_flight::{Counted, Reservation, overloaded},
         wire::{
             AnswerFormat, Answers, Batch, Decode, JoinedRequests, PackedBatch, UnaryBatch,
             bytes_len, rules,
@@ -30,16 +28,14 @@ use crate::{
     },
 };
 
-pub async fn solve(service: &Service, request: UnaryBatch, call: &Call) -> Result<Answers, Error> {
-    let UnaryBatch { batch, inline_list } = request;
-    let mut pipeline = Pipeline::new(service, call, AnswerFormat::Messages);
-    if let Some((list, words)) = inline_list {
-        if !batch.word_list.is_empty() {
-            let problem = "set either this or word_list, and not both".to_owned();
-            return Err(Error::BadOption { field: "inline_list", problem });
-        }
-        pipeline.list = Some(Box::pin(index_inline(service, list, words)).await?);
-    }
+pub async fn solve(
+    service: &Service,
+    request: Counted<UnaryBatch>,
+    call: &Call,
+) -> Result<Answers, Error> {
+    let (batch, inline_list) = index_inline_list(service, request).await?;
+    let mut pipeline = Pipeline::new(service, call, AnswerFormat::Messages, inline_list);
+    let mut reservation = Reservation::default();
     let mut response = ResponseBuilder::new(AnswerFormat::Messages);
     pipeline.push(batch).await?;
     loop {
@@ -48,77 +44,72 @@ pub async fn solve(service: &Service, request: UnaryBatch, call: &Call) -> Resul
         let size = response.bytes + bytes_len(ready.version.len());
         let what = "bytes of answers to one Solve (SolveStream has no such limit)";
         at_most(LIMITS.message_bytes, what, size)?;
-        call.hold(Buffer::Response, size)?;
+        reservation.resize(call.budget(), size)?;
         if ready.ends_request {
-            return Ok(response.take(ready.version));
+            return Ok(Answers { _reservation: reservation, ..response.take(ready.version) });
         }
     }
 }
 
-/// An inline list counts as in flight, so a caller who may only read cannot evict any distances.
-async fn index_inline(
+/// Returns a request's batch, which is then the pipeline's to count, and its list if it brings one.
+/// That list counts as in flight, so a caller who may only read cannot evict any distances.
+async fn index_inline_list(
     service: &Service,
-    list: InlineWordList,
-    words: RawWords,
-) -> Result<Arc<List>, Error> {
+    Counted(UnaryBatch { batch, inline_list }, _reservation): Counted<UnaryBatch>,
+) -> Result<(Batch, Option<Arc<List>>), Error> {
+    let Some((list, words)) = inline_list else { return Ok((batch, None)) };
+    if !batch.word_list.is_empty() {
+        let problem = "set either this or word_list, and not both".to_owned();
+        return Err(Error::BadOption { field: "inline_list", problem });
+    }
     let rules =
         rules::from_wire(list.rules.unwrap_or_default(), list.alphabet.unwrap_or_default())?;
     let indexed = service.catalog.index_for_one_call(words, rules, service.calls.in_flight.clone());
-    indexed.await.map_err(|error| match error {
-        Error::OutOfMemory(full) => {
-            Error::Overloaded(format!("{} in flight", ByteSize(full.limit as u64)))
-        }
-        other => other,
-    })
+    match Box::pin(indexed).await {
+        Err(Error::OutOfMemory(full)) => Err(overloaded(full)),
+        list => Ok((batch, Some(list?))),
+    }
 }
 
-pub async fn solve_packed(service: Arc<Service>, requests: Requests) -> Result<Body, Status> {
-    let (PackedBatch(batch), call) = requests.only().await?;
-    Ok(respond(call, |outbox| async move {
-        let mut pipeline = Pipeline::new(&service, outbox.call(), AnswerFormat::Packed);
-        let mut response = ResponseBuilder::new(AnswerFormat::Packed);
-        pipeline.push(batch).await?;
-        while let Some(ready) = pipeline.next().await? {
-            response.add(ready, &outbox).await?;
-            outbox.call().set_waiting(false);
-        }
-        Ok(())
-    }))
-}
-
-pub fn solve_stream(service: Arc<Service>, requests: Requests) -> Body {
-    respond(requests.call.clone(), |outbox| async move {
-        answer_each(&service, requests, &outbox).await
-    })
-}
-
-async fn answer_each(
-    service: &Service,
-    mut requests: Requests,
-    outbox: &Outbox<Answers>,
+pub async fn solve_packed(
+    service: Arc<Service>,
+    request: Counted<PackedBatch>,
+    call: Arc<Call>,
+    outbox: Outbox<Answers>,
 ) -> Result<(), Status> {
-    let call = outbox.call();
-    let mut pipeline = Pipeline::new(service, call, AnswerFormat::Messages);
+    let mut pipeline = Pipeline::new(&service, &call, AnswerFormat::Packed, None);
+    let mut response = ResponseBuilder::new(AnswerFormat::Packed);
+    pipeline.push(request.into_inner().0).await?;
+    while let Some(ready) = pipeline.next().await? {
+        response.add(ready, &outbox).await?;
+    }
+    Ok(())
+}
+
+pub async fn solve_stream(
+    service: Arc<Service>,
+    mut requests: Requests,
+    call: Arc<Call>,
+    outbox: Outbox<Answers>,
+) -> Result<(), Status> {
+    let mut pipeline = Pipeline::new(&service, &call, AnswerFormat::Messages, None);
     let mut response = ResponseBuilder::new(AnswerFormat::Messages);
-    let mut draining = pin!(call.draining());
+    let mut draining = pin!(call.drain_started());
     // How the stream ends, once that is known. What was accepted before is answered first.
     let mut ending = None;
     loop {
-        if pipeline.is_empty()
-            && let Some(ending) = ending
-        {
+        let is_idle = pipeline.is_empty();
+        if is_idle && let Some(ending) = ending {
             return ending;
         }
-        call.set_waiting(pipeline.is_empty());
         tokio::select! {
             biased;
-            ready = pipeline.next(), if !pipeline.is_empty() => {
+            ready = pipeline.next(), if !is_idle => {
                 if let Some(ready) = ready? {
-                    response.add(ready, outbox).await?;
+                    response.add(ready, &outbox).await?;
                 }
             }
-            request = requests.next(), if ending.is_none() && pipeline.has_room() && !call.is_draining() => {
-                call.set_waiting(false);
+            request = requests.next(is_idle), if ending.is_none() && pipeline.has_room() && !call.is_draining() => {
                 ending = match request {
                     Ok(Some(request)) => {
                         let accepted = accept(request, &mut requests, &mut pipeline, &mut response);

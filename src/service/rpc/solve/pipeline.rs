@@ -9,7 +9,8 @@ use crate::{
     limits::LIMITS,
     service::{
         Service,
-        call::{Buffer, Call, QueryWorkers, Task},
+        call::{Call, QueryWorkers, Task},
+        in_flight::Reservation,
         wire::{AnswerFormat, Batch, Decode},
     },
 };
@@ -50,28 +51,39 @@ pub struct Pipeline<'a> {
     call: &'a Call,
     format: AnswerFormat,
     /// The list that answers the requests that name none: the one last named, or an inline one.
-    pub list: Option<Arc<List>>,
+    list: Option<Arc<List>>,
     pieces: VecDeque<Piece>,
     /// Only this many pieces at the front of the queue may be running.
     window: usize,
     piece_size: usize,
     request_bytes: usize,
+    /// Covers the requests that are not yet answered.
+    requests: Reservation,
+    /// Covers the answers that wait for their turn.
+    answers: Reservation,
     /// How many queries it has been given.
     pub accepted: u64,
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(service: &'a Service, call: &'a Call, format: AnswerFormat) -> Self {
+    pub fn new(
+        service: &'a Service,
+        call: &'a Call,
+        format: AnswerFormat,
+        list: Option<Arc<List>>,
+    ) -> Self {
         let window = 2 * service.workers.scheduler.threads() + 2;
         Self {
             service,
             call,
             format,
-            list: None,
+            list,
             pieces: VecDeque::new(),
             window,
             piece_size: FIRST_PIECE,
             request_bytes: 0,
+            requests: Reservation::default(),
+            answers: Reservation::default(),
             accepted: 0,
         }
     }
@@ -87,14 +99,14 @@ impl<'a> Pipeline<'a> {
     /// Adds a request. A short one may be answered at once.
     pub async fn push(&mut self, batch: Batch) -> Result<(), Error> {
         // The request counts from its arrival, since finding its list can take a while.
-        self.call.hold(Buffer::Decoded, self.request_bytes + batch.memory())?;
+        self.requests.resize(self.call.budget(), self.request_bytes + batch.memory())?;
         let list = match &self.list {
             Some(list) if batch.word_list.is_empty() => list.clone(),
             _ => self.list.insert(self.service.list(self.call, &batch.word_list).await?).clone(),
         };
         let request = Request::new(self.service, self.call, list, batch, self.format).await?;
         self.request_bytes += request.memory;
-        self.call.hold(Buffer::Decoded, self.request_bytes)?;
+        self.requests.resize(self.call.budget(), self.request_bytes)?;
 
         let range = 0..request.queries.len();
         self.accepted += range.len() as u64;
@@ -131,11 +143,11 @@ impl<'a> Pipeline<'a> {
             self.pieces.clear();
         } else if ends_request {
             self.request_bytes -= request.memory;
-            self.call.hold(Buffer::Decoded, self.request_bytes)?;
+            self.requests.resize(self.call.budget(), self.request_bytes)?;
         } else if !rest.is_empty() {
             self.pieces.push_front(Piece { request, range: rest, state: State::Waiting });
         }
-        self.call.hold(Buffer::Answers, bytes.capacity() * self.pieces.len())?;
+        self.answers.resize(self.call.budget(), bytes.capacity() * self.pieces.len())?;
         // The workers go on while the caller sends this.
         self.start_pieces();
         Ok(Some(ReadyAnswers { bytes, answered, version, ends_request, failure }))

@@ -131,7 +131,7 @@ async fn resolve_matrix(
     input: (Arc<List>, Box<[RawWords; 2]>, Arc<Filter>),
     question: Question,
 ) -> Result<(Queries, Option<Lease>), Error> {
-    let budget = &service.calls.in_flight;
+    let budget = call.budget();
     let max_bytes = budget.available().saturating_sub(budget.limit() / 2);
     let job = service.workers.run(call, input, move |(list, sides, filter), mut meter| {
         Box::pin(async move {

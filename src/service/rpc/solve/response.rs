@@ -16,6 +16,7 @@ use crate::{
 const PACKED_BYTES: usize = 64 << 10;
 
 /// The answers that a call's next response will hold.
+#[derive(Default)]
 pub struct ResponseBuilder {
     format: AnswerFormat,
     parts: Vec<Vec<u8>>,
@@ -28,14 +29,7 @@ pub struct ResponseBuilder {
 
 impl ResponseBuilder {
     pub fn new(format: AnswerFormat) -> Self {
-        Self {
-            format,
-            parts: Vec::new(),
-            bytes: 0,
-            first_query_index: 0,
-            answered: 0,
-            splits: VecDeque::new(),
-        }
+        Self { format, ..Self::default() }
     }
 
     /// Each request gets responses of its own, even where several were answered as one.
@@ -87,6 +81,7 @@ impl ResponseBuilder {
             parts: mem::take(&mut self.parts),
             version,
             first_query_index,
+            _reservation: Default::default(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::{
     fmt,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicU64, Ordering::SeqCst},
     },
 };
@@ -63,36 +63,37 @@ impl Tokens {
 /// One call's access, which lasts for as long as its token allows its method.
 pub struct Access {
     pub method: Method,
-    /// The token that the last check found.
-    pub token: Option<TokenId>,
+    /// The first token that a check found.
+    pub token: OnceLock<TokenId>,
     hash: Option<[u8; 32]>,
     tokens: Arc<Tokens>,
-    /// The generation of the tokens that last allowed the call.
-    allowed_by: Option<u64>,
+    /// The generation of the tokens that last allowed the call, or `u64::MAX` if none has.
+    allowed_by: AtomicU64,
 }
 
 impl Access {
     pub fn new(tokens: Arc<Tokens>, method: Method, headers: &HeaderMap) -> Self {
         let hash = bearer_token(headers).map(|token| Sha256::digest(token).into());
-        Self { method, token: None, hash, tokens, allowed_by: None }
+        Self { method, token: OnceLock::new(), hash, tokens, allowed_by: u64::MAX.into() }
     }
 
     /// Whether the call is allowed now. A token that has both roles is an admin token.
-    pub fn check(&mut self) -> Result<(), Error> {
-        let generation = Some(self.tokens.generation.load(SeqCst));
-        if self.allowed_by == generation {
+    pub fn check(&self) -> Result<(), Error> {
+        let generation = self.tokens.generation.load(SeqCst);
+        if self.allowed_by.load(SeqCst) == generation {
             return Ok(());
         }
         let hashes = self.tokens.hashes.read();
-        self.token = self.hash.and_then(|hash| {
+        let token = self.hash.and_then(|hash| {
             hashes.iter().filter(|(_, known)| known.ct_eq(&hash).into()).map(|(id, _)| *id).min()
         });
-        match self.token {
+        token.inspect(|&token| _ = self.token.set(token));
+        match token {
             Some(TokenId { role: Role::Read, .. }) if self.method.needs_admin() => {
                 return Err(Error::ReadOnlyToken);
             }
             None if !self.method.is_probe() && !hashes.is_empty() => return Err(Error::BadToken),
-            _ => self.allowed_by = generation,
+            _ => self.allowed_by.store(generation, SeqCst),
         }
         Ok(())
     }
