@@ -51,13 +51,6 @@ impl Connection {
         let socket = self.activity.while_open(handshake).await??.inspect_err(log).ok()?;
         Some(Self { socket: Box::new(socket), ..self })
     }
-
-    fn note_write(&self, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
-        if let Poll::Ready(Ok(_)) = written {
-            self.activity.note_write();
-        }
-        written
-    }
 }
 
 impl AsyncRead for Connection {
@@ -73,13 +66,8 @@ impl AsyncRead for Connection {
 }
 
 impl AsyncWrite for Connection {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context,
-        buf: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.socket).poll_write(cx, buf);
-        self.note_write(written)
+    fn poll_write(self: Pin<&mut Self>, cx: &mut Context, buf: &[u8]) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(buf)])
     }
 
     fn poll_write_vectored(
@@ -87,8 +75,9 @@ impl AsyncWrite for Connection {
         cx: &mut Context,
         bufs: &[IoSlice],
     ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.socket).poll_write_vectored(cx, bufs);
-        self.note_write(written)
+        let written = ready!(Pin::new(&mut self.socket).poll_write_vectored(cx, bufs))?;
+        self.activity.note_write();
+        Poll::Ready(Ok(written))
     }
 
     fn is_write_vectored(&self) -> bool {

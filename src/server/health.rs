@@ -30,21 +30,7 @@ impl Health {
         self.0.set_service_status(READINESS, ServingStatus::Serving).await;
     }
 
-    /// Reports readiness when `ready` completes. When `shutdown` completes, reports that nothing is serving.
-    pub async fn report_until(
-        &self,
-        ready: impl Future<Output = ()>,
-        shutdown: impl Future<Output = ()>,
-    ) {
-        let readiness = async {
-            ready.await;
-            self.report_ready().await;
-            std::future::pending().await
-        };
-        tokio::select! {
-            () = readiness => {}
-            () = shutdown => {}
-        }
+    pub async fn report_stopping(&self) {
         for name in ["", SERVICE_NAME, READINESS] {
             self.0.set_service_status(name, ServingStatus::NotServing).await;
         }

@@ -1,6 +1,6 @@
 //! A server's time on its port: it answers probes, then calls, and then drains.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use tokio::{
     net::TcpListener,
@@ -47,7 +47,7 @@ impl Running {
         metrics: Option<TcpListener>,
     ) -> Result<Self, Error> {
         let (health, mut tasks) = (Health::new().await, JoinSet::new());
-        let (tokens, routes) = (credentials.tokens.clone(), routes(&service, &health)?);
+        let (tokens, routes) = (credentials.tokens.clone(), routes(&health)?);
         let web = Web { gate: Gate { service: service.clone(), tokens, routes }, origins };
         if let Some(listener) = metrics {
             tracing::info!(address = %listener.local_addr().map_err(failed("listen"))?, "serving metrics");
@@ -85,7 +85,15 @@ impl Running {
                 catalog.warmed().await;
             }
         };
-        self.health.report_until(ready, shutdown).await;
+        let mut shutdown = pin!(shutdown);
+        tokio::select! {
+            () = ready => {
+                self.health.report_ready().await;
+                shutdown.await;
+            }
+            () = &mut shutdown => {}
+        }
+        self.health.report_stopping().await;
         tracing::info!(open_calls = calls.open(), "shutting down");
         // Calls are ended early enough to send their statuses, and the wait for those ends early
         // enough for the process to exit.
@@ -108,14 +116,14 @@ async fn return_freed_memory() {
     }
 }
 
-fn routes(service: &Arc<Service>, health: &Health) -> Result<Routes, Error> {
+fn routes(health: &Health) -> Result<Routes, Error> {
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(CONTRACT)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
-    let routes = rpc::routes(service)
+    let routes = rpc::routes()
         .add_service(HealthServer::new(health.clone()))
         .add_service(reflection().build_v1().map_err(failed("set up reflection"))?)
         .add_service(reflection().build_v1alpha().map_err(failed("set up reflection"))?);

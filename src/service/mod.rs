@@ -17,6 +17,7 @@ pub mod wire;
 use std::sync::Arc;
 
 use call::{Call, Calls, QueryWorkers};
+use in_flight::Counted;
 use metrics::Metrics;
 
 use crate::{
@@ -37,10 +38,17 @@ pub struct Service {
     pub access_log: bool,
 }
 
-impl Service {
-    /// Finds the list that a call asks for, as `name` or `name@version`.
-    async fn list(&self, call: &Call, reference: &str) -> Result<Arc<List>, Error> {
-        call.log_list(reference);
-        self.catalog.get(reference).await
+/// What a handler is given: the service, and the call that it answers.
+#[derive(Clone)]
+pub struct Context {
+    service: Arc<Service>,
+    call: Arc<Call>,
+}
+
+impl Context {
+    /// Finds the list that the call asks for, as `name` or `name@version`.
+    async fn list(&self, reference: &str) -> Result<Arc<List>, Error> {
+        self.call.log_list(reference);
+        self.service.catalog.get(reference).await
     }
 }

@@ -12,15 +12,9 @@ use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, SetOnce},
     time::{Instant, sleep_until, timeout},
 };
-use tokio_util::{
-    sync::CancellationToken,
-    task::{TaskTracker, task_tracker::TaskTrackerToken},
-};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{
-    Access,
-    peer::{KeepOpen, Peer},
-};
+use super::{Access, Peer, Place};
 use crate::{
     audit::{Caller, Usage},
     error::Error,
@@ -88,13 +82,13 @@ impl Calls {
             let _permit = take(&peer.probes).or_else(|| take(&self.probes)).ok_or_else(full)?;
             (None, Kind::Probe { _permit })
         } else {
-            let _open = self.open.token();
+            let token = self.open.token();
             if self.open.is_closed() {
                 return Err(Error::ShuttingDown);
             } else if self.open() > self.max_open {
                 return Err(Error::Overloaded(format!("{} open calls", self.max_open)));
             }
-            (Some(Place { _open, _connection: peer.keep_open() }), Kind::Rpc(peer.clone()))
+            (Some(peer.place(token)), Kind::Rpc(peer.clone()))
         };
         let call = Call {
             calls: self.clone(),
@@ -125,12 +119,6 @@ enum Kind {
     Probe {
         _permit: OwnedSemaphorePermit,
     },
-}
-
-/// Counts a call as open, and keeps its connection from giving way, until it is dropped.
-pub struct Place {
-    _open: TaskTrackerToken,
-    _connection: KeepOpen,
 }
 
 /// Lets a call's idle timeout run until it is dropped.

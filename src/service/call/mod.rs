@@ -8,8 +8,8 @@ mod requests;
 mod workers;
 
 pub use access::{Access, Role, Tokens};
-pub use admission::{Call, Calls, Place, Waiting};
+pub use admission::{Call, Calls, Waiting};
 pub use outbox::{Outbox, respond};
-pub use peer::Peer;
+pub use peer::{Peer, Place};
 pub use requests::Requests;
 pub use workers::{QueryWorkers, Task};

@@ -7,6 +7,7 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::Instant};
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::limits::LIMITS;
 
@@ -29,8 +30,11 @@ struct State {
     delivered_by: Instant,
 }
 
-/// Keeps a connection from giving way until it is dropped.
-pub(super) struct KeepOpen(Arc<Peer>);
+/// Counts a call as open, and keeps its connection from giving way, until it is dropped.
+pub struct Place {
+    peer: Arc<Peer>,
+    _open: TaskTrackerToken,
+}
 
 impl Peer {
     pub fn new(address: SocketAddr) -> Arc<Self> {
@@ -61,15 +65,15 @@ impl Peer {
         state.delivered_by = (state.delivered_by.max(now) + transfer).min(now + MAX_DELIVERY_TIME);
     }
 
-    pub(super) fn keep_open(self: &Arc<Self>) -> KeepOpen {
+    pub(super) fn place(self: &Arc<Self>, _open: TaskTrackerToken) -> Place {
         self.state.lock().open_calls += 1;
-        KeepOpen(self.clone())
+        Place { peer: self.clone(), _open }
     }
 }
 
-impl Drop for KeepOpen {
+impl Drop for Place {
     fn drop(&mut self) {
-        let (now, state) = (Instant::now(), &mut *self.0.state.lock());
+        let (now, state) = (Instant::now(), &mut *self.peer.state.lock());
         state.open_calls -= 1;
         state.delivered_by = state.delivered_by.max(now);
     }

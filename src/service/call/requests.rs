@@ -194,7 +194,7 @@ impl Requests {
             (flag, _) => return Err(malformed(format!("its compression flag is {flag}"))),
         };
         let mut plain = vec![0; PREFIX_BYTES];
-        compression.decompress(&message[PREFIX_BYTES..], self.max_bytes, &mut plain)?;
+        compression.decompress(&message[PREFIX_BYTES..], self.max_bytes, &mut plain, malformed)?;
         let length = plain.len() - PREFIX_BYTES;
         plain[1..PREFIX_BYTES].copy_from_slice(&(length as u32).to_be_bytes());
         plain.shrink_to_fit();

@@ -11,9 +11,7 @@ use crate::{
     error::{Error, excerpt},
     limits::{LIMITS, at_most},
     service::{
-        Service,
-        call::Call,
-        in_flight::Counted,
+        Context, Counted,
         wire::{HasWords, RawRequest},
     },
 };
@@ -23,37 +21,39 @@ type Answerer<Q, T> = for<'a> fn(&'a Q, &'a Arc<List>, Solver<'a>) -> BoxFuture<
 
 /// Runs `answer` on the workers, unless it is so quick that it ends on this thread.
 pub async fn ask<Q: Send + Sync + 'static, T: Send + 'static>(
-    service: &Service,
-    call: &Call,
+    cx: &Context,
     list: &Arc<List>,
     question: Q,
     answer: Answerer<Q, T>,
 ) -> Result<T, Error> {
-    let job =
-        service.workers.run(call, (list.clone(), question), move |(list, question), meter| {
+    let job = cx.service.workers.run(
+        &cx.call,
+        (list.clone(), question),
+        move |(list, question), meter| {
             Box::pin(async move {
                 let (filter, mut checkout) = (Filter::default(), Checkout::new(list));
                 answer(question, list, checkout.solver(&filter, meter)).await
             })
-        });
+        },
+    );
     job.await
 }
 
 /// As [`ask`], on the list that a request names, and with the words that pass its filter.
 pub async fn ask_filtered<M: HasWords + 'static, T: Send + 'static>(
-    service: &Service,
-    call: &Call,
+    cx: &Context,
     request: Counted<RawRequest<M>>,
     answer: Answerer<RawRequest<M>, Result<T, Error>>,
 ) -> Result<T, Error> {
-    let list = service.list(call, request.fields.word_list()).await?;
-    let job = service.workers.run(call, (list, request), move |(list, request), mut meter| {
-        Box::pin(async move {
-            let filter = request.filter.resolve(&list.index, &mut meter).await;
-            let mut checkout = Checkout::new(list);
-            answer(request, list, checkout.solver(&filter, meter)).await
-        })
-    });
+    let list = cx.list(request.fields.word_list()).await?;
+    let job =
+        cx.service.workers.run(&cx.call, (list, request), move |(list, request), mut meter| {
+            Box::pin(async move {
+                let filter = request.filter.resolve(&list.index, &mut meter).await;
+                let mut checkout = Checkout::new(list);
+                answer(request, list, checkout.solver(&filter, meter)).await
+            })
+        });
     job.await?
 }
 

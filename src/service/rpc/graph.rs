@@ -11,9 +11,8 @@ use crate::{
     error::Error,
     proto::{ExportGraphRequest, ExportGraphResponse},
     service::{
-        Service,
-        call::{Call, Outbox, respond},
-        in_flight::Counted,
+        Context, Counted,
+        call::{Outbox, respond},
         wire::WORDS_PER_RESPONSE,
     },
 };
@@ -21,28 +20,22 @@ use crate::{
 /// An edge takes at most 8 bytes, so a response is at most 256 KiB.
 const EDGES_PER_RESPONSE: usize = 1 << 15;
 
-pub async fn export(
-    service: Arc<Service>,
-    request: Counted<ExportGraphRequest>,
-    call: Arc<Call>,
-) -> Result<Body, Error> {
-    let (list, letters) =
-        (service.list(&call, &request.word_list).await?, letters(request.letters));
-    Ok(respond(|outbox| async move { send(&service, &call, &list, letters, outbox).await }))
+pub async fn export(cx: Context, request: Counted<ExportGraphRequest>) -> Result<Body, Error> {
+    let (list, letters) = (cx.list(&request.word_list).await?, letters(request.letters));
+    Ok(respond(|outbox| async move { send(&cx, &list, letters, outbox).await }))
 }
 
 /// Each response is worked out only once the one before it has been taken.
 async fn send(
-    service: &Service,
-    call: &Call,
+    cx: &Context,
     list: &Arc<List>,
     letters: Option<usize>,
     outbox: Outbox<ExportGraphResponse>,
 ) -> Result<(), Status> {
     let index = &list.index;
     let empty = ExportGraphResponse { version: list.version.to_string(), ..Default::default() };
-    let _numbering_bytes = call.count(Numbering::bytes(index, letters), ())?;
-    let numbering = ask(service, call, list, letters, |letters, _, mut solver| {
+    let _numbering_bytes = cx.call.count(Numbering::bytes(index, letters), ())?;
+    let numbering = ask(cx, list, letters, |letters, _, mut solver| {
         Box::pin(async move { solver.number_words(*letters).await })
     });
     let numbering = Arc::new(numbering.await?);
@@ -62,7 +55,7 @@ async fn send(
     let mut after = None;
     loop {
         let question = (numbering.clone(), after);
-        let edges = ask(service, call, list, question, |(numbering, after), _, mut solver| {
+        let edges = ask(cx, list, question, |(numbering, after), _, mut solver| {
             Box::pin(async move { solver.edges(numbering, *after, EDGES_PER_RESPONSE).await })
         });
         let edges = edges.await?;

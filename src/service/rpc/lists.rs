@@ -15,9 +15,8 @@ use crate::{
     proto,
     scheduler::work::CancelFlag,
     service::{
-        Service,
-        call::{Call, Requests, respond},
-        in_flight::Counted,
+        Context, Counted, Service,
+        call::{Requests, respond},
         wire::{Decode, UploadPart, WORDS_PER_RESPONSE, rules},
     },
 };
@@ -25,16 +24,16 @@ use crate::{
 /// A part this small is read on the current thread, which is quicker than moving it to another.
 const SMALL_PART_BYTES: usize = 1024;
 
-pub async fn register(service: &Service, mut parts: Requests, call: &Call) -> Result<Body, Status> {
-    let mut part = next_part(&mut parts, call).await?;
+pub async fn register(cx: &Context, mut parts: Requests) -> Result<Body, Status> {
+    let mut part = next_part(&mut parts, cx).await?;
     let name = ListName::parse(&part.fields.name).map_err(Error::from)?;
-    call.log_list(&part.fields.name);
+    cx.call.log_list(&part.fields.name);
     let (replace, cancel) = (part.fields.replace, CancelFlag::default());
     let _cancel_on_drop = cancel.on_drop();
-    service.catalog.check_writable(&name)?;
+    cx.service.catalog.check_writable(&name)?;
     let alphabet = part.0.fields.alphabet.take().unwrap_or_default();
     let rules = rules::from_wire(part.fields.rules.unwrap_or_default(), alphabet)?;
-    let mut collector = Collector::new(rules, &service.catalog.budget).map_err(Error::from)?;
+    let mut collector = Collector::new(rules, &cx.service.catalog.budget).map_err(Error::from)?;
     loop {
         let commit = part.fields.commit;
         collector = if part.memory() <= SMALL_PART_BYTES {
@@ -48,7 +47,7 @@ pub async fn register(service: &Service, mut parts: Requests, call: &Call) -> Re
         if commit {
             break;
         }
-        part = next_part(&mut parts, call).await?;
+        part = next_part(&mut parts, cx).await?;
         let first_only = [
             ("name", !part.fields.name.is_empty()),
             ("rules", part.fields.rules.is_some()),
@@ -60,8 +59,8 @@ pub async fn register(service: &Service, mut parts: Requests, call: &Call) -> Re
             return Err(Error::BadUpload(problem).into());
         }
     }
-    let (words, dropped) = service.catalog.on_indexers(|_, _| Ok(collector.finish()?)).await?;
-    let response = registered(&*service.catalog.register(name, words, replace).await?, dropped);
+    let (words, dropped) = cx.service.catalog.on_indexers(|_, _| Ok(collector.finish()?)).await?;
+    let response = registered(&*cx.service.catalog.register(name, words, replace).await?, dropped);
     Ok(respond(|outbox| async move {
         outbox.send(response).await;
         Ok(())
@@ -69,9 +68,8 @@ pub async fn register(service: &Service, mut parts: Requests, call: &Call) -> Re
 }
 
 pub async fn edit(
-    service: &Service,
+    cx: &Context,
     Counted(request, _reservation): Counted<proto::EditWordListRequest>,
-    call: &Call,
 ) -> Result<proto::EditWordListResponse, Error> {
     let proto::EditWordListRequest {
         word_list,
@@ -82,7 +80,7 @@ pub async fn edit(
         replace,
         max_rarity,
     } = request;
-    call.log_list(&word_list);
+    cx.call.log_list(&word_list);
     if !rarities.is_empty() && rarities.len() != add.len() {
         let (given, words) = (rarities.len(), add.len());
         let problem = format!("{given} for {words} words in add; send one for each, or none");
@@ -96,9 +94,9 @@ pub async fn edit(
     // A copy that replaces its own source must not undo an edit that races with it.
     let is_in_place = save_as.is_empty() || replace && save_as == split_version(&word_list).0;
     let Edited { list, added, removed } = if is_in_place {
-        service.catalog.edit(&word_list, edit, call.deadline).await?
+        cx.service.catalog.edit(&word_list, edit, cx.call.deadline).await?
     } else {
-        service.catalog.edit_copy(&word_list, edit, ListName::parse(&save_as)?, replace).await?
+        cx.service.catalog.edit_copy(&word_list, edit, ListName::parse(&save_as)?, replace).await?
     };
     Ok(proto::EditWordListResponse {
         word_list: Some(describe(&list)),
@@ -108,22 +106,18 @@ pub async fn edit(
 }
 
 pub async fn get(
-    service: &Service,
+    cx: &Context,
     request: Counted<proto::GetWordListRequest>,
-    call: &Call,
 ) -> Result<proto::GetWordListResponse, Error> {
-    Ok(proto::GetWordListResponse {
-        word_list: Some(describe(&*service.list(call, &request.name).await?)),
-    })
+    Ok(proto::GetWordListResponse { word_list: Some(describe(&*cx.list(&request.name).await?)) })
 }
 
 pub async fn delete(
-    service: &Service,
+    cx: &Context,
     Counted(request, _reservation): Counted<proto::DeleteWordListRequest>,
-    call: &Call,
 ) -> Result<proto::DeleteWordListResponse, Error> {
-    call.log_list(&request.name);
-    service.catalog.delete(request.name).await.map(|()| proto::DeleteWordListResponse {})
+    cx.call.log_list(&request.name);
+    cx.service.catalog.delete(request.name).await.map(|()| proto::DeleteWordListResponse {})
 }
 
 /// Adds a read-only list.
@@ -147,9 +141,8 @@ pub async fn load<W: AsRef<str>>(
 }
 
 pub async fn page(
-    service: &Service,
+    cx: &Context,
     request: Counted<proto::ListWordListsRequest>,
-    _: &Call,
 ) -> Result<proto::ListWordListsResponse, Error> {
     // A token is the last name of the page before.
     let after = request.page_token.as_str();
@@ -158,7 +151,7 @@ pub async fn page(
         return Err(Error::BadOption { field: "page_token", problem });
     }
     let size = if request.page_size == 0 { 100 } else { request.page_size.min(1000) };
-    let lists = service.catalog.lists().into_iter();
+    let lists = cx.service.catalog.lists().into_iter();
     let mut lists = lists.filter(|(name, _)| Borrow::<str>::borrow(name) > after);
     let describe = |(name, list): (ListName, Option<Arc<List>>)| {
         list.map_or_else(
@@ -180,10 +173,10 @@ pub async fn page(
     Ok(proto::ListWordListsResponse { word_lists, next_page_token })
 }
 
-async fn next_part(parts: &mut Requests, call: &Call) -> Result<Counted<UploadPart>, Status> {
+async fn next_part(parts: &mut Requests, cx: &Context) -> Result<Counted<UploadPart>, Status> {
     let part = tokio::select! {
         biased;
-        () = call.drain_started() => return Err(Error::ShuttingDown.into()),
+        () = cx.call.drain_started() => return Err(Error::ShuttingDown.into()),
         part = parts.decode_next() => part?,
     };
     let problem = "the upload ended without commit, so nothing was changed";
@@ -235,11 +228,10 @@ fn describe(list: &List) -> proto::WordList {
 }
 
 pub async fn export(
-    service: &Service,
+    cx: &Context,
     request: Counted<proto::ExportWordListRequest>,
-    call: &Call,
 ) -> Result<Body, Error> {
-    let list = service.list(call, &request.name).await?;
+    let list = cx.list(&request.name).await?;
     Ok(respond(|outbox| async move {
         let words = list.index.words();
         let (mut word_list, mut ids) = (Some(describe(&list)), words.ids());

@@ -11,9 +11,8 @@ use crate::{
     error::Error,
     proto::{MeasureWordsRequest, MeasureWordsResponse},
     service::{
-        Service,
-        call::{Call, respond},
-        in_flight::Counted,
+        Context, Counted,
+        call::respond,
         wire::{RawRequest, WORDS_PER_RESPONSE},
     },
 };
@@ -26,33 +25,32 @@ const MAX_PIECE: usize = 1 << 14;
 const PIECES_PER_WORKER: usize = 3;
 
 pub async fn measure(
-    service: Arc<Service>,
+    cx: Context,
     request: Counted<RawRequest<MeasureWordsRequest>>,
-    call: Arc<Call>,
 ) -> Result<Body, Error> {
     let MeasureWordsRequest { ref word_list, all_words, max_ladder_length, .. } = request.fields;
     if all_words && request.words.len() > 0 {
         let problem = "it cannot be used with words".to_owned();
         return Err(Error::BadOption { field: "all_words", problem });
     }
-    let list = service.list(&call, word_list).await?;
+    let list = cx.list(word_list).await?;
     let count = if all_words { list.index.words().len() } else { request.words.len() };
     let request = Arc::new(request);
     let max_length = if max_ladder_length == 0 { u32::MAX } else { max_ladder_length };
-    let threads = service.workers.scheduler.threads();
+    let threads = cx.service.workers.scheduler.threads();
     let piece = count
         .div_ceil(PIECES_PER_WORKER * threads)
         .next_multiple_of(MIN_PIECE)
         .clamp(MIN_PIECE, MAX_PIECE);
     // This many pieces may have their figures in memory at once.
-    let window = call.count((threads + 1) * piece * size_of::<Measures>(), threads + 1)?;
+    let window = cx.call.count((threads + 1) * piece * size_of::<Measures>(), threads + 1)?;
 
     Ok(respond(move |outbox| async move {
         let empty =
             MeasureWordsResponse { version: list.version.to_string(), ..Default::default() };
         let jobs = stream::iter((0..count).step_by(piece)).map(|first| {
             let question = (request.clone(), first..count.min(first + piece), max_length);
-            ask(&service, &call, &list, question, |(request, range, max_length), _, mut solver| {
+            ask(&cx, &list, question, |(request, range, max_length), _, mut solver| {
                 let words = (!request.fields.all_words).then_some(&request.words);
                 Box::pin(async move { solver.measure(words, range.clone(), *max_length).await })
             })
@@ -70,7 +68,7 @@ pub async fn measure(
                     response.longest_lengths.push(measures.longest_length);
                     response.move_sums.push(measures.move_sum);
                 }
-                call.log_usage(|usage| usage.queries += part.len() as u64);
+                cx.call.log_usage(|usage| usage.queries += part.len() as u64);
                 outbox.send(response).await;
             }
         }

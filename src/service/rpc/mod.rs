@@ -14,7 +14,7 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/server/wordladder.v1.rs"));
 }
 
-use std::{convert::Infallible, sync::Arc};
+use std::convert::Infallible;
 
 use bytes::Bytes;
 pub use generated::word_ladder_service_server::SERVICE_NAME;
@@ -22,31 +22,34 @@ use generated::word_ladder_service_server::{WordLadderService, WordLadderService
 use tonic::{Request, Response, Status, body::Body, metadata::GRPC_CONTENT_TYPE, service::Routes};
 
 use super::{
-    Service,
-    call::{Call, Requests, respond},
+    Context,
+    call::{Requests, respond},
     method::Method,
     wire::{Answers, Decode, Encode, RawRequest, UnaryBatch},
 };
 use crate::{error::Error, limits::LIMITS, proto::*};
 
+/// Implements the generated trait. It has no state, since each request carries its [`Context`].
+struct UnaryRpcs;
+
 /// Leads each unary RPC to its handler, both from tonic and from [`call_unary`].
 macro_rules! unary_rpcs {
     ($($name:literal $method:ident($request:ty) -> $response:ty = $handler:path;)*) => {
         #[tonic::async_trait]
-        impl WordLadderService for Arc<Service> {
+        impl WordLadderService for UnaryRpcs {
             $(async fn $method(&self, request: Request<$request>) -> Result<Response<$response>, Status> {
                 let (_, mut extensions, message) = request.into_parts();
-                let call: Arc<Call> = extensions.remove().ok_or(Error::Internal)?;
-                Ok($handler(self, call.count(message.memory(), message)?, &call).await?.into())
+                let cx: Context = extensions.remove().ok_or(Error::Internal)?;
+                Ok($handler(&cx, cx.call.count(message.memory(), message)?).await?.into())
             })*
         }
 
         /// Calls a unary RPC with a bare protobuf message, and returns one.
-        pub async fn call_unary(service: &Service, rpc: &str, message: Bytes, call: &Call) -> Result<Bytes, Error> {
-            match rpc {
+        pub async fn call_unary(cx: &Context, message: Bytes) -> Result<Bytes, Error> {
+            match cx.call.access.method.name() {
                 $($name => {
                     let request = <$request>::decode(message)?;
-                    Ok($handler(service, call.count(request.memory(), request)?, call).await?.into_bytes())
+                    Ok($handler(cx, cx.call.count(request.memory(), request)?).await?.into_bytes())
                 })*
                 _ => Err(Error::Internal),
             }
@@ -67,47 +70,36 @@ unary_rpcs! {
 }
 
 /// Runs a streaming RPC up to the point where it has a body to respond with.
-async fn open_stream(service: Arc<Service>, request: http::Request<Body>) -> Result<Body, Status> {
+async fn open_stream(request: http::Request<Body>) -> Result<http::Response<Body>, Status> {
     let (mut head, body) = request.into_parts();
-    let call: Arc<Call> = head.extensions.remove().ok_or(Error::Internal)?;
-    let requests = Requests::new(&mut head.headers, body, call.clone())?;
-    Ok(match call.access.method.name() {
-        "RegisterWordList" => lists::register(&service, requests, &call).await?,
-        "ExportWordList" => lists::export(&service, requests.only().await?, &call).await?,
-        "SolveStream" => respond(|outbox| solve::solve_stream(service, requests, call, outbox)),
-        "SolvePacked" => {
-            let request = requests.only().await?;
-            respond(|outbox| solve::solve_packed(service, request, call, outbox))
-        }
-        "Explore" => games::explore(&service, requests.only().await?, &call).await?,
-        "MeasureWords" => measure::measure(service, requests.only().await?, call).await?,
-        "ExportGraph" => graph::export(service, requests.only().await?, call).await?,
+    let cx: Context = head.extensions.remove().ok_or(Error::Internal)?;
+    let requests = Requests::new(&mut head.headers, body, cx.call.clone())?;
+    let mut response = http::Response::new(match cx.call.access.method.name() {
+        "RegisterWordList" => lists::register(&cx, requests).await?,
+        "ExportWordList" => lists::export(&cx, requests.only().await?).await?,
+        "SolveStream" => respond(|outbox| solve::solve_stream(cx, requests, outbox)),
+        "SolvePacked" => solve::solve_packed(cx, requests.only().await?),
+        "Explore" => games::explore(&cx, requests.only().await?).await?,
+        "MeasureWords" => measure::measure(cx, requests.only().await?).await?,
+        "ExportGraph" => graph::export(cx, requests.only().await?).await?,
         _ => return Err(Error::Internal.into()),
-    })
+    });
+    response.headers_mut().insert(http::header::CONTENT_TYPE, GRPC_CONTENT_TYPE);
+    Ok(response)
 }
 
-/// tonic's router, with every RPC. Each request must carry its [`Call`], which the gate adds.
-pub fn routes(service: &Arc<Service>) -> Routes {
-    let unary = WordLadderServiceServer::new(service.clone());
+/// tonic's router, with every RPC. Each request must carry its [`Context`], which the gate adds.
+pub fn routes() -> Routes {
+    let unary = WordLadderServiceServer::new(UnaryRpcs);
     let mut router =
         Routes::new(unary.max_decoding_message_size(LIMITS.message_bytes)).into_axum_router();
+    let stream = tower::service_fn(|request: http::Request<_>| async {
+        Ok::<_, Infallible>(
+            open_stream(request.map(Body::new)).await.unwrap_or_else(Status::into_http),
+        )
+    });
     for rpc in Method::all().filter(|rpc| rpc.is_streaming()) {
-        let service = service.clone();
-        let route = tower::service_fn(move |request: http::Request<_>| {
-            stream(service.clone(), request.map(Body::new))
-        });
-        router = router.route_service(&format!("/{SERVICE_NAME}/{}", rpc.name()), route);
+        router = router.route_service(&format!("/{SERVICE_NAME}/{}", rpc.name()), stream);
     }
     router.into()
-}
-
-async fn stream(
-    service: Arc<Service>,
-    request: http::Request<Body>,
-) -> Result<http::Response<Body>, Infallible> {
-    Ok(open_stream(service, request).await.map_or_else(Status::into_http, |body| {
-        let mut response = http::Response::new(body);
-        response.headers_mut().insert(http::header::CONTENT_TYPE, GRPC_CONTENT_TYPE);
-        response
-    }))
 }

@@ -3,10 +3,9 @@
 //! The body is read and translated only once the gate has admitted the call, and under its watch.
 //! So the token, the deadline, the drain and the budget for buffers apply from the first byte.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::FutureExt;
 use http::{HeaderMap, HeaderValue, Request, Response, header};
 use http_body_util::BodyExt;
 use prost_reflect::MethodDescriptor;
@@ -21,8 +20,7 @@ use crate::{
     error::Error,
     limits::{LIMITS, at_most},
     service::{
-        Service,
-        call::Call,
+        Context,
         gate::Gate,
         in_flight::{Counted, Reservation},
         rpc::call_unary,
@@ -33,24 +31,20 @@ use crate::{
 const MAX_BYTES_IN_PLACE: usize = 4 << 10;
 
 /// Makes the call through the gate, and answers as the Connect protocol does.
-pub fn call(
-    gate: &Gate,
-    format: Format,
-    request: Request<Body>,
-) -> impl Future<Output = Response<Body>> + use<> {
-    let (service, timeout) = (gate.service.clone(), timeout(request.headers()));
+pub async fn call(gate: &Gate, format: Format, request: Request<Body>) -> Response<Body> {
+    let timeout = timeout(request.headers());
     let valid_timeout = timeout.clone().unwrap_or_default();
-    let guarded = gate.guard(request.map(paced), valid_timeout, move |request, call| async move {
+    let guarded = gate.guard(request.map(paced), valid_timeout, |cx, request| async move {
         timeout?;
-        answer(&service, &call, format, request).await
+        answer(&cx, format, request).await
     });
-    guarded.map(|guarded| match guarded {
+    match guarded.await {
         Ok(mut response) => {
             response.body_mut().record.end(None);
             response.map(Body::new)
         }
         Err(status) => errors::response(&status),
-    })
+    }
 }
 
 /// The error for a streaming RPC that is called with the Connect protocol.
@@ -71,31 +65,29 @@ fn timeout(headers: &HeaderMap) -> Result<Option<Duration>, Error> {
 }
 
 async fn answer(
-    service: &Service,
-    call: &Arc<Call>,
+    cx: &Context,
     format: Format,
     request: Request<Body>,
 ) -> Result<Counted<Response<Body>>, Status> {
-    let rpc = call.access.method.descriptor().ok_or(Error::Internal)?;
-    if call.access.method.is_streaming() {
+    let rpc = cx.call.access.method.descriptor().ok_or(Error::Internal)?;
+    if cx.call.access.method.is_streaming() {
         return Err(not_unary(rpc).into());
     }
     let (head, body) = request.into_parts();
     let encoding = BodyEncoding::of_request(format, &head.headers)?;
-    let body = read(call, &head.headers, body).await?;
+    let body = read(cx, &head.headers, body).await?;
     // The token may have been revoked while the body was arriving.
-    call.access.check()?;
+    cx.call.access.check()?;
     // A few compressed bytes can stand for megabytes.
     let is_small = body.len() <= MAX_BYTES_IN_PLACE && !encoding.gzip;
     let decode = move |body| encoding.decode(body, rpc.input());
-    let message = translate(service, call, is_small, body, decode).await.map_err(blame_client)?;
-    let reply =
-        call_unary(service, rpc.name(), message.into_inner(), call).await.map_err(blame_client)?;
+    let message = translate(cx, is_small, body, decode).await?;
+    let reply = call_unary(cx, message.into_inner()).await.map_err(blame_client)?;
 
     let encoding = BodyEncoding::of_response(format, reply.len(), &head.headers);
     let is_small = reply.len() <= MAX_BYTES_IN_PLACE;
     let encode = move |reply| encoding.encode(reply, rpc.output());
-    let Counted(body, reservation) = translate(service, call, is_small, reply, encode).await?;
+    let Counted(body, reservation) = translate(cx, is_small, reply, encode).await?;
     let length = HeaderValue::from(body.len());
     let mut response = whole_response(encoding.content_type(), body);
     response.headers_mut().insert(header::CONTENT_LENGTH, length);
@@ -106,18 +98,18 @@ async fn answer(
 }
 
 /// Reads the whole body, and takes memory for it only as it arrives. The result is the caller's to count.
-async fn read(call: &Arc<Call>, headers: &HeaderMap, mut body: Body) -> Result<Bytes, Status> {
+async fn read(cx: &Context, headers: &HeaderMap, mut body: Body) -> Result<Bytes, Status> {
     let fits = |len| at_most(LIMITS.message_bytes, "bytes in a message", len).map_err(Error::from);
     let promised = headers.get(header::CONTENT_LENGTH).and_then(|len| len.to_str().ok());
     fits(promised.and_then(|len| len.parse().ok()).unwrap_or(0))?;
     let (mut bytes, mut reservation) = (Vec::new(), Reservation::default());
     loop {
-        let _waiting = call.wait_for_client();
+        let _waiting = cx.call.wait_for_client();
         let Some(frame) = body.frame().await else { return Ok(bytes.into()) };
         let data = frame?.into_data().unwrap_or_default();
         let len = bytes.len() + data.len();
         fits(len)?;
-        reservation.resize(call.budget(), len.next_power_of_two())?;
+        reservation.resize(cx.call.budget(), len.next_power_of_two())?;
         bytes.reserve_exact(len.next_power_of_two() - bytes.len());
         bytes.extend_from_slice(&data);
     }
@@ -126,8 +118,7 @@ async fn read(call: &Arc<Call>, headers: &HeaderMap, mut body: Body) -> Result<B
 /// Large messages go to the workers. That keeps this thread free for other calls, and bounds how
 /// many translations, with the scratch space of each, are under way at once.
 async fn translate(
-    service: &Service,
-    call: &Call,
+    cx: &Context,
     is_small: bool,
     bytes: Bytes,
     work: impl FnOnce(Bytes) -> Result<Bytes, Error> + Send + 'static,
@@ -136,14 +127,14 @@ async fn translate(
         return Ok(Counted(work(bytes)?, Reservation::default()));
     }
     let (Counted(bytes, mut reservation), budget) =
-        (call.count(bytes.len(), bytes)?, call.budget().clone());
+        (cx.call.count(bytes.len(), bytes)?, cx.call.budget().clone());
     // The result is counted at once, as it may have to wait for the call's task to run.
     let job = move |_| async move {
         let result = work(bytes)?;
         reservation.resize(&budget, result.len())?;
         Ok(Counted(result, reservation))
     };
-    service.workers.spawn(call, job).join().await?
+    cx.service.workers.spawn(&cx.call, job).join().await?
 }
 
 /// gRPC calls a message that does not parse INTERNAL, which in HTTP would be the server's fault.

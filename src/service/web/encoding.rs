@@ -68,14 +68,9 @@ impl BodyEncoding {
         // The protocol says that an empty body is not compressed, whatever the header says.
         if self.gzip && !body.is_empty() {
             let mut plain = Vec::new();
-            Compression::Gzip.decompress(&body, LIMITS.message_bytes, &mut plain).map_err(
-                |error| match error {
-                    Error::BadMessage(problem) => {
-                        Error::BadBody(format!("the body is not valid gzip: {problem}"))
-                    }
-                    other => other,
-                },
-            )?;
+            let malformed =
+                |problem| Error::BadBody(format!("the body is not valid gzip: {problem}"));
+            Compression::Gzip.decompress(&body, LIMITS.message_bytes, &mut plain, malformed)?;
             body = plain.into();
         }
         match self.format {

@@ -28,7 +28,7 @@ use super::{READINESS, gate::Gate, method::Method};
 const CONTENT_TYPES: &str = "send the content type application/json, application/proto, \
     application/grpc-web or, over HTTP/2, application/grpc";
 
-type Reply = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+type Reply<'a> = BoxFuture<'a, Result<Response<Body>, Infallible>>;
 
 /// What every request meets first. It checks a request's origin and picks its protocol.
 #[derive(Clone)]
@@ -38,7 +38,7 @@ pub struct Web {
 }
 
 impl Web {
-    pub fn call(&self, request: Request<Body>) -> Reply {
+    pub fn call(&self, request: Request<Body>) -> Reply<'_> {
         let origin = request.headers().get(header::ORIGIN);
         match origin.map(|origin| self.origins.check(origin)) {
             None => self.route(request),
@@ -53,16 +53,14 @@ impl Web {
         }
     }
 
-    fn route(&self, request: Request<Body>) -> Reply {
+    fn route(&self, request: Request<Body>) -> Reply<'_> {
         let protocol = Protocol::of(&request);
         if protocol == Some(Protocol::Grpc) && request.method() == http::Method::POST {
             return Box::pin(self.gate.grpc(request).map(Ok));
         }
         let response = match (request.uri().path(), request.method().as_str()) {
-            ("/healthz", "GET" | "HEAD") => return Box::pin(probe(self.gate.clone(), "", request)),
-            ("/readyz", "GET" | "HEAD") => {
-                return Box::pin(probe(self.gate.clone(), READINESS, request));
-            }
+            ("/healthz", "GET" | "HEAD") => return Box::pin(probe(&self.gate, "", request)),
+            ("/readyz", "GET" | "HEAD") => return Box::pin(probe(&self.gate, READINESS, request)),
             ("/healthz" | "/readyz", _) => only_allows("GET, HEAD"),
             (path, verb) => match (Method::of(path), protocol) {
                 (Method::Reflection | Method::Unknown, _) => {
@@ -87,7 +85,7 @@ impl Web {
         answer(request, response)
     }
 
-    fn grpc_web(&self, method: Method, request: Request<Body>) -> Reply {
+    fn grpc_web(&self, method: Method, request: Request<Body>) -> Reply<'_> {
         // A stream of requests may pause, as it may in gRPC.
         let may_pause = method.descriptor().is_some_and(MethodDescriptor::is_client_streaming);
         let gate = service_fn(|request: Request<Body>| {
@@ -134,14 +132,14 @@ impl Protocol {
 }
 
 /// Answers a request whose body is of no use.
-fn answer(request: Request<Body>, response: Response<Body>) -> Reply {
+fn answer(request: Request<Body>, response: Response<Body>) -> Reply<'static> {
     discard(request.into_body());
     Box::pin(ready(Ok(response)))
 }
 
 /// Asks the gRPC health service about `name`, so that the two kinds of probe cannot disagree.
 async fn probe(
-    gate: Gate,
+    gate: &Gate,
     name: &str,
     request: Request<Body>,
 ) -> Result<Response<Body>, Infallible> {

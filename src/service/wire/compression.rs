@@ -20,11 +20,13 @@ pub enum Compression {
 
 impl Compression {
     /// Appends the result to `out`. It stops once that is over `limit`, however much more there is.
+    /// `malformed` makes the error for bytes that do not decompress.
     pub fn decompress(
         self,
         mut bytes: &[u8],
         limit: usize,
         out: &mut Vec<u8>,
+        malformed: fn(String) -> Error,
     ) -> Result<(), Error> {
         let start = out.len();
         for _ in 0..MAX_GZIP_MEMBERS {
@@ -35,12 +37,12 @@ impl Compression {
                 Self::Zstd => zstd::Decoder::with_buffer(&mut bytes)
                     .and_then(|it| it.take(room).read_to_end(out)),
             };
-            read.map_err(|error| Error::BadMessage(format!("it does not decompress ({error})")))?;
+            read.map_err(|error| malformed(format!("it does not decompress ({error})")))?;
             at_most(limit, "bytes decompressed so far", out.len() - start)?;
             if bytes.is_empty() || !matches!(self, Self::Gzip) {
                 return Ok(());
             }
         }
-        Err(Error::BadMessage(format!("it has over {MAX_GZIP_MEMBERS} gzip members")))
+        Err(malformed(format!("it has over {MAX_GZIP_MEMBERS} gzip members")))
     }
 }

@@ -5,7 +5,7 @@ use prost::Message;
 
 use super::{
     Decode,
-    fields::{take_field, text},
+    fields::{count_at, take_field, text, without},
     rules::check_alphabet_size,
 };
 use crate::{error::Error, proto::RegisterWordListRequest};
@@ -39,13 +39,7 @@ impl Decode for UploadPart {
     }
 
     fn decode(body: Bytes) -> Result<Self, Error> {
-        let (mut rest, mut others, mut word_count) = (&body[..], Vec::new(), 0);
-        while !rest.is_empty() {
-            match take_field(&mut rest)? {
-                field if field.number == WORDS => word_count += 1,
-                field => others.extend_from_slice(field.encoded),
-            }
-        }
+        let (word_count, others) = (count_at(&body, &[WORDS])?, without(&body, &[&[WORDS]])?);
         check_alphabet_size(&others, &[ALPHABET])?;
         Ok(Self { fields: RegisterWordListRequest::decode(&others[..])?, word_count, body })
     }

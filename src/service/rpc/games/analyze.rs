@@ -4,23 +4,19 @@ use crate::{
     error::Error,
     proto::{AnalyzeWordListRequest, AnalyzeWordListResponse},
     service::{
-        Service,
-        call::Call,
-        in_flight::Counted,
+        Context, Counted,
         rpc::ask::{ask, letters, sendable, spell},
     },
 };
 
 pub async fn analyze(
-    service: &Service,
+    cx: &Context,
     request: Counted<AnalyzeWordListRequest>,
-    call: &Call,
 ) -> Result<AnalyzeWordListResponse, Error> {
-    let list = service.list(call, &request.word_list).await?;
-    let analysis = ask(service, call, &list, request, |request, _, mut solver| {
-        Box::pin(
-            async move { solver.analyze(letters(request.letters), request.find_longest).await },
-        )
+    let list = cx.list(&request.word_list).await?;
+    let analysis = ask(cx, &list, request, |request, _, mut solver| {
+        let AnalyzeWordListRequest { letters: count, find_longest, .. } = **request;
+        Box::pin(async move { solver.analyze(letters(count), find_longest).await })
     });
     let analysis = analysis.await?;
     sendable(AnalyzeWordListResponse {

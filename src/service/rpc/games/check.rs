@@ -7,23 +7,17 @@ use crate::{
     limits::LIMITS,
     proto::{self, CheckLadderRequest, CheckLadderResponse},
     service::{
-        Service,
-        call::Call,
-        in_flight::Counted,
+        Context, Counted,
         rpc::ask::{ask_filtered, find, find_end, sendable, spell},
         wire::{RawRequest, ladder_len},
     },
 };
 
 pub async fn check(
-    service: &Service,
+    cx: &Context,
     request: Counted<RawRequest<CheckLadderRequest>>,
-    call: &Call,
 ) -> Result<CheckLadderResponse, Error> {
-    ask_filtered(service, call, request, |request, list, solver| {
-        Box::pin(answer(request, list, solver))
-    })
-    .await
+    ask_filtered(cx, request, |raw, list, solver| Box::pin(answer(raw, list, solver))).await
 }
 
 async fn answer(

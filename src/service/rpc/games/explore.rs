@@ -7,20 +7,18 @@ use crate::{
     error::Error,
     proto::{ExploreRequest, ExploreResponse},
     service::{
-        Service,
-        call::{Call, respond},
-        in_flight::Counted,
+        Context, Counted,
+        call::respond,
         rpc::ask::{ask_filtered, find, spell},
         wire::{RawRequest, WORDS_PER_RESPONSE},
     },
 };
 
 pub async fn explore(
-    service: &Service,
+    cx: &Context,
     request: Counted<RawRequest<ExploreRequest>>,
-    call: &Call,
 ) -> Result<Body, Error> {
-    let explored = ask_filtered(service, call, request, |request, list, mut solver| {
+    let explored = ask_filtered(cx, request, |request, list, mut solver| {
         Box::pin(async move {
             let (ExploreRequest { word, max_ladder_length, .. }, mut buffer) =
                 (&request.fields, String::new());
@@ -32,7 +30,7 @@ pub async fn explore(
         })
     });
     let (list, word, found) = explored.await?;
-    let found = call.count(size_of_val(&*found), found)?;
+    let found = cx.call.count(size_of_val(&*found), found)?;
 
     Ok(respond(|outbox| async move {
         let response = |ladder_length, words| ExploreResponse {

@@ -9,9 +9,7 @@ use crate::{
     limits::{LIMITS, at_most},
     proto::{self, FillLadderRequest, FillLadderResponse},
     service::{
-        Service,
-        call::Call,
-        in_flight::Counted,
+        Context, Counted,
         rpc::{
             ask::{ask_filtered, find},
             solve::max_ladders,
@@ -24,16 +22,12 @@ use crate::{
 const BOUNDS: FillBounds = FillBounds { work: LIMITS.fill_work, distances: 1 << 20 };
 
 pub async fn fill(
-    service: &Service,
+    cx: &Context,
     mut request: Counted<RawRequest<FillLadderRequest>>,
-    call: &Call,
 ) -> Result<FillLadderResponse, Error> {
     at_most(LIMITS.fill_entries, "words", request.words.len())?;
     request.0.fields.max_ladders = max_ladders("max_ladders", request.fields.max_ladders)?;
-    ask_filtered(service, call, request, |request, list, solver| {
-        Box::pin(answer(request, list, solver))
-    })
-    .await
+    ask_filtered(cx, request, |raw, list, solver| Box::pin(answer(raw, list, solver))).await
 }
 
 async fn answer(

@@ -9,18 +9,15 @@ use crate::{
     limits::{LIMITS, at_most},
     proto::{self, GeneratePuzzlesRequest, GeneratePuzzlesResponse},
     service::{
-        Service,
-        call::Call,
-        in_flight::Counted,
+        Context, Counted,
         rpc::ask::{ask_filtered, find_end, letters, sendable, spell},
         wire::RawRequest,
     },
 };
 
 pub async fn generate(
-    service: &Service,
+    cx: &Context,
     request: Counted<RawRequest<GeneratePuzzlesRequest>>,
-    call: &Call,
 ) -> Result<GeneratePuzzlesResponse, Error> {
     let GeneratePuzzlesRequest { ladder_length, count, .. } = request.fields;
     if ladder_length < 2 {
@@ -28,10 +25,7 @@ pub async fn generate(
         return Err(Error::BadOption { field: "ladder_length", problem });
     }
     at_most(LIMITS.results, "count", count as usize)?;
-    ask_filtered(service, call, request, |request, list, solver| {
-        Box::pin(answer(request, list, solver))
-    })
-    .await
+    ask_filtered(cx, request, |raw, list, solver| Box::pin(answer(raw, list, solver))).await
 }
 
 async fn answer(

@@ -11,15 +11,15 @@ use bytes::Bytes;
 pub use options::max_ladders;
 use pipeline::Pipeline;
 use response::ResponseBuilder;
-use tonic::Status;
+use tonic::{Status, body::Body};
 
 use crate::{
     catalog::List,
     error::Error,
     limits::{LIMITS, at_most},
     service::{
-        Service,
-        call::{Call, Outbox, Requests},
+        Context,
+        call::{Outbox, Requests, respond},
         in_flight::{Counted, Reservation, overloaded},
         wire::{
             AnswerFormat, Answers, Batch, Decode, JoinedRequests, PackedBatch, UnaryBatch,
@@ -28,23 +28,19 @@ use crate::{
     },
 };
 
-pub async fn solve(
-    service: &Service,
-    request: Counted<UnaryBatch>,
-    call: &Call,
-) -> Result<Answers, Error> {
-    let (batch, inline_list) = index_inline_list(service, request).await?;
-    let mut pipeline = Pipeline::new(service, call, AnswerFormat::Messages, inline_list);
+pub async fn solve(cx: &Context, request: Counted<UnaryBatch>) -> Result<Answers, Error> {
+    let (batch, inline_list) = index_inline_list(cx, request).await?;
+    let mut pipeline = Pipeline::new(cx, AnswerFormat::Messages, inline_list);
     let mut reservation = Reservation::default();
     let mut response = ResponseBuilder::new(AnswerFormat::Messages);
     pipeline.push(batch).await?;
     loop {
         let ready = pipeline.next().await?.ok_or(Error::Internal)?;
-        response.append(ready.bytes, ready.answered);
+        response.append(ready.encoded.bytes, ready.encoded.answered);
         let size = response.bytes + bytes_len(ready.version.len());
         let what = "bytes of answers to one Solve (SolveStream has no such limit)";
         at_most(LIMITS.message_bytes, what, size)?;
-        reservation.resize(call.budget(), size)?;
+        reservation.resize(cx.call.budget(), size)?;
         if ready.ends_request {
             return Ok(Answers { _reservation: reservation, ..response.take(ready.version) });
         }
@@ -54,7 +50,7 @@ pub async fn solve(
 /// Returns a request's batch, which is then the pipeline's to count, and its list if it brings one.
 /// That list counts as in flight, so a caller who may only read cannot evict any distances.
 async fn index_inline_list(
-    service: &Service,
+    cx: &Context,
     Counted(UnaryBatch { batch, inline_list }, _reservation): Counted<UnaryBatch>,
 ) -> Result<(Batch, Option<Arc<List>>), Error> {
     let Some((list, words)) = inline_list else { return Ok((batch, None)) };
@@ -64,37 +60,33 @@ async fn index_inline_list(
     }
     let rules =
         rules::from_wire(list.rules.unwrap_or_default(), list.alphabet.unwrap_or_default())?;
-    let indexed = service.catalog.index_for_one_call(words, rules, service.calls.in_flight.clone());
+    let indexed = cx.service.catalog.index_for_one_call(words, rules, cx.call.budget().clone());
     match Box::pin(indexed).await {
         Err(Error::OutOfMemory(full)) => Err(overloaded(full)),
         list => Ok((batch, Some(list?))),
     }
 }
 
-pub async fn solve_packed(
-    service: Arc<Service>,
-    request: Counted<PackedBatch>,
-    call: Arc<Call>,
-    outbox: Outbox<Answers>,
-) -> Result<(), Status> {
-    let mut pipeline = Pipeline::new(&service, &call, AnswerFormat::Packed, None);
-    let mut response = ResponseBuilder::new(AnswerFormat::Packed);
-    pipeline.push(request.into_inner().0).await?;
-    while let Some(ready) = pipeline.next().await? {
-        response.add(ready, &outbox).await?;
-    }
-    Ok(())
+pub fn solve_packed(cx: Context, request: Counted<PackedBatch>) -> Body {
+    respond(|outbox| async move {
+        let mut pipeline = Pipeline::new(&cx, AnswerFormat::Packed, None);
+        let mut response = ResponseBuilder::new(AnswerFormat::Packed);
+        pipeline.push(request.into_inner().0).await?;
+        while let Some(ready) = pipeline.next().await? {
+            response.add(ready, &outbox).await?;
+        }
+        Ok(())
+    })
 }
 
 pub async fn solve_stream(
-    service: Arc<Service>,
+    cx: Context,
     mut requests: Requests,
-    call: Arc<Call>,
     outbox: Outbox<Answers>,
 ) -> Result<(), Status> {
-    let mut pipeline = Pipeline::new(&service, &call, AnswerFormat::Messages, None);
+    let mut pipeline = Pipeline::new(&cx, AnswerFormat::Messages, None);
     let mut response = ResponseBuilder::new(AnswerFormat::Messages);
-    let mut draining = pin!(call.drain_started());
+    let mut draining = pin!(cx.call.drain_started());
     // How the stream ends, once that is known. What was accepted before is answered first.
     let mut ending = None;
     loop {
@@ -109,7 +101,7 @@ pub async fn solve_stream(
                     response.add(ready, &outbox).await?;
                 }
             }
-            request = requests.next(is_idle), if ending.is_none() && pipeline.has_room() && !call.is_draining() => {
+            request = requests.next(is_idle), if ending.is_none() && pipeline.has_room() && !cx.call.is_draining() => {
                 ending = match request {
                     Ok(Some(request)) => {
                         let accepted = accept(request, &mut requests, &mut pipeline, &mut response);

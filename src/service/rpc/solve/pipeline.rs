@@ -8,8 +8,8 @@ use crate::{
     error::Error,
     limits::LIMITS,
     service::{
-        Service,
-        call::{Call, QueryWorkers, Task},
+        Context,
+        call::{QueryWorkers, Task},
         in_flight::Reservation,
         wire::{AnswerFormat, Batch, Decode},
     },
@@ -37,18 +37,14 @@ enum State {
 
 /// The next answers in order.
 pub struct ReadyAnswers {
-    pub bytes: Vec<u8>,
-    pub answered: usize,
+    pub encoded: EncodedAnswers,
     pub version: Arc<str>,
     pub ends_request: bool,
-    /// The error that ends the call after these answers.
-    pub failure: Option<Box<Error>>,
 }
 
 /// The requests of one call that are not yet answered, in order.
 pub struct Pipeline<'a> {
-    service: &'a Service,
-    call: &'a Call,
+    cx: &'a Context,
     format: AnswerFormat,
     /// The list that answers the requests that name none: the one last named, or an inline one.
     list: Option<Arc<List>>,
@@ -66,16 +62,10 @@ pub struct Pipeline<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(
-        service: &'a Service,
-        call: &'a Call,
-        format: AnswerFormat,
-        list: Option<Arc<List>>,
-    ) -> Self {
-        let window = 2 * service.workers.scheduler.threads() + 2;
+    pub fn new(cx: &'a Context, format: AnswerFormat, list: Option<Arc<List>>) -> Self {
+        let window = 2 * cx.service.workers.scheduler.threads() + 2;
         Self {
-            service,
-            call,
+            cx,
             format,
             list,
             pieces: VecDeque::new(),
@@ -99,19 +89,19 @@ impl<'a> Pipeline<'a> {
     /// Adds a request. A short one may be answered at once.
     pub async fn push(&mut self, batch: Batch) -> Result<(), Error> {
         // The request counts from its arrival, since finding its list can take a while.
-        self.requests.resize(self.call.budget(), self.request_bytes + batch.memory())?;
+        self.requests.resize(self.cx.call.budget(), self.request_bytes + batch.memory())?;
         let list = match &self.list {
             Some(list) if batch.word_list.is_empty() => list.clone(),
-            _ => self.list.insert(self.service.list(self.call, &batch.word_list).await?).clone(),
+            _ => self.list.insert(self.cx.list(&batch.word_list).await?).clone(),
         };
-        let request = Request::new(self.service, self.call, list, batch, self.format).await?;
+        let request = Request::new(self.cx, list, batch, self.format).await?;
         self.request_bytes += request.memory;
-        self.requests.resize(self.call.budget(), self.request_bytes)?;
+        self.requests.resize(self.cx.call.budget(), self.request_bytes)?;
 
         let range = 0..request.queries.len();
         self.accepted += range.len() as u64;
         let encoded = (range.len() <= SHORT_REQUEST).then(|| {
-            QueryWorkers::in_place(self.call, |meter| request.answer(range.clone(), meter))
+            QueryWorkers::in_place(&self.cx.call, |meter| request.answer(range.clone(), meter))
         });
         let state = encoded.flatten().map_or(State::Waiting, State::Done);
         self.pieces.push_back(Piece { request: Arc::new(request), range, state });
@@ -130,9 +120,9 @@ impl<'a> Pipeline<'a> {
         else {
             return Ok(None);
         };
-        let EncodedAnswers { bytes, answered, outcomes, work, failure } = encoded;
-        self.service.metrics.count_answers(&outcomes);
-        self.call.log_usage(|usage| usage.queries += answered as u64);
+        let EncodedAnswers { ref bytes, answered, outcomes, work, ref failure } = encoded;
+        self.cx.service.metrics.count_answers(&outcomes);
+        self.cx.call.log_usage(|usage| usage.queries += answered as u64);
         let by_work = answered as u64 * PIECE_WORK / work.max(1);
         self.piece_size =
             (by_work as usize).min(answered * (PIECE_BYTES / 2) / bytes.len().max(1)).max(1);
@@ -143,14 +133,14 @@ impl<'a> Pipeline<'a> {
             self.pieces.clear();
         } else if ends_request {
             self.request_bytes -= request.memory;
-            self.requests.resize(self.call.budget(), self.request_bytes)?;
+            self.requests.resize(self.cx.call.budget(), self.request_bytes)?;
         } else if !rest.is_empty() {
             self.pieces.push_front(Piece { request, range: rest, state: State::Waiting });
         }
-        self.answers.resize(self.call.budget(), bytes.capacity() * self.pieces.len())?;
+        self.answers.resize(self.cx.call.budget(), bytes.capacity() * self.pieces.len())?;
         // The workers go on while the caller sends this.
         self.start_pieces();
-        Ok(Some(ReadyAnswers { bytes, answered, version, ends_request, failure }))
+        Ok(Some(ReadyAnswers { encoded, version, ends_request }))
     }
 
     fn start_pieces(&mut self) {
@@ -171,7 +161,7 @@ impl<'a> Pipeline<'a> {
             let split = end.min(start + size);
             piece.range.end = split;
             let run = move |meter| async move { to_run.answer(start..split, meter).await };
-            piece.state = State::Running(self.service.workers.spawn(self.call, run));
+            piece.state = State::Running(self.cx.service.workers.spawn(&self.cx.call, run));
             if split < end {
                 self.pieces
                     .insert(at + 1, Piece { request, range: split..end, state: State::Waiting });

@@ -14,8 +14,7 @@ use crate::{
     proto::Outcome,
     scheduler::work::WorkMeter,
     service::{
-        Service,
-        call::Call,
+        Context,
         metrics::Outcomes,
         wire::{
             AnswerFormat, AnswerWriter, Batch, Decode, MessageWriter, PackedWriter, RawQueries,
@@ -53,23 +52,25 @@ pub struct EncodedAnswers {
 
 impl Request {
     pub async fn new(
-        service: &Service,
-        call: &Call,
+        cx: &Context,
         list: Arc<List>,
         batch: Batch,
         format: AnswerFormat,
     ) -> Result<Self, Error> {
         let (memory, question) = (batch.memory(), question(&batch.options, format)?);
-        let filter =
-            service.workers.run(call, (list.clone(), batch.filter), |(list, filter), mut meter| {
+        let filter = cx.service.workers.run(
+            &cx.call,
+            (list.clone(), batch.filter),
+            |(list, filter), mut meter| {
                 Box::pin(async move { filter.resolve(&list.index, &mut meter).await })
-            });
+            },
+        );
         let filter = Arc::new(filter.await?);
         let (queries, end_rows) = match batch.queries {
             RawQueries::Pairs(words) => (Queries::Pairs(words), None),
             RawQueries::Matrix(sides) => {
                 let input = (list.clone(), sides, filter.clone());
-                Box::pin(resolve_matrix(service, call, input, question)).await?
+                Box::pin(resolve_matrix(cx, input, question)).await?
             }
         };
         let memory = memory + filter.memory();
@@ -126,14 +127,13 @@ impl Request {
 
 /// Finds a matrix's words. It is searched from its ends only if the in-flight budget is half empty.
 async fn resolve_matrix(
-    service: &Service,
-    call: &Call,
+    cx: &Context,
     input: (Arc<List>, Box<[RawWords; 2]>, Arc<Filter>),
     question: Question,
 ) -> Result<(Queries, Option<Lease>), Error> {
-    let budget = call.budget();
+    let budget = cx.call.budget();
     let max_bytes = budget.available().saturating_sub(budget.limit() / 2);
-    let job = service.workers.run(call, input, move |(list, sides, filter), mut meter| {
+    let job = cx.service.workers.run(&cx.call, input, move |(list, sides, filter), mut meter| {
         Box::pin(async move {
             let matrix = Matrix::resolve(&list.index, sides.each_ref(), &mut meter).await;
             let mut checkout = Checkout::new(list);

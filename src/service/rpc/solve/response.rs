@@ -40,27 +40,27 @@ impl ResponseBuilder {
     /// Adds answers to a stream, and sends each response that is then complete.
     pub async fn add(
         &mut self,
-        mut ready: ReadyAnswers,
+        ReadyAnswers { mut encoded, version, ends_request }: ReadyAnswers,
         outbox: &Outbox<Answers>,
     ) -> Result<(), Error> {
-        if self.bytes > 0 && self.bytes + ready.bytes.len() > LIMITS.answer_bytes {
-            outbox.send(self.take(ready.version.clone())).await;
+        if self.bytes > 0 && self.bytes + encoded.bytes.len() > LIMITS.answer_bytes {
+            outbox.send(self.take(version.clone())).await;
         }
-        let (mut rest, end) = (&ready.bytes[..], self.answered + ready.answered as u64);
+        let (mut rest, end) = (&encoded.bytes[..], self.answered + encoded.answered as u64);
         while let Some(split) = self.splits.pop_front_if(|split| *split <= end) {
             // Each answer is one field.
             let (start, count) = (rest, (split - self.answered) as usize);
             (0..count).try_for_each(|_| take_field(&mut rest).map(drop))?;
             self.append(start[..start.len() - rest.len()].to_vec(), count);
-            outbox.send(self.take(ready.version.clone())).await;
+            outbox.send(self.take(version.clone())).await;
         }
-        ready.bytes.drain(..ready.bytes.len() - rest.len());
-        self.append(ready.bytes, (end - self.answered) as usize);
+        encoded.bytes.drain(..encoded.bytes.len() - rest.len());
+        self.append(encoded.bytes, (end - self.answered) as usize);
         let is_full = self.format == AnswerFormat::Packed && self.bytes >= PACKED_BYTES;
-        if is_full || ready.ends_request || ready.failure.is_some() {
-            outbox.send(self.take(ready.version)).await;
+        if is_full || ends_request || encoded.failure.is_some() {
+            outbox.send(self.take(version)).await;
         }
-        ready.failure.map_or(Ok(()), |error| Err(*error))
+        encoded.failure.map_or(Ok(()), |error| Err(*error))
     }
 
     pub fn append(&mut self, mut bytes: Vec<u8>, answered: usize) {
