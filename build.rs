@@ -5,9 +5,9 @@
 const OWN_TYPES: &[(&str, &str)] = &[
     ("SolveRequest", "UnaryBatch"),
     ("SolveResponse", "Answers"),
-    ("CheckLadderRequest", "Filtered<crate::proto::CheckLadderRequest>"),
-    ("FillLadderRequest", "Filtered<crate::proto::FillLadderRequest>"),
-    ("GeneratePuzzlesRequest", "Filtered<crate::proto::GeneratePuzzlesRequest>"),
+    ("CheckLadderRequest", "RawRequest<crate::proto::CheckLadderRequest>"),
+    ("FillLadderRequest", "RawRequest<crate::proto::FillLadderRequest>"),
+    ("GeneratePuzzlesRequest", "RawRequest<crate::proto::GeneratePuzzlesRequest>"),
 ];
 
 #[cfg(not(feature = "server"))]

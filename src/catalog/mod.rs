@@ -3,7 +3,7 @@
 mod changes;
 mod checkout;
 mod claim;
-mod edit;
+pub mod edit;
 mod list;
 mod name_locks;
 mod sharing;
@@ -19,7 +19,6 @@ use std::{io, sync::Arc};
 
 pub use checkout::Checkout;
 use dashmap::DashMap;
-pub use edit::{Edit, Edited};
 use list::Content;
 pub use list::List;
 use name_locks::NameLocks;
@@ -166,7 +165,10 @@ impl Catalog {
     ) -> Result<Arc<List>, Error> {
         let content = self.on_indexers(move |_, cancel| {
             let mut collector = Collector::new(rules, &budget)?;
-            words.iter().try_for_each(|word| collector.add(word, 0))?;
+            for word in words.iter() {
+                cancel.check()?;
+                collector.add(word, 0)?;
+            }
             let index = Index::build(collector.finish()?.0, HashSeed::random(), &budget, cancel)?;
             Ok(Content::new(index, Vec::new(), &budget)?)
         });

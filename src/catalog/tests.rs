@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::ControlFlow, time::Duration};
 use fastrand::Rng;
 use tokio::time::sleep;
 
-use super::*;
+use super::{edit::Edit, *};
 use crate::{
     engine::{
         Algorithm, Answer, Detail, Filter, Queries, Question,

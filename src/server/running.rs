@@ -1,6 +1,6 @@
 //! A server's time on its port: it answers probes, then calls, and then drains.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use tokio::{
     net::TcpListener,
@@ -11,19 +11,26 @@ use tonic::service::Routes;
 use tonic_health::pb::health_server::HealthServer;
 
 use super::{
-    Error, Server,
+    Config, Credentials, Error,
     accept::{Acceptor, max_connections},
     activity::{Activities, REACTION_TIME},
     failed,
     health::Health,
     scrape, transport,
 };
-use crate::service::{Service, gate::Gate, method::CONTRACT, rpc, web::Web};
+use crate::service::{
+    Service,
+    gate::Gate,
+    method::CONTRACT,
+    rpc,
+    web::{Origins, Web},
+};
 
 /// A server that is answering on its port. Dropping it closes every connection at once.
 #[must_use = "dropping it stops the server"]
 pub struct Running {
-    pub(super) server: Server,
+    service: Arc<Service>,
+    config: Config,
     health: Health,
     activities: Activities,
     tasks: JoinSet<()>,
@@ -31,29 +38,34 @@ pub struct Running {
 
 impl Running {
     /// Starts to answer health checks. Calls wait for [`Running::answer_calls`].
-    pub(super) async fn listen(mut server: Server, listener: TcpListener) -> Result<Self, Error> {
-        let (service, health, mut tasks) = (&server.service, Health::new().await, JoinSet::new());
-        let (tokens, routes) = (server.credentials.tokens.clone(), routes(service, &health)?);
-        let gate = Gate { service: service.clone(), tokens, routes };
-        let web = Web { gate, origins: server.origins.clone() };
-        if let Some(listener) = server.metrics.take() {
+    pub(super) async fn listen(
+        service: Arc<Service>,
+        config: Config,
+        credentials: Credentials,
+        origins: Arc<Origins>,
+        listener: TcpListener,
+        metrics: Option<TcpListener>,
+    ) -> Result<Self, Error> {
+        let (health, mut tasks) = (Health::new().await, JoinSet::new());
+        let (tokens, routes) = (credentials.tokens.clone(), routes(&health)?);
+        let web = Web { gate: Gate { service: service.clone(), tokens, routes }, origins };
+        if let Some(listener) = metrics {
             tracing::info!(address = %listener.local_addr().map_err(failed("listen"))?, "serving metrics");
             tasks.spawn(scrape::serve(listener, web.clone()));
         }
-        let (activities, draining) = (Activities::default(), &service.calls.draining);
+        let (activities, intake) = (Activities::default(), service.calls.intake.clone());
         let acceptor = Acceptor {
             max_open: max_connections(),
-            credentials: server.credentials.clone(),
             activities: activities.clone(),
-            draining: draining.clone(),
+            intake: intake.clone(),
         };
-        tasks.spawn(transport::serve(acceptor.connections(listener), web, draining.clone()));
-        Ok(Self { server, health, activities, tasks })
+        tasks.spawn(transport::serve(acceptor.connections(listener), web, credentials, intake));
+        Ok(Self { service, config, health, activities, tasks })
     }
 
     pub(super) async fn answer_calls(&mut self) {
-        let Service { catalog, calls, .. } = &*self.server.service;
-        if catalog.is_ready() && !self.server.config.ready_when_warm {
+        let Service { catalog, calls, .. } = &*self.service;
+        if catalog.is_ready() && !self.config.ready_when_warm {
             self.health.report_ready().await;
         }
         self.tasks.spawn(catalog.clone().poll_store());
@@ -65,14 +77,22 @@ impl Running {
     /// elsewhere, drains the open calls and returns, all within
     /// [`Config::drain_timeout`](crate::Config::drain_timeout).
     pub async fn serve_until(mut self, shutdown: impl Future<Output = ()>) {
-        let (Service { catalog, calls, .. }, config) = (&*self.server.service, &self.server.config);
+        let (Service { catalog, calls, .. }, config) = (&*self.service, &self.config);
         let ready = async {
             catalog.ready().await;
             if config.ready_when_warm {
                 catalog.warmed().await;
             }
         };
-        self.health.report_until(ready, shutdown).await;
+        let mut shutdown = pin!(shutdown);
+        tokio::select! {
+            () = ready => {
+                self.health.report_ready().await;
+                shutdown.await;
+            }
+            () = &mut shutdown => {}
+        }
+        self.health.report_stopping().await;
         tracing::info!(open_calls = calls.open(), "shutting down");
         // Calls are ended early enough to send their statuses, and the wait for those ends early
         // enough for the process to exit.
@@ -95,14 +115,14 @@ async fn return_freed_memory() {
     }
 }
 
-fn routes(service: &Arc<Service>, health: &Health) -> Result<Routes, Error> {
+fn routes(health: &Health) -> Result<Routes, Error> {
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(CONTRACT)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
-    let routes = rpc::routes(service)
+    let routes = rpc::routes()
         .add_service(HealthServer::new(health.clone()))
         .add_service(reflection().build_v1().map_err(failed("set up reflection"))?)
         .add_service(reflection().build_v1alpha().map_err(failed("set up reflection"))?);

@@ -10,12 +10,10 @@ mod origins;
 
 use std::{convert::Infallible, future::ready, sync::Arc};
 
-use body::{PacedBody, discard};
-use bytes::Bytes;
+use body::{discard, paced, whole_response};
 use encoding::Format;
 use futures_util::{FutureExt, future::BoxFuture};
 use http::{HeaderValue, Request, Response, StatusCode, Version, header};
-use http_body_util::Full;
 pub use origins::Origins;
 use prost_reflect::MethodDescriptor;
 use tonic::body::Body;
@@ -26,12 +24,11 @@ use tonic_web::GrpcWebLayer;
 use tower::{Layer, Service, service_fn};
 
 use super::{READINESS, gate::Gate, method::Method};
-use crate::error::Error;
 
 const CONTENT_TYPES: &str = "send the content type application/json, application/proto, \
     application/grpc-web or, over HTTP/2, application/grpc";
 
-type Reply = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+type Reply<'a> = BoxFuture<'a, Result<Response<Body>, Infallible>>;
 
 /// What every request meets first. It checks a request's origin and picks its protocol.
 #[derive(Clone)]
@@ -41,7 +38,7 @@ pub struct Web {
 }
 
 impl Web {
-    pub fn call(&self, request: Request<Body>) -> Reply {
+    pub fn call(&self, request: Request<Body>) -> Reply<'_> {
         let origin = request.headers().get(header::ORIGIN);
         match origin.map(|origin| self.origins.check(origin)) {
             None => self.route(request),
@@ -56,16 +53,14 @@ impl Web {
         }
     }
 
-    fn route(&self, request: Request<Body>) -> Reply {
+    fn route(&self, request: Request<Body>) -> Reply<'_> {
         let protocol = Protocol::of(&request);
         if protocol == Some(Protocol::Grpc) && request.method() == http::Method::POST {
             return Box::pin(self.gate.grpc(request).map(Ok));
         }
         let response = match (request.uri().path(), request.method().as_str()) {
-            ("/healthz", "GET" | "HEAD") => return Box::pin(probe(self.gate.clone(), "", request)),
-            ("/readyz", "GET" | "HEAD") => {
-                return Box::pin(probe(self.gate.clone(), READINESS, request));
-            }
+            ("/healthz", "GET" | "HEAD") => return Box::pin(probe(&self.gate, "", request)),
+            ("/readyz", "GET" | "HEAD") => return Box::pin(probe(&self.gate, READINESS, request)),
             ("/healthz" | "/readyz", _) => only_allows("GET, HEAD"),
             (path, verb) => match (Method::of(path), protocol) {
                 (Method::Reflection | Method::Unknown, _) => {
@@ -75,12 +70,13 @@ impl Web {
                 (method, Some(Protocol::GrpcWeb)) => return self.grpc_web(method, request),
                 (method, protocol) => match (method.descriptor(), protocol) {
                     (Some(_), Some(Protocol::Connect(format))) => {
-                        return Box::pin(
-                            connect::call(&self.gate, method, format, request).map(Ok),
-                        );
+                        return Box::pin(connect::call(&self.gate, format, request).map(Ok));
                     }
                     (Some(rpc), Some(Protocol::ConnectStream(kind))) if method.is_streaming() => {
-                        errors::end_of_stream(&self.gate.refuse(&request, streaming(rpc)), kind)
+                        errors::end_of_stream(
+                            &self.gate.refuse(&request, connect::not_unary(rpc)),
+                            kind,
+                        )
                     }
                     _ => text(StatusCode::UNSUPPORTED_MEDIA_TYPE, CONTENT_TYPES),
                 },
@@ -89,11 +85,11 @@ impl Web {
         answer(request, response)
     }
 
-    fn grpc_web(&self, method: Method, request: Request<Body>) -> Reply {
+    fn grpc_web(&self, method: Method, request: Request<Body>) -> Reply<'_> {
         // A stream of requests may pause, as it may in gRPC.
         let may_pause = method.descriptor().is_some_and(MethodDescriptor::is_client_streaming);
         let gate = service_fn(|request: Request<Body>| {
-            let request = if may_pause { request } else { request.map(PacedBody::wrap) };
+            let request = if may_pause { request } else { request.map(paced) };
             self.gate.grpc(request).map(Ok::<_, Infallible>)
         });
         Box::pin(GrpcWebLayer::new().layer(gate).call(request))
@@ -135,22 +131,15 @@ impl Protocol {
     }
 }
 
-/// The error for a streaming RPC that is called with the Connect protocol.
-fn streaming(rpc: &MethodDescriptor) -> Error {
-    let choices = if rpc.is_client_streaming() { "gRPC" } else { "gRPC or gRPC-Web" };
-    let name = rpc.name();
-    Error::Unsupported(format!("{name} is a streaming RPC: call it with a {choices} client"))
-}
-
 /// Answers a request whose body is of no use.
-fn answer(request: Request<Body>, response: Response<Body>) -> Reply {
+fn answer(request: Request<Body>, response: Response<Body>) -> Reply<'static> {
     discard(request.into_body());
     Box::pin(ready(Ok(response)))
 }
 
 /// Asks the gRPC health service about `name`, so that the two kinds of probe cannot disagree.
 async fn probe(
-    gate: Gate,
+    gate: &Gate,
     name: &str,
     request: Request<Body>,
 ) -> Result<Response<Body>, Infallible> {
@@ -172,11 +161,5 @@ fn only_allows(verbs: &'static str) -> Response<Body> {
 fn text(status: StatusCode, line: &str) -> Response<Body> {
     let mut response = whole_response("text/plain; charset=utf-8", format!("{line}\n"));
     *response.status_mut() = status;
-    response
-}
-
-fn whole_response(content_type: &'static str, body: impl Into<Bytes>) -> Response<Body> {
-    let mut response = Response::new(Body::new(Full::new(body.into())));
-    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }

@@ -1,23 +1,23 @@
 //! The `AnalyzeWordList` RPC.
 
-use super::{ask, letters, sendable, spell};
 use crate::{
     error::Error,
     proto::{AnalyzeWordListRequest, AnalyzeWordListResponse},
-    service::{Service, call::Call, wire::Filtered},
+    service::{
+        Context, Counted,
+        rpc::ask::{ask, letters, sendable, spell},
+    },
 };
 
 pub async fn analyze(
-    service: &Service,
-    request: AnalyzeWordListRequest,
-    call: &Call,
+    cx: &Context,
+    request: Counted<AnalyzeWordListRequest>,
 ) -> Result<AnalyzeWordListResponse, Error> {
-    let list = service.list(call, &request.word_list).await?;
-    let analysis =
-        ask(service, call, &list, Filtered::by_nothing(request), |request, _, mut solver| {
-            let AnalyzeWordListRequest { letters: count, find_longest, .. } = request.fields;
-            Box::pin(async move { Ok(solver.analyze(letters(count), find_longest).await) })
-        });
+    let list = cx.list(&request.word_list).await?;
+    let analysis = ask(cx, &list, request, |request, _, mut solver| {
+        let AnalyzeWordListRequest { letters: count, find_longest, .. } = **request;
+        Box::pin(async move { solver.analyze(letters(count), find_longest).await })
+    });
     let analysis = analysis.await?;
     sendable(AnalyzeWordListResponse {
         word_count: analysis.words,

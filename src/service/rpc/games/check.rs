@@ -1,6 +1,5 @@
 //! The `CheckLadder` RPC.
 
-use super::{ask, find, find_end, sendable, spell};
 use crate::{
     catalog::List,
     engine::{Solver, Verdict, Word},
@@ -8,26 +7,21 @@ use crate::{
     limits::LIMITS,
     proto::{self, CheckLadderRequest, CheckLadderResponse},
     service::{
-        Service,
-        call::Call,
-        wire::{Filtered, ladder_len},
+        Context, Counted,
+        rpc::ask::{ask_filtered, find, find_end, sendable, spell},
+        wire::{RawRequest, ladder_len},
     },
 };
 
 pub async fn check(
-    service: &Service,
-    request: Filtered<CheckLadderRequest>,
-    call: &Call,
+    cx: &Context,
+    request: Counted<RawRequest<CheckLadderRequest>>,
 ) -> Result<CheckLadderResponse, Error> {
-    let list = service.list(call, &request.fields.word_list).await?;
-    ask(service, call, &list, request, |request, list, solver| {
-        Box::pin(answer(request, list, solver))
-    })
-    .await
+    ask_filtered(cx, request, |raw, list, solver| Box::pin(answer(raw, list, solver))).await
 }
 
 async fn answer(
-    Filtered { fields: request, words, .. }: &Filtered<CheckLadderRequest>,
+    RawRequest { fields: request, words, .. }: &RawRequest<CheckLadderRequest>,
     list: &List,
     mut solver: Solver<'_>,
 ) -> Result<CheckLadderResponse, Error> {

@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow;
 
-use super::{ask, find};
 use crate::{
     catalog::List,
     engine::{FillBounds, Ladder, Solver, Template, Word},
@@ -10,10 +9,12 @@ use crate::{
     limits::{LIMITS, at_most},
     proto::{self, FillLadderRequest, FillLadderResponse},
     service::{
-        Service,
-        call::Call,
-        rpc::solve::max_ladders,
-        wire::{Filtered, bytes_len, ladder_len},
+        Context, Counted,
+        rpc::{
+            ask::{ask_filtered, find},
+            solve::max_ladders,
+        },
+        wire::{RawRequest, bytes_len, ladder_len},
     },
 };
 
@@ -21,21 +22,16 @@ use crate::{
 const BOUNDS: FillBounds = FillBounds { work: LIMITS.fill_work, distances: 1 << 20 };
 
 pub async fn fill(
-    service: &Service,
-    mut request: Filtered<FillLadderRequest>,
-    call: &Call,
+    cx: &Context,
+    mut request: Counted<RawRequest<FillLadderRequest>>,
 ) -> Result<FillLadderResponse, Error> {
     at_most(LIMITS.fill_entries, "words", request.words.len())?;
-    request.fields.max_ladders = max_ladders("max_ladders", request.fields.max_ladders)?;
-    let list = service.list(call, &request.fields.word_list).await?;
-    ask(service, call, &list, request, |request, list, solver| {
-        Box::pin(answer(request, list, solver))
-    })
-    .await
+    request.0.fields.max_ladders = max_ladders("max_ladders", request.fields.max_ladders)?;
+    ask_filtered(cx, request, |raw, list, solver| Box::pin(answer(raw, list, solver))).await
 }
 
 async fn answer(
-    Filtered { fields: request, words, .. }: &Filtered<FillLadderRequest>,
+    RawRequest { fields: request, words, .. }: &RawRequest<FillLadderRequest>,
     list: &List,
     mut solver: Solver<'_>,
 ) -> Result<FillLadderResponse, Error> {

@@ -8,7 +8,6 @@ mod response;
 use std::{pin::pin, sync::Arc};
 
 use bytes::Bytes;
-use bytesize::ByteSize;
 pub use options::max_ladders;
 use pipeline::Pipeline;
 use response::ResponseBuilder;
@@ -16,13 +15,12 @@ use tonic::{Status, body::Body};
 
 use crate::{
     catalog::List,
-    engine::word::RawWords,
     error::Error,
     limits::{LIMITS, at_most},
-    proto::InlineWordList,
     service::{
-        Service,
-        call::{Buffer, Call, Outbox, Requests, respond},
+        Context,
+        call::{Outbox, Requests, respond},
+        in_flight::{Counted, Reservation, overloaded},
         wire::{
             AnswerFormat, Answers, Batch, Decode, JoinedRequests, PackedBatch, UnaryBatch,
             bytes_len, rules,
@@ -30,95 +28,80 @@ use crate::{
     },
 };
 
-pub async fn solve(service: &Service, request: UnaryBatch, call: &Call) -> Result<Answers, Error> {
-    let UnaryBatch { batch, inline_list } = request;
-    let mut pipeline = Pipeline::new(service, call, AnswerFormat::Messages);
-    if let Some((list, words)) = inline_list {
-        if !batch.word_list.is_empty() {
-            let problem = "set either this or word_list, and not both".to_owned();
-            return Err(Error::BadOption { field: "inline_list", problem });
-        }
-        pipeline.list = Some(Box::pin(index_inline(service, list, words)).await?);
-    }
+pub async fn solve(cx: &Context, request: Counted<UnaryBatch>) -> Result<Answers, Error> {
+    let (batch, inline_list) = index_inline_list(cx, request).await?;
+    let mut pipeline = Pipeline::new(cx, AnswerFormat::Messages, inline_list);
+    let mut reservation = Reservation::default();
     let mut response = ResponseBuilder::new(AnswerFormat::Messages);
     pipeline.push(batch).await?;
     loop {
         let ready = pipeline.next().await?.ok_or(Error::Internal)?;
-        response.append(ready.bytes, ready.answered);
+        response.append(ready.encoded.bytes, ready.encoded.answered);
         let size = response.bytes + bytes_len(ready.version.len());
         let what = "bytes of answers to one Solve (SolveStream has no such limit)";
         at_most(LIMITS.message_bytes, what, size)?;
-        call.hold(Buffer::Response, size)?;
+        reservation.resize(cx.call.budget(), size)?;
         if ready.ends_request {
-            return Ok(response.take(ready.version));
+            return Ok(Answers { _reservation: reservation, ..response.take(ready.version) });
         }
     }
 }
 
-/// An inline list counts as in flight, so a caller who may only read cannot evict any distances.
-async fn index_inline(
-    service: &Service,
-    list: InlineWordList,
-    words: RawWords,
-) -> Result<Arc<List>, Error> {
+/// Returns a request's batch, which is then the pipeline's to count, and its list if it brings one.
+/// That list counts as in flight, so a caller who may only read cannot evict any distances.
+async fn index_inline_list(
+    cx: &Context,
+    Counted(UnaryBatch { batch, inline_list }, _reservation): Counted<UnaryBatch>,
+) -> Result<(Batch, Option<Arc<List>>), Error> {
+    let Some((list, words)) = inline_list else { return Ok((batch, None)) };
+    if !batch.word_list.is_empty() {
+        let problem = "set either this or word_list, and not both".to_owned();
+        return Err(Error::BadOption { field: "inline_list", problem });
+    }
     let rules =
         rules::from_wire(list.rules.unwrap_or_default(), list.alphabet.unwrap_or_default())?;
-    let indexed = service.catalog.index_for_one_call(words, rules, service.calls.in_flight.clone());
-    indexed.await.map_err(|error| match error {
-        Error::OutOfMemory(full) => {
-            Error::Overloaded(format!("{} in flight", ByteSize(full.limit as u64)))
-        }
-        other => other,
-    })
+    let indexed = cx.service.catalog.index_for_one_call(words, rules, cx.call.budget().clone());
+    match Box::pin(indexed).await {
+        Err(Error::OutOfMemory(full)) => Err(overloaded(full)),
+        list => Ok((batch, Some(list?))),
+    }
 }
 
-pub async fn solve_packed(service: Arc<Service>, requests: Requests) -> Result<Body, Status> {
-    let (PackedBatch(batch), call) = requests.only().await?;
-    Ok(respond(call, |outbox| async move {
-        let mut pipeline = Pipeline::new(&service, outbox.call(), AnswerFormat::Packed);
+pub fn solve_packed(cx: Context, request: Counted<PackedBatch>) -> Body {
+    respond(|outbox| async move {
+        let mut pipeline = Pipeline::new(&cx, AnswerFormat::Packed, None);
         let mut response = ResponseBuilder::new(AnswerFormat::Packed);
-        pipeline.push(batch).await?;
+        pipeline.push(request.into_inner().0).await?;
         while let Some(ready) = pipeline.next().await? {
             response.add(ready, &outbox).await?;
-            outbox.call().set_waiting(false);
         }
         Ok(())
-    }))
-}
-
-pub fn solve_stream(service: Arc<Service>, requests: Requests) -> Body {
-    respond(requests.call.clone(), |outbox| async move {
-        answer_each(&service, requests, &outbox).await
     })
 }
 
-async fn answer_each(
-    service: &Service,
+pub async fn solve_stream(
+    cx: Context,
     mut requests: Requests,
-    outbox: &Outbox<Answers>,
+    outbox: Outbox<Answers>,
 ) -> Result<(), Status> {
-    let call = outbox.call();
-    let mut pipeline = Pipeline::new(service, call, AnswerFormat::Messages);
+    let mut pipeline = Pipeline::new(&cx, AnswerFormat::Messages, None);
     let mut response = ResponseBuilder::new(AnswerFormat::Messages);
-    let mut draining = pin!(call.draining());
+    let mut draining = pin!(cx.call.drain_started());
     // How the stream ends, once that is known. What was accepted before is answered first.
     let mut ending = None;
     loop {
-        if pipeline.is_empty()
-            && let Some(ending) = ending
-        {
+        let is_idle = pipeline.is_empty();
+        if is_idle && let Some(ending) = ending {
             return ending;
         }
-        call.set_waiting(pipeline.is_empty());
         tokio::select! {
             biased;
-            ready = pipeline.next(), if !pipeline.is_empty() => {
+            ready = pipeline.next(), if !is_idle => {
                 if let Some(ready) = ready? {
-                    response.add(ready, outbox).await?;
+                    response.add(ready, &outbox).await?;
                 }
             }
-            request = requests.next(), if ending.is_none() && pipeline.has_room() && !call.is_draining() => {
-                call.set_waiting(false);
+            request = requests.next(is_idle), if ending.is_none() && pipeline.has_room() && !cx.call.is_draining() => {
                 ending = match request {
                     Ok(Some(request)) => {
                         let accepted = accept(request, &mut requests, &mut pipeline, &mut response);

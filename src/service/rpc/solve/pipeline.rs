@@ -8,8 +8,9 @@ use crate::{
     error::Error,
     limits::LIMITS,
     service::{
-        Service,
-        call::{Buffer, Call, QueryWorkers, Task},
+        Context,
+        call::{QueryWorkers, Task},
+        in_flight::Reservation,
         wire::{AnswerFormat, Batch, Decode},
     },
 };
@@ -36,42 +37,43 @@ enum State {
 
 /// The next answers in order.
 pub struct ReadyAnswers {
-    pub bytes: Vec<u8>,
-    pub answered: usize,
+    pub encoded: EncodedAnswers,
     pub version: Arc<str>,
     pub ends_request: bool,
-    /// The error that ends the call after these answers.
-    pub failure: Option<Box<Error>>,
 }
 
 /// The requests of one call that are not yet answered, in order.
 pub struct Pipeline<'a> {
-    service: &'a Service,
-    call: &'a Call,
+    cx: &'a Context,
     format: AnswerFormat,
     /// The list that answers the requests that name none: the one last named, or an inline one.
-    pub list: Option<Arc<List>>,
+    list: Option<Arc<List>>,
     pieces: VecDeque<Piece>,
     /// Only this many pieces at the front of the queue may be running.
     window: usize,
     piece_size: usize,
     request_bytes: usize,
+    /// Covers the requests that are not yet answered.
+    requests: Reservation,
+    /// Covers the answers that wait for their turn.
+    answers: Reservation,
     /// How many queries it has been given.
     pub accepted: u64,
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(service: &'a Service, call: &'a Call, format: AnswerFormat) -> Self {
-        let window = 2 * service.workers.scheduler.threads() + 2;
+    pub fn new(cx: &'a Context, format: AnswerFormat, list: Option<Arc<List>>) -> Self {
+        let window = 2 * cx.service.workers.scheduler.threads() + 2;
         Self {
-            service,
-            call,
+            cx,
             format,
-            list: None,
+            list,
             pieces: VecDeque::new(),
             window,
             piece_size: FIRST_PIECE,
             request_bytes: 0,
+            requests: Reservation::default(),
+            answers: Reservation::default(),
             accepted: 0,
         }
     }
@@ -87,19 +89,19 @@ impl<'a> Pipeline<'a> {
     /// Adds a request. A short one may be answered at once.
     pub async fn push(&mut self, batch: Batch) -> Result<(), Error> {
         // The request counts from its arrival, since finding its list can take a while.
-        self.call.hold(Buffer::Decoded, self.request_bytes + batch.memory())?;
+        self.requests.resize(self.cx.call.budget(), self.request_bytes + batch.memory())?;
         let list = match &self.list {
             Some(list) if batch.word_list.is_empty() => list.clone(),
-            _ => self.list.insert(self.service.list(self.call, &batch.word_list).await?).clone(),
+            _ => self.list.insert(self.cx.list(&batch.word_list).await?).clone(),
         };
-        let request = Request::new(self.service, self.call, list, batch, self.format).await?;
+        let request = Request::new(self.cx, list, batch, self.format).await?;
         self.request_bytes += request.memory;
-        self.call.hold(Buffer::Decoded, self.request_bytes)?;
+        self.requests.resize(self.cx.call.budget(), self.request_bytes)?;
 
         let range = 0..request.queries.len();
         self.accepted += range.len() as u64;
         let encoded = (range.len() <= SHORT_REQUEST).then(|| {
-            QueryWorkers::in_place(self.call, |meter| request.answer(range.clone(), meter))
+            QueryWorkers::in_place(&self.cx.call, |meter| request.answer(range.clone(), meter))
         });
         let state = encoded.flatten().map_or(State::Waiting, State::Done);
         self.pieces.push_back(Piece { request: Arc::new(request), range, state });
@@ -118,9 +120,9 @@ impl<'a> Pipeline<'a> {
         else {
             return Ok(None);
         };
-        let EncodedAnswers { bytes, answered, outcomes, work, failure } = encoded;
-        self.service.metrics.count_answers(&outcomes);
-        self.call.log_usage(|usage| usage.queries += answered as u64);
+        let EncodedAnswers { ref bytes, answered, outcomes, work, ref failure } = encoded;
+        self.cx.service.metrics.count_answers(&outcomes);
+        self.cx.call.log_usage(|usage| usage.queries += answered as u64);
         let by_work = answered as u64 * PIECE_WORK / work.max(1);
         self.piece_size =
             (by_work as usize).min(answered * (PIECE_BYTES / 2) / bytes.len().max(1)).max(1);
@@ -131,14 +133,14 @@ impl<'a> Pipeline<'a> {
             self.pieces.clear();
         } else if ends_request {
             self.request_bytes -= request.memory;
-            self.call.hold(Buffer::Decoded, self.request_bytes)?;
+            self.requests.resize(self.cx.call.budget(), self.request_bytes)?;
         } else if !rest.is_empty() {
             self.pieces.push_front(Piece { request, range: rest, state: State::Waiting });
         }
-        self.call.hold(Buffer::Answers, bytes.capacity() * self.pieces.len())?;
+        self.answers.resize(self.cx.call.budget(), bytes.capacity() * self.pieces.len())?;
         // The workers go on while the caller sends this.
         self.start_pieces();
-        Ok(Some(ReadyAnswers { bytes, answered, version, ends_request, failure }))
+        Ok(Some(ReadyAnswers { encoded, version, ends_request }))
     }
 
     fn start_pieces(&mut self) {
@@ -159,7 +161,7 @@ impl<'a> Pipeline<'a> {
             let split = end.min(start + size);
             piece.range.end = split;
             let run = move |meter| async move { to_run.answer(start..split, meter).await };
-            piece.state = State::Running(self.service.workers.spawn(self.call, run));
+            piece.state = State::Running(self.cx.service.workers.spawn(&self.cx.call, run));
             if split < end {
                 self.pieces
                     .insert(at + 1, Piece { request, range: split..end, state: State::Waiting });
