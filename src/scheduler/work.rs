@@ -22,14 +22,8 @@ pub struct WorkMeter {
     slice: u64,
     spent: u64,
     pause_at: u64,
-    report: Option<Arc<JobReport>>,
-}
-
-/// What some work tells whoever schedules it.
-#[derive(Default)]
-pub struct JobReport {
-    /// The bytes of scratch space that it holds while it is paused.
-    pub scratch_bytes: AtomicUsize,
+    /// Where it counts the bytes of scratch space that it holds while it is paused.
+    report: Option<Arc<AtomicUsize>>,
 }
 
 impl WorkMeter {
@@ -37,15 +31,13 @@ impl WorkMeter {
         Self { slice, spent: 0, pause_at: slice, report: None }
     }
 
-    pub fn reporting_to(self, report: Arc<JobReport>) -> Self {
+    pub fn reporting_to(self, report: Arc<AtomicUsize>) -> Self {
         Self { report: Some(report), ..self }
     }
 
     /// Counts scratch space against the in-flight budget, for whenever the work is paused.
     pub fn hold(&self, bytes: usize) {
-        self.report
-            .iter()
-            .for_each(|report| _ = report.scratch_bytes.fetch_add(bytes, Ordering::Relaxed));
+        self.report.iter().for_each(|report| _ = report.fetch_add(bytes, Ordering::Relaxed));
     }
 
     pub fn unlimited() -> Self {

@@ -6,7 +6,7 @@ mod config;
 mod connection;
 mod credentials;
 mod health;
-pub mod running;
+mod running;
 mod scrape;
 mod transport;
 
@@ -14,6 +14,7 @@ use std::{pin::pin, sync::Arc};
 
 pub use config::Config;
 pub use credentials::Credentials;
+pub use running::Running;
 use tokio::{net::TcpListener, sync::OnceCell};
 
 use crate::{

@@ -23,7 +23,7 @@ async fn answers_are_the_same_before_during_and_after_warming() {
     // With room for no distances, one server stays cold. The other has no list that could share them.
     let cold = start_with(|config| {
         config.max_memory = Some(2 << 20);
-        config.english_rules = None;
+        config.english = None;
     })
     .await;
     let (server, mut random, mut words) = (start().await, fastrand::Rng::with_seed(2), hexamers());

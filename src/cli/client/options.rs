@@ -8,10 +8,7 @@ use prost::Message;
 use wordladder::proto::{self, Detail, SolveOptions, WordFilter};
 
 use super::{ListFlags, Target, transfer, warn_if_unrated};
-use crate::cli::{
-    input::words::{RuleFlags, WordFileFlags},
-    output,
-};
+use crate::cli::{input::words::WordFileFlags, output, rules::RuleFlags};
 
 /// This leaves 1 MiB of each request for its queries.
 const MAX_FILTER_BYTES: usize = 3 << 20;

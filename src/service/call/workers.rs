@@ -2,7 +2,10 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     time::Instant,
 };
 
@@ -15,7 +18,7 @@ use crate::{
     error::Error,
     scheduler::{
         queue::{Owner, Scheduler},
-        work::{JobReport, WorkMeter, within_one_slice},
+        work::{WorkMeter, within_one_slice},
     },
     service::in_flight::overloaded,
 };
@@ -50,7 +53,7 @@ impl QueryWorkers {
         F: Future<Output: Send> + Send + 'static,
     {
         let (sender, receiver) = oneshot::channel();
-        let report = Arc::new(JobReport::default());
+        let report = Arc::new(AtomicUsize::new(0));
         let meter = WorkMeter::new(SLICE).reporting_to(report.clone());
         let mut work = Box::pin(async { start(meter).await });
         let (mut sender, budget) = (Some(sender), call.budget());
@@ -65,9 +68,7 @@ impl QueryWorkers {
             // Only so many jobs run at once, but any number can be paused, so those are counted.
             match timed_slice(caller.as_deref(), work.as_mut()) {
                 Some(done) => drop(result.send(Ok(done))),
-                None => match lease
-                    .grow(report.scratch_bytes.load(Relaxed).min(max_counted) - lease.bytes())
-                {
+                None => match lease.grow(report.load(Relaxed).min(max_counted) - lease.bytes()) {
                     Ok(()) => sender = Some(result),
                     Err(full) => drop(result.send(Err(overloaded(full)))),
                 },

@@ -7,7 +7,7 @@ use wordladder::{
     proto::{Alphabet, Rules},
 };
 
-use super::{WordFileFlags, Words, flags::RaritySource, rarity};
+use super::{WordFileFlags, flags::RaritySource, rarity};
 use crate::cli::input::columns::{Columns, FREQUENCIES, RANKS, is_among, only};
 use crate::cli::input::message::{Advice, Message, Result, Tally, excerpt, refuse};
 use crate::cli::input::{Strings, cells::respace, lines::trim, numbers};
@@ -24,6 +24,24 @@ pub struct Picked {
     pub word: usize,
     pub frequency: Option<usize>,
     kept: Vec<Option<usize>>,
+}
+
+/// A list as it is uploaded: not yet normalized, and with its repeats.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Words {
+    pub words: Strings,
+    /// There is one rarity for each word.
+    pub rarities: Vec<u32>,
+    /// Each word's cells in `--keep-columns`, one word after another.
+    pub kept: Strings,
+    pub rules: Rules,
+    pub alphabet: Alphabet,
+}
+
+impl Words {
+    pub fn into_entries(self) -> impl Iterator<Item = (String, u32)> {
+        (0..self.words.len()).map(move |at| (self.words[at].to_owned(), self.rarities[at]))
+    }
 }
 
 /// Builds a list from a reader's entries, and the note that tells the user what became of them.

@@ -14,34 +14,16 @@ mod tests;
 
 use std::{borrow::Cow, path::Path};
 
-use anyhow::bail;
-use wordladder::proto::{Alphabet, Rules};
+use anyhow::{bail, ensure};
+use wordladder::Spelling;
 
-pub use self::flags::WordFileFlags;
 use self::{affixes::Affixes, collector::Collector, flags::Layout, flags::RaritySource};
+pub use self::{collector::Words, flags::WordFileFlags};
 use super::json::is_json;
 use super::lines::{content, trim};
 use super::message::{Advice, Message, Result};
-use super::{Source, Strings, text::Text};
+use super::{Source, text::Text};
 use crate::cli::rules::RuleFlags;
-
-/// A list as it is uploaded: not yet normalized, and with its repeats.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Words {
-    pub words: Strings,
-    /// There is one rarity for each word.
-    pub rarities: Vec<u32>,
-    /// Each word's cells in `--keep-columns`, one word after another.
-    pub kept: Strings,
-    pub rules: Rules,
-    pub alphabet: Alphabet,
-}
-
-impl Words {
-    pub fn into_entries(self) -> impl Iterator<Item = (String, u32)> {
-        (0..self.words.len()).map(move |at| (self.words[at].to_owned(), self.rarities[at]))
-    }
-}
 
 /// Returns the file's words, and for each file used, a line that says how it was read.
 pub fn read(
@@ -52,15 +34,20 @@ pub fn read(
     let mut flags = WordFileFlags { rules, ..flags.clone() };
     let rarity_from = flags.rarity_from.take_if(|_| flags.rarity_file.is_some());
     let (mut words, note) = read_file(path, &flags)?;
-    let mut notes = vec![note];
-    if let Some(path) = &flags.rarity_file {
-        notes.push(rarity::rank_by_file(
-            &mut words,
-            path,
-            rarity_from.unwrap_or(RaritySource::Any),
-        )?);
-    }
-    Ok((words, notes))
+    let Some(path) = &flags.rarity_file else { return Ok((words, vec![note])) };
+
+    let mut flags = WordFileFlags::default().only(&[Advice::RarityFrom]);
+    flags.rules.letter_separator = words.alphabet.separator.chars().next();
+    flags.rarity_from = rarity_from.or(Some(RaritySource::Any));
+    let (ranking, how) = read_file(path, &flags)?;
+    let spelling = Spelling::new(words.rules, words.alphabet.clone())?;
+    let places = rarity::places_in(&ranking.words, &ranking.rarities, &words.words, &spelling);
+    let (found, all) = (places.iter().flatten().count(), places.len());
+    ensure!(found > 0 || all == 0, "{how}; it has none of the list's words to rank");
+    words.rarities = rarity::ranks(&words.words, &places, &spelling);
+    let how =
+        format!("{how}; it ranks {found} of the list's {all} words, and any others come last");
+    Ok((words, vec![note, how]))
 }
 
 /// Reads one file. Its note or its refusal names only the flags that the file takes.
@@ -123,11 +110,13 @@ impl WordFile {
             (_, Some(Layout::Keys)) => json::read(text, out),
             (_, Some(Layout::Hunspell)) => hunspell::read(text, affixes, out),
             _ if is_json(first) && flags.separator.is_none() => json::read(text, out),
-            _ if flags.is_table() && !flags.shares_column => table::read(self, text, out),
+            _ if flags.is_table() && !flags.shares_column => {
+                table::read(text, self.is_spreadsheet, out)
+            }
             _ if is_hunspell() => hunspell::read(text, affixes, out),
             _ if plain::is_graphbase(text) => plain::graphbase(text, out),
             _ if plain::has_definitions(text, out) => plain::definitions(text, out),
-            _ => table::read(self, text, out),
+            _ => table::read(text, self.is_spreadsheet, out),
         };
         let layout = layout.map_err(|mut refusal| {
             let is_about_layout = refusal.advice != [Advice::RarityFrom];

@@ -1,6 +1,6 @@
 //! Reads one column of a table: CSV, TSV, a frequency list, or one word a line.
 
-use super::{Collector, WordFile, column::word_column, flags::RaritySource, plain};
+use super::{Collector, column::word_column, flags::RaritySource, plain};
 use crate::cli::input::cells::{Separator, Separator::Space, unquote};
 use crate::cli::input::columns::{Columns, WORDS, is_among, is_known};
 use crate::cli::input::message::{Advice, Message, Result, excerpt, refuse};
@@ -9,11 +9,11 @@ use crate::cli::input::{Strings, lines::trim, numbers::is_number, table::Table};
 /// One line in about this many bytes of single words may look like a row, as `2,4-D` does.
 const BYTES_PER_ODD_LINE: usize = 1000;
 
-pub fn read(file: &WordFile, text: &str, out: &mut Collector) -> Result<String> {
+pub fn read(text: &str, is_spreadsheet: bool, out: &mut Collector) -> Result<String> {
     let (letters, is_flagged) = (out.letter_separator(), out.flags.is_table());
     let mut table = Table::new(text, out.flags.separator, letters, is_flagged);
     let (has_cells, is_spaced) = (table.separator.is_some(), table.separator == Some(Space));
-    table.find_header(text, |row| has_names(row, is_spaced, file.is_spreadsheet, out));
+    table.find_header(text, |row| has_names(row, is_spaced, is_spreadsheet, out));
     if table.header.is_none() && !has_cells {
         if letters == Some(' ') {
             return plain::sounds(text, out);
@@ -45,7 +45,7 @@ pub fn read(file: &WordFile, text: &str, out: &mut Collector) -> Result<String> 
     // Above a lone column, a header shows only by its name or by quotation marks.
     let first = Vec::from_iter(&table.columns.first_values).join(" ");
     let is_odd = is_among(&first, WORDS) || text.starts_with('"');
-    let may_be_header = has_cells || file.is_spreadsheet || is_odd;
+    let may_be_header = has_cells || is_spreadsheet || is_odd;
     out.first_row = (may_be_header && table.sample.len() > 1).then(|| excerpt(&first));
     match markup(&out.list.words, is_bare).filter(|_| !is_flagged) {
         Some(word) => refuse!("{} looks like markup or source code", excerpt(word)),
