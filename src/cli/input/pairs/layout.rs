@@ -2,6 +2,7 @@
 
 use super::flags::{PairFlags, Picked};
 use super::problem::{self, is_statement};
+use super::template::Template;
 use crate::cli::input::cells::{Separator, unquote};
 use crate::cli::input::json::{Record, is_json, word};
 use crate::cli::input::lines::{content, is_comment, trim};
@@ -36,6 +37,8 @@ pub struct Layout {
     has_statements: bool,
     /// The columns of the last record, which the next most likely shares.
     last_record: (Columns, Picked),
+    /// It is made below the top of the file, where no header can come any more.
+    template: Option<Template>,
     cells: Strings,
 }
 
@@ -87,6 +90,17 @@ impl Layout {
     /// Returns the row that `text` starts with. A quoted cell or a statement may run over lines.
     pub fn first_row<'a>(&self, text: &'a str) -> &'a str {
         if self.is_table { self.table.first_row(text) } else { problem::first_row(text) }
+    }
+
+    /// Returns the pair that `text` starts with and the text after it, if its row fits the template.
+    pub fn read_alike<'a>(
+        &self,
+        text: &'a str,
+        flags: &'a PairFlags,
+    ) -> Option<([&'a str; 2], &'a str)> {
+        let ([begin, end], rest) = self.template.as_ref()?.read(text)?;
+        let may_be_header = self.table.columns.names.get(self.picked.begin) == Some(begin);
+        (!may_be_header).then_some(([begin, flags.end.as_deref().unwrap_or(end)], rest))
     }
 
     /// Reads a row, and puts its cells for `--keep-columns` in `kept`. An error says why it holds no query.
@@ -142,6 +156,10 @@ impl Layout {
         let list = problem::own_list(&columns.names, cells, picked)?;
         if is_record && list.is_none() && !is_json(text) {
             refuse!("{} has no wordList", excerpt(text));
+        }
+        if line % TOP_LINES as u64 == 0 && list.is_none() && kept.is_empty() {
+            let end = if is_record || self.is_table { picked.end } else { Some(1) };
+            self.template = Template::of(row, cells, [Some(picked.begin), end]);
         }
         Ok(Parsed::Pair(pair, list))
     }

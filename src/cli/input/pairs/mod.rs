@@ -3,6 +3,7 @@
 mod flags;
 mod layout;
 mod problem;
+mod template;
 #[cfg(test)]
 mod tests;
 
@@ -65,7 +66,7 @@ impl Chunk {
     fn is_full(&self) -> bool {
         let (rows, bytes) =
             (self.pairs() + self.bad_rows.len(), self.words.as_byte_record().as_slice());
-        rows == MAX_ROWS || bytes.len() > MAX_WORD_BYTES || self.own_list.is_some()
+        rows >= MAX_ROWS || bytes.len() > MAX_WORD_BYTES || self.own_list.is_some()
     }
 
     fn is_empty(&self) -> bool {
@@ -104,6 +105,12 @@ pub fn read(
         {}
         let mut rest = &*text;
         while !rest.is_empty() {
+            if let Some((pair, after)) = layout.read_alike(rest, flags).filter(|_| !chunk.is_full())
+            {
+                chunk.words.extend(pair);
+                (rest, line) = (after, line + 1);
+                continue;
+            }
             let (row, mut kept) = (layout.first_row(rest), Vec::new());
             match layout.parse((line, row), flags, &mut kept) {
                 Ok(Parsed::Skipped(kind)) => skipped.add(kind, trim(row)),

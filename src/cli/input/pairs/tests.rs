@@ -228,6 +228,33 @@ fn a_table_in_any_dialect_gives_its_pairs_or_none_until_its_columns_are_named() 
 }
 
 #[test]
+fn far_down_a_file_each_line_reads_as_it_does_near_the_top() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (header, row) in [
+        ("", "B E"),
+        ("", r#"{"end": "E", "id": N, "begin": "B"}"#),
+        ("id,end,begin\n", "N,E,B"),
+        ("begin;end\n", "\"B\"; E"),
+    ] {
+        let fill =
+            |[b, e, n]: [&str; 3]| row.replace('B', b).replace('E', e).replace('N', n) + "\n";
+        let read = |count, last: &str| {
+            let text = format!("{header}{}{last}", fill(["cat", "wolf", "7"]).repeat(count));
+            let rows = rows_and_notes("a", Cursor::new(text)).unwrap().0;
+            Vec::from_iter(
+                rows[count..].iter().map(|it| it.trim_end_matches(char::is_numeric).to_owned()),
+            )
+        };
+        for _ in 0..100 {
+            let cells = ["hen", "é1", "", "a b", "a,b", "#a", "\"", "[]"];
+            let [begin, end] = [(); 2].map(|()| random.choice(cells).unwrap());
+            let last = fill([begin, end, "12"]) + header;
+            assert_eq!(read(150, &last), read(20, &last), "{last}");
+        }
+    }
+}
+
+#[test]
 fn no_bytes_panic_and_every_line_is_read_or_reported() {
     let flags =
         ["a", "a.csv --end hen", "a --begin-column 2", "a --begin-column word --end-column 1"];
