@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 use crate::{
     engine::{
         Algorithm, Answer, Detail, Filter, Queries, Question, Scratch, Solver, Word, WordId,
-        distance::{Pins, Plan, Precomputed, worthwhile},
-        index::{Component, HashSeed, Index},
+        distance::{Known, Pins, Plan, worthwhile},
+        index::{HashSeed, Index, Snapshot},
         word::{Collector, spelling::Spelling},
     },
     machine,
@@ -37,7 +37,7 @@ use crate::{
 /// ```
 pub struct Dictionary {
     index: Index,
-    distances: Vec<OnceLock<Arc<Precomputed>>>,
+    distances: Vec<OnceLock<Known>>,
     warmed: Once,
     /// The scratch space that no call is using.
     spare_space: Mutex<Vec<(Scratch, Pins)>>,
@@ -67,8 +67,9 @@ impl Dictionary {
             let budget = Budget::new(machine::memory_limit(None));
             let mut turn = Turn::unscheduled(machine::thread_count(None));
             for (component, slot) in worthwhile(&self.index.graph).zip(&self.distances) {
-                if let Some(precomputed) = precompute(component, &budget, &mut turn) {
-                    slot.get_or_init(|| precomputed.into());
+                let snapshot = Snapshot::take(&self.index, component);
+                if let Some(known) = precompute(snapshot, &budget, &mut turn) {
+                    slot.get_or_init(|| known);
                 }
             }
         });
@@ -149,9 +150,11 @@ pub fn english_words() -> impl Iterator<Item = (&'static str, u32)> {
     lines.filter_map(|(word, size)| Some((word, size.parse().ok()?)))
 }
 
-/// Builds the best technique that fits, if any does.
-fn precompute(component: Component, budget: &Arc<Budget>, turn: &mut Turn) -> Option<Precomputed> {
-    let plan = Plan::make(component, turn).ok()?;
-    let choice = plan.choices.iter().find(|choice| choice.room <= budget.available())?;
-    plan.build(choice.technique, component, budget.evictable_lease(choice.bytes).ok()?, turn).ok()
+/// Builds the best technique that fits, or else a floor.
+fn precompute(snapshot: Snapshot, budget: &Arc<Budget>, turn: &mut Turn) -> Option<Known> {
+    let (plan, lease) = (Plan::make(snapshot, turn).ok()?, budget.evictable_lease(0).ok()?);
+    Some(match plan.choices.iter().copied().find(|choice| choice.room <= budget.available()) {
+        Some(choice) => Known::Built(plan.build(choice.technique, lease, turn).ok()?.into()),
+        None => Known::Floor(plan.floor(lease, turn).ok()??.into()),
+    })
 }

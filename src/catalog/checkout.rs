@@ -38,7 +38,9 @@ impl<'a> Checkout<'a> {
 impl Drop for Checkout<'_> {
     fn drop(&mut self) {
         let (Some(mut pooled), content) = (self.borrowed.take(), self.content) else { return };
-        pooled.pins.release(|component, work| content.slots[component as usize].add_demand(work));
+        pooled
+            .pins
+            .release(|component, demand| content.slots[component as usize].add_demand(demand));
         let bytes = pooled.scratch.memory() + pooled.pins.memory();
         if bytes <= MAX_IDLE_BYTES && pooled.lease.is_none() {
             // A thread that is ending has no place left for it, and no use.

@@ -14,7 +14,7 @@ use super::slot::Slot;
 use crate::{
     engine::{
         Scratch,
-        distance::{DistanceSource, Pins, Precomputed},
+        distance::{DistanceSource, Known, Pins},
         index::Index,
     },
     memory::{Budget, Lease, OutOfMemory},
@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// The size of a slot, with its entries in the maps that find it and in the warmer's records.
-const BYTES_PER_SLOT: usize = 512;
+const BYTES_PER_SLOT: usize = 1024;
 
 /// A name for some [`Content`].
 pub struct List {
@@ -97,15 +97,19 @@ impl Content {
         self.distinct_slots().any(|(_, slot)| slot.is_warming.load(Acquire))
     }
 
-    /// The words of the components that have a slot but no distances.
+    pub(super) fn is_patching(&self) -> bool {
+        self.distinct_slots().any(|(_, slot)| slot.is_patching.load(Acquire))
+    }
+
+    /// The words of the components that have a slot, but no distances or only a floor.
     pub fn cold_words(&self) -> usize {
         self.slots.iter().filter(|slot| slot.is_cold()).map(|slot| slot.nodes).sum()
     }
 
     /// The bytes of the index and the distances, whether or not other lists share them.
     pub fn memory(&self) -> usize {
-        let distances = self.distinct_slots().filter_map(|(_, slot)| slot.load());
-        self.index.memory() + distances.map(|distances| distances.memory()).sum::<usize>()
+        let known = self.distinct_slots().filter_map(|(_, slot)| slot.load());
+        self.index.memory() + known.map(|known| known.memory()).sum::<usize>()
     }
 }
 
@@ -114,7 +118,7 @@ impl DistanceSource for Content {
         self.slots.len()
     }
 
-    fn load(&self, component: u32) -> Option<Arc<Precomputed>> {
+    fn load(&self, component: u32) -> Option<Known> {
         self.slots[component as usize].load()
     }
 }

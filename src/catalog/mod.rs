@@ -7,6 +7,7 @@ pub mod edit;
 mod list;
 mod name_locks;
 mod sharing;
+mod sketch;
 mod slot;
 mod startup;
 mod store_errors;
@@ -15,7 +16,7 @@ mod store_sync;
 mod tests;
 mod warming;
 
-use std::{io, sync::Arc};
+use std::{io, sync::Arc, time::Duration};
 
 pub use checkout::Checkout;
 use dashmap::DashMap;
@@ -27,7 +28,7 @@ use store_errors::StoreErrors;
 use tokio::{
     sync::{Semaphore, SetOnce},
     task::JoinSet,
-    time::Instant,
+    time::{Instant, sleep},
 };
 use warming::Warmer;
 
@@ -45,6 +46,9 @@ use crate::{
 
 /// How many stored lists may be read and indexed at once.
 const MAX_CONCURRENT_LOADS: usize = 8;
+/// A new version waits this long for its patches, while the old one goes on answering.
+const MAX_PATCH_WAIT: Duration = Duration::from_millis(500);
+const PATCH_POLL: Duration = Duration::from_millis(1);
 
 #[derive(Clone)]
 struct Entry {
@@ -175,7 +179,7 @@ impl Catalog {
         Ok(List::new(&ListName::parse("inline")?, content.await?.into()))
     }
 
-    /// Indexes the words, unless some list in memory has exactly these.
+    /// Indexes the words, unless some list in memory has exactly these, and starts to warm them.
     async fn index(
         &self,
         name: &ListName,
@@ -195,7 +199,14 @@ impl Catalog {
             budget.check_within_limit(content.index.memory())?;
             Ok(content)
         });
-        Ok(List::new(name, content.await?))
+        let list = List::new(name, content.await?);
+        let replaces = self.entry(name).and_then(|entry| entry.loaded());
+        self.warmer.adopt(&list, replaces.as_deref());
+        let give_up_at = Instant::now() + MAX_PATCH_WAIT;
+        while replaces.is_some() && list.is_patching() && Instant::now() < give_up_at {
+            sleep(PATCH_POLL).await;
+        }
+        Ok(list)
     }
 
     fn entry(&self, name: &ListName) -> Option<Entry> {
@@ -207,7 +218,6 @@ impl Catalog {
         let old = self.entry(name).and_then(|entry| entry.loaded());
         let new = entry.as_ref().and_then(Entry::loaded);
         if old.as_ref().map(Arc::as_ptr) != new.as_ref().map(Arc::as_ptr) {
-            new.iter().for_each(|list| self.warmer.adopt(list));
             match &new {
                 Some(list) => {
                     tracing::info!(list = %name, version = &*list.version, words = list.index.words().len(), "list ready")

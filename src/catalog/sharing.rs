@@ -11,7 +11,7 @@ use std::{
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::{list::Content, slot::Slot};
+use super::{list::Content, sketch::Sketch, slot::Slot};
 use crate::{
     engine::{distance::worthwhile, index::Index, word::WordSet},
     memory::{Budget, OutOfMemory},
@@ -57,7 +57,8 @@ impl Sharing {
     pub fn add(&self, index: Index, budget: &Arc<Budget>) -> Result<Arc<Content>, OutOfMemory> {
         let slots = (0..worthwhile(&index.graph).count() as u32).into_par_iter().map(|number| {
             let component = index.graph.component(number);
-            self.slots.get_or_insert(component.digest(), || Slot::new(component.len()))
+            let new = || Slot::new(component.len(), Sketch::new(&index, component));
+            self.slots.get_or_insert(component.digest(), new)
         });
         let (digest, slots) = (*index.words().digest(), slots.collect());
         let content = Content::new(index, slots, budget)?;

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, OnceLock,
+        OnceLock,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     thread::Thread,
@@ -10,39 +10,45 @@ use std::{
 
 use parking_lot::RwLock;
 
-use crate::engine::distance::Precomputed;
+use super::sketch::Sketch;
+use crate::engine::distance::{Demand, Known};
 
 /// Where jobs and the warmer meet. Jobs read the distances and add to the demand, and the warmer
 /// does the rest.
 pub struct Slot {
     pub nodes: usize,
-    pub distances: RwLock<Option<Arc<Precomputed>>>,
-    /// The work of all searches so far, or what they would have taken without distances.
-    pub demand: AtomicU64,
-    /// The demand at which the warmer wants to be woken.
+    pub sketch: Sketch,
+    pub known: RwLock<Option<Known>>,
+    pub demand: Demand,
+    /// The total demand at which the warmer wants to be woken.
     pub wake_at: AtomicU64,
     /// Whether distances are being built, or wait to be.
     pub is_warming: AtomicBool,
+    /// Whether those are a patch, or it is too new to tell.
+    pub is_patching: AtomicBool,
     /// The warmer's number for this slot, and its thread.
     pub watcher: OnceLock<(u64, Thread)>,
 }
 
 impl Slot {
-    pub fn new(nodes: usize) -> Self {
-        let (distances, demand, wake_at, watcher) = Default::default();
-        Self { nodes, distances, demand, wake_at, is_warming: true.into(), watcher }
+    pub fn new(nodes: usize, sketch: Sketch) -> Self {
+        let (known, demand, wake_at, watcher) = Default::default();
+        let (is_warming, is_patching) = (true.into(), true.into());
+        Self { nodes, sketch, known, demand, wake_at, is_warming, is_patching, watcher }
     }
 
-    pub fn load(&self) -> Option<Arc<Precomputed>> {
-        self.distances.read().clone()
+    pub fn load(&self) -> Option<Known> {
+        self.known.read().clone()
     }
 
     pub fn is_cold(&self) -> bool {
-        self.distances.read().is_none()
+        self.known.read().as_ref().and_then(Known::distances).is_none()
     }
 
-    pub fn add_demand(&self, work: u64) {
-        let before = self.demand.fetch_add(work, Relaxed);
+    pub fn add_demand(&self, Demand { total, unsettled }: Demand) {
+        self.demand.unsettled.fetch_add(unsettled.into_inner(), Relaxed);
+        let work = total.into_inner();
+        let before = self.demand.total.fetch_add(work, Relaxed);
         if (before + 1..=before + work).contains(&self.wake_at.load(Relaxed)) {
             self.wake_warmer();
         }
@@ -53,7 +59,7 @@ impl Slot {
     }
 }
 
-/// The warmer then cancels any build for it.
+/// The warmer then drops whatever no other slot needs of it.
 impl Drop for Slot {
     fn drop(&mut self) {
         self.wake_warmer();

@@ -1,4 +1,4 @@
-//! Lists against the plain reference, while they are edited, copied, deleted and evicted.
+//! Lists against the plain reference, while they are edited, copied, patched, deleted and evicted.
 
 use std::{collections::BTreeMap, ops::ControlFlow, time::Duration};
 
@@ -9,6 +9,7 @@ use super::{edit::Edit, *};
 use crate::{
     engine::{
         Algorithm, Answer, Detail, Filter, Queries, Question,
+        distance::{Forced, Known, Oracle},
         testing::{self, Reference, every_word},
         word::Rules,
     },
@@ -35,6 +36,20 @@ fn first_ladders(list: &List, pairs: &[[String; 2]]) -> Vec<Option<Vec<String>>>
     ladders
 }
 
+/// If a patch serves this pair, the position of its base's technique in [`Forced::ALL`].
+fn patched_technique(list: &List, pair: &[String; 2]) -> Option<usize> {
+    let id = |word: &String| list.index.lexicon.find(word.as_bytes()).unwrap();
+    let [begin, end] = pair.each_ref().map(|word| list.index.graph.place(id(word)).component);
+    let slot = list.slots.get(begin as usize).filter(|_| begin == end)?;
+    let Known::Patched(patch) = slot.load()? else { return None };
+    Some(match patch.base.oracle {
+        Oracle::StepTable(_) => 0,
+        Oracle::CompactTable(_) => 1,
+        Oracle::Labels(_, Some(_)) => 2,
+        Oracle::Labels(_, None) => 3,
+    })
+}
+
 /// Goes over the budget by some bytes for a moment, as an upload would.
 fn evict(catalog: &Catalog, bytes: usize) {
     let budget = &catalog.budget;
@@ -47,6 +62,10 @@ struct Trial {
     references: BTreeMap<String, Arc<Reference>>,
     /// A version that may have been replaced or deleted since, as a stream holds one.
     held: Option<(Arc<List>, Arc<Reference>)>,
+    /// What every base is turned into, since lists this small would all get the same.
+    technique: Forced,
+    /// How many pairs were asked of a patch, by the technique of its base.
+    patched: [usize; 4],
     random: Rng,
 }
 
@@ -80,6 +99,7 @@ impl Trial {
 
     async fn change_something(&mut self) {
         let name = self.name();
+        self.catalog.warmer.force(&self.catalog.get(&name).await.unwrap(), self.technique);
         match self.random.u8(..10) {
             0..3 => self.edit(None).await,
             3..6 => {
@@ -115,6 +135,10 @@ impl Trial {
                 reference.ladders(begin, end, &Default::default()).into_iter().next()
             };
             counts[usize::from(list.cold_words() > 0)] += 1;
+            pairs
+                .iter()
+                .filter_map(|pair| patched_technique(&list, pair))
+                .for_each(|at| self.patched[at] += 1);
             assert_eq!(
                 first_ladders(&list, &pairs),
                 Vec::from_iter(pairs.iter().map(first)),
@@ -128,7 +152,8 @@ impl Trial {
 #[tokio::test]
 async fn answers_never_depend_on_what_is_warm() {
     let (scheduler, mut warm, mut cold) = (Scheduler::start(2).unwrap(), 0, 0);
-    for seed in 0..8 {
+    let mut patched = [0; 4];
+    for seed in 0..12 {
         let budget = Budget::new(1 << 30);
         let catalog =
             Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone())
@@ -136,17 +161,19 @@ async fn answers_never_depend_on_what_is_warm() {
         let (mut random, mut words) = (Rng::with_seed(seed), vocabulary());
         words.retain(|_| random.u8(..10) < 6);
         let words = Vec::from_iter(words.iter().map(|word| (&**word, 0)));
-        let rules = Rules { add_or_drop_letter: seed % 4 == 3, ..Rules::default() };
+        let rules = Rules { add_or_drop_letter: seed % 3 == 2, ..Rules::default() };
         let word_set = testing::word_set(words.clone(), rules.clone());
         catalog.register(ListName::parse("first").unwrap(), word_set, false).await.unwrap();
 
         let references = [("first".to_owned(), Reference::new(&words, rules).into())].into();
-        let mut trial = Trial { catalog, references, held: None, random };
+        let technique = Forced::ALL[seed as usize % 4];
+        let mut trial = Trial { catalog, references, held: None, technique, patched, random };
         for _ in 0..30 {
             trial.change_something().await;
             let counts = trial.check(seed).await;
             (warm, cold) = (warm + counts[0], cold + counts[1]);
         }
+        patched = trial.patched;
         drop(trial);
         let is_freed = async {
             while budget.available() < budget.limit() {
@@ -157,6 +184,7 @@ async fn answers_never_depend_on_what_is_warm() {
     }
     scheduler.close();
     assert!(warm > 100 && cold > 20, "thin samples: {warm} warm lists and {cold} cold");
+    assert!(patched.iter().all(|&pairs| pairs > 50), "thin samples: {patched:?} patched pairs");
 }
 
 #[tokio::test]
@@ -207,4 +235,24 @@ async fn large_scratch_space_stays_counted_with_its_list_until_it_is_evicted() {
     assert!(kept > 4 << 20 && ask() == kept && list.spare_scratch.lock().len() == 1);
     evict(&catalog, 1);
     assert_eq!((budget.usage().evictable, ask()), (0, kept));
+}
+
+#[tokio::test]
+async fn a_base_outlives_its_list_until_its_last_patch_goes() {
+    let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
+    let catalog = Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone());
+    let (catalog, words) = (catalog.unwrap(), every_word("abcd", 5));
+    for (name, first) in [("base", 0), ("one", 1), ("two", 2)] {
+        let words = testing::word_set(words[first..].iter().map(|it| (&**it, 0)), Rules::default());
+        catalog.register(ListName::parse(name).unwrap(), words, false).await.unwrap();
+    }
+    catalog.warmed().await;
+    let (table, held) = (2 * 1024 * 1024, budget.usage().evictable);
+    assert!((table..table * 3 / 2).contains(&held), "{held}");
+    for (name, is_held) in [("base", true), ("one", true), ("two", false)] {
+        catalog.delete(name.to_owned()).await.unwrap();
+        catalog.warmed().await;
+        assert_eq!(budget.usage().evictable > table, is_held, "{name}");
+    }
+    scheduler.close();
 }

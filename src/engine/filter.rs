@@ -10,10 +10,15 @@ use super::{
 };
 use crate::scheduler::work::WorkMeter;
 
+/// Up to this many avoided words are quicker to rule out one by one than to look for on a ladder.
+const FEW_WORDS: usize = 32;
+
 /// The words that a request leaves out, resolved to ids once.
 #[derive(Default)]
 pub struct Filter {
     avoid: Option<IdSet>,
+    /// The first words of `avoid`, up to one more than [`FEW_WORDS`].
+    first_avoided: Vec<WordId>,
     max_rarity: Option<u32>,
     balance: DeepeningBalance,
 }
@@ -60,17 +65,20 @@ impl Filter {
         max_rarity: Option<u32>,
         meter: &mut WorkMeter,
     ) -> Self {
-        let mut ids = None;
+        let (mut ids, mut first_avoided) = (None, Vec::new());
         let new_set = || IdSet::new(index.words().len(), avoid.len());
         let insert = |word: Result<Word, _>| {
             if let Ok(Word::Listed(id)) = word {
                 ids.get_or_insert_with(new_set).insert(id);
+                if first_avoided.len() <= FEW_WORDS {
+                    first_avoided.push(id);
+                }
             }
         };
         Word::find_all(index, avoid, meter, insert).await;
         // A filter that leaves out nothing must not slow anything down.
         let max_rarity = max_rarity.filter(|&max| max < index.words().max_rarity());
-        Self { avoid: ids, max_rarity, balance: DeepeningBalance::default() }
+        Self { avoid: ids, first_avoided, max_rarity, balance: DeepeningBalance::default() }
     }
 
     /// The bytes that it holds.
@@ -84,6 +92,12 @@ impl Filter {
 
     pub(super) fn is_empty(&self) -> bool {
         self.avoid.is_none() && self.max_rarity.is_none()
+    }
+
+    /// Every word that it leaves out, if those are only a few.
+    pub(super) fn few_words(&self) -> Option<&[WordId]> {
+        let are_few = self.max_rarity.is_none() && self.first_avoided.len() <= FEW_WORDS;
+        are_few.then_some(&self.first_avoided)
     }
 
     pub(super) fn except(&self, named: [Option<WordId>; 2]) -> QueryFilter<'_> {

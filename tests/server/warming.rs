@@ -90,6 +90,58 @@ async fn edits_and_copies_share_the_distances_of_unchanged_components() {
 }
 
 #[tokio::test]
+async fn copies_that_differ_are_patched_also_after_a_restart() {
+    let folder = tempfile::tempdir().unwrap();
+    let (server, words) = (start_on(folder.path()).await, hexamers());
+    server.register("t", &words).await;
+    let names = Vec::from_iter((0..8).map(|n| format!("copy{n}")));
+    for (name, remove) in names.iter().zip(words[1..].chunks(3)) {
+        let copy = EditWordListRequest {
+            save_as: name.clone(),
+            remove: remove.into(),
+            ..adding("t", "aaaaax")
+        };
+        edit(&server, copy).await.unwrap();
+    }
+    for server in [server, start_on(folder.path()).await] {
+        let mut alone = server.warm("english").await.index_bytes;
+        for name in &names {
+            assert_eq!(server.warm(name).await.cold_word_count, 0);
+            assert_eq!(server.length(name, "aaaaax", "tttttt").await.unwrap(), 7);
+        }
+        alone += server.warm("t").await.index_bytes;
+        let held = server.metric("memory_distances_bytes").await;
+        assert!(held < alone + (4 << 20), "{held} of {alone}");
+    }
+}
+
+#[tokio::test]
+async fn a_patch_that_leaves_much_to_search_is_replaced_by_a_build() {
+    let server = start_with(|config| config.english = None).await;
+    let words = hexamers();
+    server.register("t", &words).await;
+    let table = server.warm("t").await.index_bytes;
+    let remove = words.iter().skip(1).step_by(16).cloned().collect();
+    let copy = EditWordListRequest {
+        word_list: "t".into(),
+        save_as: "u".into(),
+        remove,
+        ..Default::default()
+    };
+    edit(&server, copy).await.unwrap();
+    assert_eq!(server.warm("u").await.cold_word_count, 0);
+    let is_built = async || server.metric("memory_distances_bytes").await > table * 7 / 4;
+    assert!(!is_built().await);
+    eventually(async || {
+        let queries = vec![query("aaaaaa", "tttttt"); 1000];
+        let answers = server.solve("u", queries, detail(Detail::Length)).await.unwrap().answers;
+        assert_eq!(answers[999].ladder_length, 7);
+        is_built().await
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn lists_with_the_same_version_share_one_index() {
     let folder = tempfile::tempdir().unwrap();
     let server = start_with(|config| {
@@ -112,7 +164,9 @@ async fn a_list_that_is_searched_takes_memory_from_idle_ones() {
     let cold = loop {
         lists += 1;
         assert!(lists < 30, "the budget was never reached");
-        server.register(&format!("t{lists}"), &words[lists..]).await;
+        // Each list has a graph and words of its own, so that none can patch another.
+        let own = Vec::from_iter(words[lists..].iter().map(|word| format!("{word}{lists}")));
+        server.register(&format!("t{lists}"), &own).await;
         match server.warm(&format!("t{lists}")).await {
             WordList { cold_word_count: 0, .. } => {}
             cold => break cold,
@@ -122,7 +176,7 @@ async fn a_list_that_is_searched_takes_memory_from_idle_ones() {
     assert_eq!(server.metric("cold_words").await as usize, 4096 - lists);
 
     eventually(async || {
-        let queries = vec![query("cccccc", "tttttt"); 1000];
+        let queries = vec![query(&format!("cccccc{lists}"), &format!("tttttt{lists}")); 1000];
         let answers =
             server.solve(&cold.name, queries, detail(Detail::Length)).await.unwrap().answers;
         assert_eq!(answers[999].ladder_length, 7);

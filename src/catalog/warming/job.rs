@@ -1,50 +1,81 @@
-//! Plans or builds the distances of one component.
+//! Patches, plans or builds the distances of one component.
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::Weak,
+    sync::{Arc, Weak},
 };
 
 use crate::{
     catalog::list::Content,
-    engine::distance::{Plan, Precomputed, Technique},
+    engine::{
+        distance::{Floor, Patch, Plan, Precomputed, Technique},
+        index::Snapshot,
+    },
     memory::Lease,
     scheduler::{turn::Turn, work::Interrupted},
 };
 
 pub struct Job {
-    pub content: Weak<Content>,
-    pub component: u32,
-    /// Pays for a copy of the graph, and for working memory.
+    /// An index that has the component, and its number there.
+    pub source: (Weak<Content>, u32),
+    /// Pays for a snapshot, and for working memory.
     pub working: Lease,
-    /// The plan, if one has just been made. A later build makes it again.
-    pub plan: Option<Plan>,
-    /// What to build, and a lease of its forecast size. With none, the job only makes a plan.
-    pub build: Option<(Technique, Lease)>,
+    /// The forecast size of what it makes.
+    pub lease: Lease,
+    pub work: Work,
+}
+
+pub enum Work {
+    /// It chooses among these bases.
+    Patch(Vec<Arc<Precomputed>>),
+    Plan,
+    /// It has the plan if one has just been made, and otherwise makes it again.
+    Build(Technique, Option<Box<Plan>>),
 }
 
 pub enum Outcome {
-    Planned(Plan),
-    Built(Precomputed),
+    Patched(Option<Patch>),
+    Planned(Box<Plan>, Option<Floor>),
+    Built(Box<Precomputed>),
     /// Its list was gone before it began, though another may have the same graph.
-    Orphaned,
+    ListGone,
     Interrupted(Interrupted),
     Panicked,
 }
 
 impl Job {
-    /// It works on a copy of the graph, so that a long build keeps no replaced list in memory.
+    /// What it does, for the log.
+    pub fn name(&self) -> String {
+        match &self.work {
+            Work::Patch(_) => "Patch".to_owned(),
+            Work::Plan => "Plan".to_owned(),
+            Work::Build(technique, _) => format!("{technique:?}"),
+        }
+    }
+
     pub fn run(self, turn: &mut Turn) -> Outcome {
-        let Self { content, component, working: _working, plan, build } = self;
-        let work = || {
-            turn.check()?;
-            let graph = content.upgrade().map(|it| it.index.graph.component(component).copy());
-            let Some(graph) = graph else { return Ok(Outcome::Orphaned) };
-            let plan = plan.map_or_else(|| Plan::make(graph.component(), turn), Ok)?;
-            let Some((technique, lease)) = build else { return Ok(Outcome::Planned(plan)) };
-            plan.build(technique, graph.component(), lease, turn).map(Outcome::Built)
-        };
-        let result = catch_unwind(AssertUnwindSafe(work));
+        let result = catch_unwind(AssertUnwindSafe(|| self.try_run(turn)));
         result.map_or(Outcome::Panicked, |it| it.unwrap_or_else(Outcome::Interrupted))
+    }
+
+    fn try_run(self, turn: &mut Turn) -> Result<Outcome, Interrupted> {
+        let Self { source: (content, number), working: _working, lease, work } = self;
+        turn.check()?;
+        if let Work::Build(technique, Some(plan)) = work {
+            return Ok(Outcome::Built(plan.build(technique, lease, turn)?.into()));
+        }
+        let take = |it: Arc<Content>| Snapshot::take(&it.index, it.index.graph.component(number));
+        let Some(snapshot) = content.upgrade().map(take) else { return Ok(Outcome::ListGone) };
+        Ok(match work {
+            Work::Patch(bases) => Outcome::Patched(Patch::build(&snapshot, &bases, lease, turn)?),
+            Work::Plan => {
+                let plan = Plan::make(snapshot, turn)?;
+                let floor = plan.floor(lease, turn)?;
+                Outcome::Planned(plan.into(), floor)
+            }
+            Work::Build(technique, _) => {
+                Outcome::Built(Plan::make(snapshot, turn)?.build(technique, lease, turn)?.into())
+            }
+        })
     }
 }

@@ -2,13 +2,11 @@
 
 use std::cmp::Reverse;
 
-use crate::engine::distance::{Choice, MAX_TABLE_NODES, SMALL_TABLE_NODES};
+use foldhash::HashMap;
 
-/// Building takes about one unit of work for each pair of nodes. Distances are wanted once searches
-/// have taken this fraction of that, so a few queries do not start a build that they never repay.
-const PAIRS_PER_UNIT_OF_DEMAND: u64 = 16;
-/// No component needs more demand than this, which is some seconds of one core.
-const MAX_DEMAND_NEEDED: u64 = 2_000_000_000;
+use super::state::{Held, SlotState, Step, Task};
+use crate::engine::distance::{MAX_TABLE_NODES, SMALL_TABLE_NODES};
+
 /// Distances give way only to others that have this many times the demand of all that are evicted
 /// for them. So two busy lists do not evict each other in turn.
 const DEMAND_MARGIN: u64 = 2;
@@ -16,75 +14,14 @@ const DEMAND_MARGIN: u64 = 2;
 const LANE_SIZES: [usize; 2] = [SMALL_TABLE_NODES, MAX_TABLE_NODES];
 /// A *lane* runs one job at a time. Each size has one lane for wanted distances and one for the
 /// rest, so that no component waits for one that is far larger or that nobody asks about.
-pub const LANES: usize = 2 * (LANE_SIZES.len() + 1);
-
-/// What is known about one slot.
-#[derive(Clone, Default)]
-pub struct SlotState {
-    pub nodes: usize,
-    /// What any job for it takes, besides the distances that it builds.
-    pub working_bytes: usize,
-    /// What pays for its graph, the best first. `None` until a plan has been made.
-    pub choices: Option<Vec<Choice>>,
-    /// The position of the choice that is built.
-    pub built: Option<usize>,
-    /// What its distances and its job hold, which evicting it would free.
-    pub held_bytes: usize,
-    /// The lane that has a job for it.
-    pub lane: Option<usize>,
-    /// Whether the last decision gave it no job, and none to wait for.
-    pub is_settled: bool,
-    /// Whether the lists are growing, or it has just been evicted. It then gets no job unless it is
-    /// wanted, so that an upload does not evict it again and again.
-    pub is_resting: bool,
-    pub has_panicked: bool,
-    /// The demand since it was last built or evicted.
-    pub demand: u64,
-    /// The demand in the period that is under way, and in the two before.
-    pub recent_demand: [u64; 3],
-    /// How many periods have ended since it had any demand.
-    pub idle_periods: u32,
-}
-
-impl SlotState {
-    /// The further demand after which building is the quickest way to answer.
-    pub fn demand_lacking(&self) -> u64 {
-        let needed = (self.nodes as u64).pow(2) / PAIRS_PER_UNIT_OF_DEMAND;
-        needed.min(MAX_DEMAND_NEEDED).saturating_sub(self.demand)
-    }
-
-    fn usage(&self) -> u64 {
-        self.recent_demand.iter().sum()
-    }
-
-    pub fn is_wanted(&self) -> bool {
-        self.demand_lacking() == 0 && self.usage() > 0
-    }
-
-    /// The steps that would improve it, the best first.
-    pub fn steps(&self) -> impl Iterator<Item = Step> {
-        let working = self.working_bytes;
-        let plan = Step { choice: None, room: working, bytes: working };
-        let better =
-            self.choices.iter().flatten().enumerate().take(self.built.unwrap_or(usize::MAX));
-        let build = move |(at, it): (usize, &Choice)| Step {
-            choice: Some(at),
-            room: working + it.room,
-            bytes: working + it.bytes,
-        };
-        self.choices.is_none().then_some(plan).into_iter().chain(better.map(build))
-    }
-}
-
-/// What one job does.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Step {
-    /// The position of the choice to build. With none, the job makes the plan that finds the choices.
-    pub choice: Option<usize>,
-    /// The memory that must be there for it, and how much of that it takes.
-    pub room: usize,
-    pub bytes: usize,
-}
+const BUILD_LANES: usize = 2 * (LANE_SIZES.len() + 1);
+/// Patches wait for no build, and always run as wanted work.
+const PATCH_LANE: usize = BUILD_LANES;
+/// Nor does the floor of a large, wanted slot wait for a build.
+const FLOOR_LANE: usize = BUILD_LANES + 1;
+pub const LANES: usize = BUILD_LANES + 2;
+/// The patch lane takes jobs for this many nodes at once, which is a fraction of a second's work.
+const PATCHED_NODES: usize = 1 << 18;
 
 /// The state of the list budget. At most one of `free` and `excess` is above 0.
 #[derive(Clone, Copy, Default)]
@@ -115,9 +52,13 @@ pub struct Decision {
 
 /// Gets back within the limit, and then gives each idle lane its next jobs. Wanted slots go first,
 /// and may evict others that are used far less. The rest take only what is free, in their order.
+/// A family builds one member at a time, since the others may then need only a patch.
 pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
-    let mut busy_lanes = [false; LANES];
-    slots.iter().filter_map(|slot| slot.lane).for_each(|lane| busy_lanes[lane] = true);
+    let (mut busy_lanes, mut family_lanes) = ([false; LANES], HashMap::default());
+    for (slot, (_, lane)) in slots.iter().filter_map(|slot| Some((slot, slot.job?))) {
+        busy_lanes[lane] = true;
+        family_lanes.insert((slot.family, lane / 2), lane);
+    }
     let (mut actions, mut hurried) = (vec![Action::Leave; slots.len()], [false; LANES]);
     let mut victims = Victims::new(slots);
     // `coming` is what will be free once everything that is evicted has been released.
@@ -129,7 +70,7 @@ pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
     order.sort_by_key(|&at| Reverse(slots[at].is_wanted().then(|| slots[at].usage())));
     for (at, slot) in order.into_iter().map(|at| (at, slots[at])) {
         let is_wanted = slot.is_wanted();
-        if let Some(lane) = slot.lane {
+        if let Some((_, lane)) = slot.job {
             hurried[lane] |= is_wanted;
             continue;
         }
@@ -139,15 +80,16 @@ pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
         let room = coming + if is_wanted { victims.yielding_to(slot.usage()) } else { 0 };
         let step = slot.steps().find(|step| step.room <= room);
 
-        let lane =
-            2 * LANE_SIZES.partition_point(|&size| size < slot.nodes) + usize::from(is_wanted);
+        let lane = lane_for(slot, step.unwrap_or(best).task);
+        let family_lane = family_lanes.get(&(slot.family, lane / 2)).filter(|_| lane < BUILD_LANES);
         // A lane takes many small jobs at once, so that each does not cost a decision.
-        let can_join = step == Some(best) && lane_nodes[lane] + slot.nodes <= SMALL_TABLE_NODES;
-        if busy_lanes[lane] || lane_nodes[lane] > 0 && !can_join {
+        let most_nodes = if lane == PATCH_LANE { PATCHED_NODES } else { SMALL_TABLE_NODES };
+        let can_join = step == Some(best) && lane_nodes[lane] + slot.nodes <= most_nodes;
+        if family_lane.is_some() || busy_lanes[lane] || lane_nodes[lane] > 0 && !can_join {
             // The jobs before it hold memory that it may yet get.
             if step.is_some() || !slot.is_settled {
                 actions[at] = Action::Wait;
-                hurried[lane] |= is_wanted;
+                hurried[*family_lane.unwrap_or(&lane)] |= is_wanted;
             }
         } else if let Some(step) = step {
             coming += victims.evict(step.bytes.saturating_sub(coming), &mut actions);
@@ -156,13 +98,25 @@ pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
             // What a slot waits for is kept from those after it.
             (free, coming) = (free.saturating_sub(step.bytes), coming - step.bytes);
             lane_nodes[lane] += slot.nodes;
+            family_lanes.insert((slot.family, lane / 2), lane);
         }
     }
+    hurried[PATCH_LANE] = true;
     Decision { actions, hurried }
 }
 
+fn lane_for(slot: &SlotState, task: Task) -> usize {
+    let (size, is_wanted) =
+        (LANE_SIZES.partition_point(|&size| size < slot.nodes), slot.is_wanted());
+    match task {
+        Task::Patch => PATCH_LANE,
+        Task::Plan if is_wanted && size > 0 && slot.held == Held::Nothing => FLOOR_LANE,
+        _ => 2 * size + usize::from(is_wanted),
+    }
+}
+
 /// The slots that hold memory, in the order of eviction: the least used first, and of those the
-/// longest unused.
+/// longest unused. A base counts the usage of its patches, and goes after them.
 struct Victims {
     slots: Vec<usize>,
     /// The usage and the bytes of the first 0, 1, 2... of them together.
@@ -173,7 +127,10 @@ struct Victims {
 impl Victims {
     fn new(all: &[&SlotState]) -> Self {
         let mut slots = Vec::from_iter((0..all.len()).filter(|&at| all[at].held_bytes > 0));
-        slots.sort_by_key(|&at| (all[at].usage(), Reverse(all[at].idle_periods)));
+        slots.sort_by_key(|&at| {
+            let slot = all[at];
+            (slot.usage(), slot.kin.dependents.is_some(), Reverse(slot.idle_periods))
+        });
         let mut totals = vec![(0, 0)];
         for &at in &slots {
             let (usage, bytes) = totals[totals.len() - 1];
@@ -197,87 +154,5 @@ impl Victims {
             self.evicted += 1;
         }
         self.totals[self.evicted].1 - before
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::engine::distance::Technique;
-
-    /// A planned slot of 40 words, which is wanted from a demand of 100. Its choices take 50 and 10
-    /// bytes, and the first needs room for 200.
-    fn cold(demand: u64) -> SlotState {
-        let choice = |(bytes, room)| Choice { technique: Technique::Labels, bytes, room };
-        let choices = Some([(50, 200), (10, 10)].map(choice).into());
-        SlotState {
-            nodes: 40,
-            choices,
-            demand,
-            recent_demand: [0, demand, 0],
-            ..Default::default()
-        }
-    }
-
-    fn warm(demand: u64) -> SlotState {
-        SlotState { built: Some(0), held_bytes: 6, ..cold(demand) }
-    }
-
-    /// Spells each action: `-`, `evict`, `wait`, `plan`, or the position of the choice to build.
-    fn actions(slots: &[SlotState], [free, excess, releasing]: [usize; 3]) -> String {
-        let decision = decide(&Vec::from_iter(slots), Memory { free, excess, releasing });
-        let spell = |action: &Action| match action {
-            Action::Leave => "-".to_owned(),
-            Action::Start(step, _) => step.choice.map_or("plan".to_owned(), |it| it.to_string()),
-            other => format!("{other:?}").to_lowercase(),
-        };
-        Vec::from_iter(decision.actions.iter().map(spell)).join(" ")
-    }
-
-    #[test]
-    fn each_slot_gets_the_best_step_that_fits_and_the_wanted_go_first() {
-        let unplanned = SlotState { choices: None, ..cold(0) };
-        let lesser = SlotState { built: Some(1), ..warm(0) };
-        assert_eq!(actions(&[unplanned, lesser.clone(), warm(0)], [200, 0, 0]), "plan 0 -");
-        assert_eq!(actions(&[lesser], [199, 0, 0]), "-");
-        assert_eq!(actions(&[cold(99), cold(100)], [200, 0, 0]), "1 0");
-        let resting = |demand| SlotState { is_resting: true, ..cold(demand) };
-        let panicked = SlotState { has_panicked: true, ..cold(500) };
-        assert_eq!(actions(&[resting(0), resting(100), panicked], [100, 0, 0]), "- 1 -");
-    }
-
-    #[test]
-    fn a_new_slot_is_not_given_up_while_the_jobs_before_it_hold_memory() {
-        let settled = SlotState { is_settled: true, ..cold(0) };
-        assert_eq!(actions(&[cold(0), cold(0), settled], [15, 0, 0]), "1 wait -");
-        assert_eq!(actions(&[cold(0), cold(0)], [200, 0, 0]), "0 wait");
-    }
-
-    #[test]
-    fn only_the_idle_and_the_far_less_used_give_way_and_their_memory_is_kept() {
-        let long_idle = SlotState { idle_periods: 9, ..warm(0) };
-        let slots = [cold(0), cold(1000), warm(300), warm(0), long_idle, warm(900)];
-        assert_eq!(actions(&slots, [0, 0, 0]), "- wait - evict evict -");
-        assert_eq!(actions(&slots, [4, 0, 0]), "- wait - - evict -");
-        assert_eq!(actions(&slots[..3], [6, 0, 6]), "- wait -");
-        assert_eq!(actions(&slots[..3], [12, 0, 0]), "- 1 -");
-        assert_eq!(actions(&[cold(1000), warm(300), warm(300)], [0, 0, 0]), "- - -");
-    }
-
-    #[test]
-    fn everything_gives_way_to_a_list_but_nothing_twice() {
-        let slots = [warm(900), SlotState { lane: Some(1), held_bytes: 6, ..cold(500) }, warm(0)];
-        assert_eq!(actions(&slots, [0, 100, 0]), "evict evict evict");
-        assert_eq!(actions(&slots, [0, 7, 0]), "- evict evict");
-        assert_eq!(actions(&slots, [0, 7, 6]), "- - evict");
-    }
-
-    #[test]
-    fn no_slot_waits_for_a_larger_one_and_a_wanted_one_hurries_its_lane() {
-        let large = |lane| SlotState { nodes: 50_000, lane, ..cold(0) };
-        let slots = [large(Some(4)), large(None), cold(0), cold(100)];
-        assert_eq!(actions(&slots, [99, 0, 0]), "- wait 1 1");
-        let decision = decide(&slots.each_ref(), Memory { free: 99, ..Memory::default() });
-        assert_eq!(decision.hurried, [false, true, false, false, false, false]);
     }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use bytesize::ByteSize;
 
-use super::{job::Outcome, policy::SlotState};
+use super::{job::Outcome, state::SlotState};
 use crate::catalog::list::List;
 
 const LONG_JOB: Duration = Duration::from_secs(1);
@@ -21,7 +21,7 @@ const PANIC: &str = "a build panicked, and the log has the cause";
 pub struct JobLog {
     list: String,
     words: usize,
-    /// The technique that it builds, or `Plan`.
+    /// The technique that it builds, or `Plan` or `Patch`.
     step: String,
     began: Instant,
     is_announced: bool,
@@ -43,9 +43,9 @@ impl JobLog {
         self.announce_if_long();
         let Self { list, words, step, began, is_announced } = self;
         let result = match outcome {
-            Outcome::Planned(_) | Outcome::Built(_) | Outcome::Orphaned => "done".to_owned(),
             Outcome::Interrupted(cause) => cause.to_string(),
             Outcome::Panicked => return tracing::error!(%list, words, step, "build panicked"),
+            _ => "done".to_owned(),
         };
         if is_announced {
             let seconds = began.elapsed().as_millis() as f64 / 1000.0;

@@ -14,13 +14,13 @@ use parking_lot::Mutex;
 
 use super::{
     job::{Job, Outcome},
-    policy::{self, Action, LANES, Memory, SlotState},
+    policy::{self, Action, LANES, Memory},
     records::Records,
     report::JobLog,
+    state::SlotState,
 };
 use crate::{
     catalog::list::List,
-    engine::distance::Plan,
     memory::Budget,
     scheduler::{
         queue::Scheduler,
@@ -39,7 +39,7 @@ const TICKS_PER_PERIOD: u32 = 4;
 pub struct Warmer {
     scheduler: Arc<Scheduler>,
     budget: Arc<Budget>,
-    records: Mutex<Records>,
+    pub(super) records: Mutex<Records>,
     /// Whether each lane runs as wanted warming. Its threads read that at every turn.
     hurried: [Arc<AtomicBool>; LANES],
     thread: OnceLock<Thread>,
@@ -78,25 +78,9 @@ impl Warmer {
         }
     }
 
-    /// Starts to look after a list's distances.
-    pub fn adopt(&self, list: &Arc<List>) {
-        let Records { lists, slots, next_number } = &mut *self.records.lock();
-        lists.push(Arc::downgrade(list));
-        for (component, slot) in list.distinct_slots() {
-            *next_number += 1;
-            let (number, _) =
-                slot.watcher.get_or_init(|| (*next_number, self.thread.wait().clone()));
-            let (record, source) =
-                (slots.entry(*number).or_default(), Arc::downgrade(&list.content));
-            if !record.sources.iter().any(|(known, _)| known.ptr_eq(&source)) {
-                record.sources.push((source, component));
-            }
-            record.slot = Arc::downgrade(slot);
-            record.list = list.name.to_string();
-            record.state.nodes = slot.nodes;
-            record.state.working_bytes = list.index.graph.component(component).copy_bytes()
-                + Plan::working_bytes(slot.nodes, self.scheduler.threads());
-        }
+    /// Starts to look after a list's distances, before it `replaces` an older version, if any.
+    pub fn adopt(&self, list: &Arc<List>, replaces: Option<&List>) {
+        self.records.lock().adopt(list, replaces, self.thread.wait(), self.scheduler.threads());
         self.thread.wait().unpark();
     }
 
@@ -113,7 +97,7 @@ impl Warmer {
         let releasing = records.refresh();
         let states = Vec::from_iter(records.slots.values().map(|record| &record.state));
         let needs_room =
-            |it: &&SlotState| it.is_wanted() && it.lane.is_none() && it.steps().next().is_some();
+            |it: &&SlotState| it.is_wanted() && it.job.is_none() && it.steps().next().is_some();
         if budget.excess() > 0 || states.iter().any(needs_room) {
             records.drop_spare_scratch();
         }
@@ -121,25 +105,32 @@ impl Warmer {
         let decision = policy::decide(&states, memory);
 
         let mut jobs: [Vec<_>; LANES] = Default::default();
+        let (bases, generation) = (records.bases_by_family(), records.generation);
         for ((&number, record), &action) in records.slots.iter_mut().zip(&decision.actions) {
             match action {
                 Action::Evict => record.evict(),
                 Action::Start(step, lane) => {
-                    jobs[lane].extend(record.begin(step, lane, budget).map(|job| (number, job)))
+                    let bases = bases.get(&record.state.family).map_or(&[][..], Vec::as_slice);
+                    let job = record.begin((step, lane), (bases, generation), budget);
+                    jobs[lane].extend(job.map(|job| (number, job)))
                 }
                 Action::Leave | Action::Wait => {}
             }
             record.set_settled(
-                matches!(action, Action::Leave | Action::Evict) && record.state.lane.is_none(),
+                matches!(action, Action::Leave | Action::Evict) && record.state.job.is_none(),
             );
             record.log.iter_mut().for_each(JobLog::announce_if_long);
         }
+        drop(bases);
+        records.drop_baseless_patches();
         for (lane, jobs) in jobs.into_iter().enumerate() {
             self.hurried[lane].store(decision.hurried[lane], Relaxed);
             let (warmer, builder) = (self.clone(), thread::Builder::new().name("builder".into()));
             if !jobs.is_empty() && builder.spawn(move || warmer.run_lane(lane, jobs)).is_err() {
-                let orphans = records.slots.values_mut().filter(|it| it.state.lane == Some(lane));
-                orphans.for_each(|record| record.finish(Outcome::Orphaned));
+                let all = records.slots.values_mut();
+                for record in all.filter(|it| it.state.job.is_some_and(|job| job.1 == lane)) {
+                    record.finish(Outcome::ListGone, &mut records.generation);
+                }
             }
         }
         records.publish();
@@ -154,16 +145,16 @@ impl Warmer {
     fn run_lane(&self, lane: usize, jobs: Vec<(u64, Job)>) {
         let mut turn = Turn::on(self.scheduler.clone());
         for (number, job) in jobs {
-            let step = job.build.as_ref().map_or("Plan".to_owned(), |it| format!("{:?}", it.0));
             self.records.lock().slots.entry(number).and_modify(|record| {
-                record.log = Some(JobLog::new(record.list.clone(), record.state.nodes, step));
+                record.log = Some(JobLog::new(record.list.clone(), record.state.nodes, job.name()));
                 turn.signals = Signals {
                     cancel: record.cancel.clone(),
                     is_hurried: self.hurried[lane].clone(),
                 };
             });
             let outcome = job.run(&mut turn);
-            self.records.lock().slots.entry(number).and_modify(|record| record.finish(outcome));
+            let Records { slots, generation, .. } = &mut *self.records.lock();
+            slots.entry(number).and_modify(|record| record.finish(outcome, generation));
         }
         self.thread.wait().unpark();
     }

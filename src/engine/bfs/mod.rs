@@ -4,6 +4,6 @@ mod bidirectional;
 mod multi_source;
 mod single_source;
 
-pub use bidirectional::BidirectionalBfs;
+pub use bidirectional::{BidirectionalBfs, Side};
 pub use multi_source::{MultiSourceBfs, SourceSet};
 pub use single_source::Bfs;

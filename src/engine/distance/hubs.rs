@@ -1,6 +1,6 @@
 //! Orders a component's words as hubs, and estimates how large their labels would be.
 
-use std::{cmp::Reverse, iter::zip};
+use std::{cmp::Reverse, collections::BinaryHeap, iter::zip};
 
 use parking_lot::Mutex;
 
@@ -9,8 +9,14 @@ use crate::{
     scheduler::{turn::Turn, work::Interrupted},
 };
 
-/// Shortest-path trees sampled to order the hubs. Four times as many make labels 2% smaller.
+/// Shortest-path trees sampled to order the hubs. Four times as many make labels 2 to 15% smaller.
 const TREES: usize = 64;
+/// The most paths that are kept from each tree, to pick the first hubs by.
+const PATHS_PER_TREE: usize = 150;
+/// A longer path is cut short, so that all of them take a few megabytes at most.
+const MAX_PATH_NODES: usize = 48;
+/// The most hubs that are picked by those paths.
+const COVERING_HUBS: usize = 512;
 /// Words whose labels are worked out in full, to estimate all the others.
 const SAMPLES: usize = 24;
 /// A fraction of a millisecond's work.
@@ -37,13 +43,13 @@ pub struct Hubs {
     pub ranks: Vec<u32>,
 }
 
-/// The best hubs lie on the most of a sample of shortest paths.
+/// The first hubs together cover a sample of shortest paths. The rest go by how many each lies on.
 pub fn rank(component: Component, turn: &mut Turn) -> Result<Hubs, Interrupted> {
     let mut hubs: Vec<Node> = component.nodes().collect();
     hubs.sort_by_cached_key(|&node| Reverse(degree(component, node)));
     let (degree_ranks, paths) = (inverse(&hubs), Mutex::new(vec![0_u64; component.len()]));
     let roots = Vec::from_iter(sample(component, 1).take(TREES));
-    turn.map(roots.into_iter(), |root, bfs, turn| {
+    let trees = turn.map(roots.into_iter(), |root, bfs, turn| {
         // Of equal paths, those through well-joined words are taken, so that a few hubs stand out.
         let offer = |_: &[u32], parent| degree_ranks[parent];
         let parents = min_over_parents(component, root, bfs, offer, turn)?;
@@ -53,11 +59,42 @@ pub fn rank(component: Component, turn: &mut Turn) -> Result<Hubs, Interrupted> 
         }
         subtree_sizes[root] = 0;
         zip(&mut *paths.lock(), subtree_sizes).for_each(|(sum, size)| *sum += u64::from(size));
-        Ok(())
+        let parent = |&node: &Node| hubs.get(parents[node] as usize).copied();
+        let path = |node| std::iter::successors(Some(node), parent).take(MAX_PATH_NODES).collect();
+        let count = PATHS_PER_TREE.min(component.len() / TREES);
+        Ok(Vec::from_iter(sample(component, root.0.into()).take(count).map(path)))
     })?;
-    let paths = paths.into_inner();
-    hubs.sort_by_key(|&node| Reverse(paths[node]));
+    let mut merits = paths.into_inner();
+    zip(cover(&trees.concat()), (0..u64::MAX).rev()).for_each(|(hub, merit)| merits[hub] = merit);
+    hubs.sort_by_key(|&node| Reverse(merits[node]));
     Ok(Hubs { ranks: inverse(&hubs), by_rank: hubs })
+}
+
+/// Picks, again and again, the node that is on the most paths that no earlier pick is on. A node's
+/// best tree does not count, since any word near a root is on many of that root's paths.
+fn cover(paths: &[Vec<Node>]) -> Vec<Node> {
+    let visits = (0_u32..).zip(paths).flat_map(|(at, path)| path.iter().map(move |&it| (it, at)));
+    let mut visits = Vec::from_iter(visits);
+    visits.sort_unstable();
+    let by_node = visits.chunk_by(|a, b| a.0 == b.0);
+    let mut heap = BinaryHeap::from_iter(by_node.map(|visits| (visits.len(), visits)));
+    let (mut is_covered, mut picks) = (vec![false; paths.len()], Vec::new());
+    while let Some((earlier_count @ 1.., visits)) = heap.pop()
+        && picks.len() < COVERING_HUBS
+    {
+        let mut by_tree = [0; TREES];
+        for &(_, path) in visits {
+            by_tree[path as usize * TREES / paths.len()] += usize::from(!is_covered[path as usize]);
+        }
+        let count = by_tree.iter().sum::<usize>() - by_tree.iter().max().unwrap_or(&0);
+        if count < earlier_count {
+            heap.push((count, visits));
+        } else {
+            visits.iter().for_each(|&(_, path)| is_covered[path as usize] = true);
+            picks.push(visits[0].0);
+        }
+    }
+    picks
 }
 
 /// Estimates the mean length of a tail beside a head of each of these widths. A hub is in a word's

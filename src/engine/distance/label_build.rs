@@ -14,8 +14,8 @@ use std::{
 use super::{
     FAR,
     hubs::Hubs,
-    labels::{Cell, Entry, LabelScratch, Labels, entries, is_tail_within, through_head},
-    rows::each_distance,
+    labels::{Cell, Entry, LabelScratch, Labels, entries, is_tail_within},
+    rows::{each_distance, through},
 };
 use crate::{
     engine::{Node, bfs::MultiSourceBfs, index::Component},
@@ -115,12 +115,14 @@ impl LabelBuild<'_> {
             turn.check().map(|()| std::iter::repeat_n([FAR; 4], head_len).chain(own).collect())
         };
         let mut cells: Vec<Box<[Cell]>> = ranks.iter().map(label).collect::<Result<_, _>>()?;
-        let mut bfs = MultiSourceBfs::default();
-        for (band, sources) in by_rank[..width].chunks(MultiSourceBfs::WIDTH).enumerate() {
-            each_distance(self.component, sources, &mut bfs, turn, |source, node, moves| {
-                cells[node].as_flattened_mut()[band * MultiSourceBfs::WIDTH + source] = moves;
-            })?;
-        }
+        let set = |hub: usize, node: Node, moves| cells[node].as_flattened_mut()[hub] = moves;
+        each_distance(
+            self.component,
+            &by_rank[..width],
+            &mut MultiSourceBfs::default(),
+            turn,
+            set,
+        )?;
         self.memory.give_back(search_bytes);
         Ok(Labels { head_len, cells })
     }
@@ -211,7 +213,7 @@ impl LabelBuild<'_> {
                 labels.prefetch(hub(later));
             }
             let (node, moves) = (hub(offer), Entry::unpack(offer).moves);
-            if through_head(head, labels.head(node)) > moves {
+            if through(head, labels.head(node)) > moves {
                 read += size_of_val(labels.tail(node));
                 if !is_tail_within(by_hub, labels.tail(node), moves) {
                     kept.push(*offer);

@@ -9,8 +9,8 @@ use std::{iter::zip, sync::atomic::Ordering::Relaxed};
 use super::{
     FAR, hubs,
     label_build::{LabelBuild, NODES_PER_PIECE, boxed_bytes},
-    labels::{Cell, Entry, Labels, LabelsToEnd, entries, is_tail_within, through_head},
-    rows::{find_steps, steps_fit_a_byte},
+    labels::{Cell, Entry, Labels, LabelsToEnd, entries, is_tail_within},
+    rows::{find_steps, steps_fit_a_byte, through},
 };
 use crate::{
     engine::{Node, prefetch::prefetch},
@@ -86,7 +86,7 @@ impl LabelSteps {
         let (head, mut head_hubs) = (to_end.labels.head(node), Vec::new());
         // Few hubs are on a ladder, so most of the heads are ruled out a vector at a time.
         for (part, (a, b)) in zip(head.chunks(32), to_end.head.chunks(32)).enumerate() {
-            if through_head(a, b) == moves {
+            if through(a, b) == moves {
                 let sums = zip(32 * part as u16.., zip(a, b).map(|(a, b)| a.saturating_add(*b)));
                 head_hubs.extend(sums.filter(|&(_, sum)| sum == moves).map(|(hub, _)| hub));
             }

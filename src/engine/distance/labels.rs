@@ -4,9 +4,7 @@
 //! labels, so every word keeps a byte for each of them, its *head*, which vector instructions
 //! compare. The other hubs are its *tail*.
 
-use std::iter::zip;
-
-use super::FAR;
+use super::rows::{FAR, lower_bound, through};
 use crate::engine::{Node, prefetch::prefetch};
 
 /// The most nodes whose ranks fit in an [`Entry`].
@@ -111,7 +109,7 @@ impl LabelsToEnd<'_> {
     /// The moves from `node` to the end, or [`FAR`].
     #[inline]
     pub fn moves(&self, node: Node) -> u8 {
-        let by_head = through_head(self.head, self.labels.head(node));
+        let by_head = through(self.head, self.labels.head(node));
         through_tail(self.by_hub, self.labels.tail(node)).min(by_head.into()) as u8
     }
 
@@ -119,9 +117,16 @@ impl LabelsToEnd<'_> {
     #[inline]
     pub fn is_within(&self, node: Node, moves: u8) -> bool {
         let head = self.labels.head(node);
-        through_head(self.head, head) <= moves
+        through(self.head, head) <= moves
             || lower_bound(self.head, head) <= moves
                 && is_tail_within(self.by_hub, self.labels.tail(node), moves)
+    }
+
+    /// False only if `node` is on no shortest ladder from `begin`, which is `moves` from the end.
+    #[inline]
+    pub fn may_pass(&self, begin: Node, node: Node, moves: u8) -> bool {
+        let before = lower_bound(self.labels.head(begin), self.labels.head(node));
+        moves.checked_sub(before).is_some_and(|after| self.is_within(node, after))
     }
 }
 
@@ -130,12 +135,6 @@ impl Drop for LabelsToEnd<'_> {
         let by_hub = &mut *self.by_hub;
         entries(self.tail).for_each(|entry| by_hub[entry.hub] = FAR);
     }
-}
-
-/// The shortest way through any head hub.
-#[inline]
-pub fn through_head(a: &[u8], b: &[u8]) -> u8 {
-    zip(a, b).fold(FAR, |least, (a, b)| least.min(a.saturating_add(*b)))
 }
 
 /// The length of the way through one hub of a tail, or [`FAR`] or more. `by_hub` is the other tail,
@@ -161,10 +160,4 @@ pub fn is_tail_within(by_hub: &[u8], tail: &[Cell], moves: u8) -> bool {
     // The compiler unrolls a loop of a fixed length.
     let (eights, rest) = tail.as_chunks::<8>();
     eights.iter().any(|eight| eight.iter().any(is_within)) || rest.iter().any(is_within)
-}
-
-/// A distance that the triangle inequality rules out going under.
-#[inline]
-fn lower_bound(a: &[u8], b: &[u8]) -> u8 {
-    zip(a, b).fold(0, |most, (a, b)| most.max(a.abs_diff(*b)))
 }

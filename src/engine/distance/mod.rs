@@ -5,11 +5,13 @@
 
 mod band;
 mod compact_table;
+mod floor;
 mod hubs;
 mod label_batch;
 mod label_build;
 mod label_steps;
 mod labels;
+mod patch;
 mod pins;
 mod plan;
 mod precomputed;
@@ -19,10 +21,12 @@ mod step_table;
 mod tests;
 
 pub use compact_table::{CompactRow, CompactTable};
+pub use floor::Floor;
 pub use label_batch::LabelBatch;
 pub use label_steps::LabelSteps;
 pub use labels::{LabelScratch, Labels, LabelsToEnd};
-pub use pins::{DistanceSource, Distances, Pins};
+pub use patch::{Effect, Patch};
+pub use pins::{Demand, DistanceSource, Distances, Known, Pins};
 pub use plan::{Choice, MAX_TABLE_NODES, Plan, SMALL_TABLE_NODES, Technique};
 pub use precomputed::{Oracle, Precomputed, worthwhile};
 pub use rows::{FAR, MAX_KNOWN};

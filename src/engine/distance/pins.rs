@@ -7,35 +7,80 @@ use std::sync::{
 
 use parking_lot::Mutex;
 
-use super::Precomputed;
+use super::{Floor, Patch, Precomputed};
+use crate::memory::Lease;
+
+/// What is known ahead of time about one component.
+#[derive(Clone)]
+pub enum Known {
+    Built(Arc<Precomputed>),
+    Patched(Arc<Patch>),
+    /// A component that has only this is still cold.
+    Floor(Arc<Floor>),
+}
+
+impl Known {
+    /// What pays for it. That of a patch leaves out its base.
+    pub fn lease(&self) -> &Arc<Lease> {
+        match self {
+            Self::Built(built) => &built.lease,
+            Self::Patched(patch) => &patch.lease,
+            Self::Floor(floor) => &floor.lease,
+        }
+    }
+
+    /// The bytes that it holds, with those of a patch's base.
+    pub fn memory(&self) -> usize {
+        let base = if let Self::Patched(patch) = self { patch.base.lease.bytes() } else { 0 };
+        self.lease().bytes() + base
+    }
+
+    /// The distances that answer its queries, and the patch that they need, if any.
+    #[inline]
+    pub fn distances(&self) -> Option<(&Arc<Precomputed>, Option<&Patch>)> {
+        match self {
+            Self::Built(built) => Some((built, None)),
+            Self::Patched(patch) => Some((&patch.base, Some(patch))),
+            Self::Floor(_) => None,
+        }
+    }
+}
 
 /// Whoever keeps the distances of a list's components.
 pub trait DistanceSource: Sync {
     /// How many components, from the largest down, can have distances.
     fn component_count(&self) -> usize;
 
-    fn load(&self, component: u32) -> Option<Arc<Precomputed>>;
+    fn load(&self, component: u32) -> Option<Known>;
 }
 
 /// Distances that never change once they are built.
-impl DistanceSource for Vec<OnceLock<Arc<Precomputed>>> {
+impl DistanceSource for Vec<OnceLock<Known>> {
     fn component_count(&self) -> usize {
         self.len()
     }
 
-    fn load(&self, component: u32) -> Option<Arc<Precomputed>> {
+    fn load(&self, component: u32) -> Option<Known> {
         self[component as usize].get().cloned()
     }
 }
 
+/// How much a component is asked about, in units of work.
 #[derive(Default)]
-struct Pin {
-    precomputed: OnceLock<Option<Arc<Precomputed>>>,
-    demand: AtomicU64,
+pub struct Demand {
+    /// The work that searches took, or would have taken without distances.
+    pub total: AtomicU64,
+    /// The work on the queries that a patch did not settle, which a build would have saved.
+    pub unsettled: AtomicU64,
 }
 
-/// Keeps alive the distances that one job has read, and no others, and counts its demand for each
-/// component. *Demand* is the work that searches took, or would have taken without distances.
+#[derive(Default)]
+struct Pin {
+    known: OnceLock<Option<Known>>,
+    demand: Demand,
+}
+
+/// Keeps alive the distances that one job has read, and no others, and counts its [`Demand`].
 #[derive(Default)]
 pub struct Pins {
     by_component: Vec<Pin>,
@@ -51,10 +96,10 @@ impl Pins {
     }
 
     /// Lets go of everything, and reports the demand for each component that was asked about.
-    pub fn release(&mut self, mut report: impl FnMut(u32, u64)) {
+    pub fn release(&mut self, mut report: impl FnMut(u32, Demand)) {
         for component in self.pinned.get_mut().drain(..) {
             let pin = std::mem::take(&mut self.by_component[component as usize]);
-            report(component, pin.demand.into_inner());
+            report(component, pin.demand);
         }
     }
 
@@ -73,22 +118,38 @@ pub struct Distances<'a> {
 
 impl<'a> Distances<'a> {
     #[inline]
-    pub fn of(self, component: u32) -> Option<&'a Precomputed> {
+    pub fn known(self, component: u32) -> Option<&'a Known> {
         let load = || {
             self.pinned.lock().push(component);
             self.source.load(component)
         };
-        self.pins.get(component as usize)?.precomputed.get_or_init(load).as_deref()
+        self.pins.get(component as usize)?.known.get_or_init(load).as_ref()
     }
 
-    /// Counts work towards a component's demand.
+    /// A component's distances, and the patch that they need, if any.
+    #[inline]
+    pub fn of(self, component: u32) -> Option<(&'a Precomputed, Option<&'a Patch>)> {
+        self.known(component)?.distances().map(|(built, patch)| (&**built, patch))
+    }
+
+    /// Counts work towards [`Demand::total`].
     #[inline]
     pub fn count_demand(self, component: u32, work: u64) {
-        if let Some(Pin { demand, .. }) = self.pins.get(component as usize) {
+        self.count(component, |demand| &demand.total, work);
+    }
+
+    /// Counts work towards [`Demand::unsettled`].
+    pub fn count_unsettled(self, component: u32, work: u64) {
+        self.count(component, |demand| &demand.unsettled, work);
+    }
+
+    #[inline]
+    fn count(self, component: u32, counter: impl Fn(&Demand) -> &AtomicU64, work: u64) {
+        if let Some(counter) = self.pins.get(component as usize).map(|pin| counter(&pin.demand)) {
             // Only what is pinned gets reported.
-            self.of(component);
+            self.known(component);
             // A job runs on one thread at a time, so this needs no locked instruction.
-            demand.store(demand.load(Relaxed) + work, Relaxed);
+            counter.store(counter.load(Relaxed) + work, Relaxed);
         }
     }
 }

@@ -4,13 +4,18 @@
 //! nothing is found out before anything large is built.
 
 use super::{
-    CompactTable, FAR, LabelSteps, Oracle, Precomputed, StepTable,
+    CompactTable, FAR, Floor, LabelSteps, Oracle, Precomputed, StepTable,
     hubs::{self, Hubs},
     label_build::{LabelBuild, boxed_bytes},
     labels::MAX_NODES,
+    rows::Rows,
 };
 use crate::{
-    engine::{Node, bfs::BidirectionalBfs, index::Component},
+    engine::{
+        Node,
+        bfs::BidirectionalBfs,
+        index::{Component, Snapshot},
+    },
     memory::{Allowance, Lease},
     scheduler::{
         turn::Turn,
@@ -35,6 +40,10 @@ const TABLES_OF_ROOM: usize = 4;
 const MIN_LENGTH_SPEEDUP: usize = 3;
 /// Labels are preferred to a large table if they make even whole ladders this many times cheaper.
 const MIN_LADDER_SPEEDUP: usize = 8;
+/// A floor is kept only if it makes a search take this many times less work.
+const MIN_FLOOR_SPEEDUP: f64 = 1.5;
+/// A search that takes less work than this is too quick for hubs to gain anything.
+const MIN_WORK_FOR_HUBS: usize = 192;
 /// The most bytes that building labels may be forecast to read: about five minutes of one core.
 const MAX_LABEL_WORK: u64 = 1 << 40;
 /// A build stops once it has done this many times its forecast work. Real lists stay under 2.
@@ -66,7 +75,9 @@ pub struct Plan {
     /// The best first, and each needs less room than the one before. There are none if searching
     /// is as good as anything that could be built.
     pub choices: Vec<Choice>,
+    pub(super) snapshot: Snapshot,
     pub(super) search_work: usize,
+    pub(super) hubs: Option<Hubs>,
     pub(super) labels: Option<LabelForecast>,
 }
 
@@ -76,9 +87,15 @@ impl Plan {
         nodes * hubs::BYTES_PER_NODE * if nodes > SMALL_TABLE_NODES { threads } else { 1 }
     }
 
-    pub fn make(component: Component, turn: &mut Turn) -> Result<Self, Interrupted> {
+    /// The memory that [`Plan::floor`] takes for a component of this size.
+    pub fn floor_bytes(nodes: usize) -> usize {
+        if nodes > SMALL_TABLE_NODES { Rows::bytes(nodes, Floor::HUBS) } else { 0 }
+    }
+
+    pub fn make(snapshot: Snapshot, turn: &mut Turn) -> Result<Self, Interrupted> {
+        let component = snapshot.component();
         let (size, search) = (component.len(), SearchCost::measure(component, turn)?);
-        let (mut sizes, mut labels) = (Vec::new(), None);
+        let (mut sizes, mut hubs, mut labels) = (Vec::new(), None, None);
         let table = (Technique::CompactTable, CompactTable::usual_bytes(size, turn));
         if search.moves >= FAR.into() {
             // The usual ladder is too long for a distance to fit in a byte.
@@ -87,7 +104,10 @@ impl Plan {
             sizes.extend(StepTable::suits(component).then_some(step_table));
             sizes.push(table);
         } else {
-            labels = LabelForecast::make(component, &search, turn)?;
+            if size <= MAX_NODES && search.work >= MIN_WORK_FOR_HUBS {
+                let hubs = hubs.insert(hubs::rank(component, turn)?);
+                labels = LabelForecast::make(component, hubs, &search, turn)?;
+            }
             let table_pays = size <= MAX_TABLE_NODES
                 && search.moves <= MAX_MOVES_FOR_LARGE_TABLE
                 && size * size / TABLE_PAIRS_PER_UNIT <= search.work
@@ -103,32 +123,51 @@ impl Plan {
         let mut choices = Vec::<Choice>::new();
         for (at, &(technique, bytes)) in sizes.iter().enumerate() {
             let is_table = matches!(technique, Technique::StepTable | Technique::CompactTable);
+            let bytes = bytes + snapshot.memory();
             let room =
                 if is_table && at + 1 < sizes.len() { TABLES_OF_ROOM * bytes } else { bytes };
             if choices.last().is_none_or(|better| room < better.room) {
                 choices.push(Choice { technique, bytes, room });
             }
         }
-        Ok(Self { choices, search_work: search.work, labels })
+        Ok(Self { choices, snapshot, search_work: search.work, hubs, labels })
+    }
+
+    /// Builds a floor within `lease`, and keeps it if it shortens the sampled searches enough.
+    pub fn floor(&self, lease: Lease, turn: &mut Turn) -> Result<Option<Floor>, Interrupted> {
+        let Some(Hubs { by_rank, .. }) = &self.hubs else { return Ok(None) };
+        let (component, memory) = (self.snapshot.component(), Allowance::new(lease));
+        let rows = Rows::build(component, &by_rank[..Floor::HUBS], &memory, turn)?;
+        let floor = Floor { rows, helps_ladders: false, lease: memory.into_lease().into() };
+        let mut pays = |keeps_ladders| {
+            let cost = SearchCost::of(component, turn, |bfs, (begin, end), meter| {
+                work::finish(floor.search((component, begin, end), keeps_ladders, bfs, meter))
+            });
+            cost.map(|cost| cost.work as f64 * MIN_FLOOR_SPEEDUP <= self.search_work as f64)
+        };
+        let (helps_lengths, helps_ladders) = (pays(false)?, pays(true)?);
+        Ok(helps_lengths.then_some(Floor { helps_ladders, ..floor }))
     }
 
     /// Builds one of the choices within `lease`, which grows if the forecast was too low.
     pub fn build(
-        &self,
+        self,
         technique: Technique,
-        component: Component,
         lease: Lease,
         turn: &mut Turn,
     ) -> Result<Precomputed, Interrupted> {
         let (memory, mut beats_search) = (Allowance::new(lease), true);
+        let component = self.snapshot.component();
+        memory.take(self.snapshot.memory())?;
         let oracle = match technique {
             Technique::StepTable => Oracle::StepTable(StepTable::build(component, &memory, turn)?),
             Technique::CompactTable => {
                 Oracle::CompactTable(CompactTable::build(component, &memory, turn)?)
             }
             Technique::LabelsWithSteps | Technique::Labels => {
-                let LabelForecast { hubs, width, build_work, ladder_work, .. } =
-                    self.labels.as_ref().expect("labels are a choice only if they were forecast");
+                let forecast = self.hubs.as_ref().zip(self.labels.as_ref());
+                let (hubs, LabelForecast { width, build_work, ladder_work, .. }) =
+                    forecast.expect("labels are a choice only if they were forecast");
                 beats_search = *ladder_work < self.search_work;
                 let work_left = build_work.saturating_mul(MAX_OVERRUN).into();
                 let build = LabelBuild { component, hubs, memory: &memory, work_left };
@@ -138,8 +177,8 @@ impl Plan {
                 Oracle::Labels(labels, steps.transpose()?.flatten())
             }
         };
-        let (search_work, lease) = (self.search_work, memory.into_lease());
-        Ok(Precomputed { oracle, search_work, beats_search, lease })
+        let (Self { snapshot, search_work, .. }, lease) = (self, memory.into_lease().into());
+        Ok(Precomputed { oracle, search_work, beats_search, snapshot, lease })
     }
 }
 
@@ -151,15 +190,24 @@ struct SearchCost {
 
 impl SearchCost {
     fn measure(component: Component, turn: &mut Turn) -> Result<Self, Interrupted> {
+        Self::of(component, turn, |bfs, (begin, end), meter| {
+            work::finish(bfs.search(component, &[begin], end, None::<fn(Node) -> bool>, meter))
+        })
+    }
+
+    /// Every kind of search is tried on the same pairs.
+    fn of(
+        component: Component,
+        turn: &mut Turn,
+        search: impl Fn(&mut BidirectionalBfs, (Node, Node), &mut WorkMeter) -> Option<u32>,
+    ) -> Result<Self, Interrupted> {
         let (mut searches, mut meter, mut moves) =
             (BidirectionalBfs::default(), WorkMeter::unlimited(), 0);
-        for (begin, end) in
+        for pair in
             hubs::sample(component, 3).zip(hubs::sample(component, 4)).take(SAMPLED_SEARCHES)
         {
             turn.check()?;
-            let unfiltered = None::<fn(Node) -> bool>;
-            moves += work::finish(searches.search(component, &[begin], end, unfiltered, &mut meter))
-                .unwrap_or(0) as usize;
+            moves += search(&mut searches, pair, &mut meter).unwrap_or(0) as usize;
         }
         Ok(Self {
             work: meter.spent() as usize / SAMPLED_SEARCHES,
@@ -170,7 +218,6 @@ impl SearchCost {
 
 /// The estimated shape and cost of labels that would be worth building.
 pub(super) struct LabelForecast {
-    pub hubs: Hubs,
     pub width: usize,
     pub label_bytes: usize,
     pub step_bytes: usize,
@@ -183,6 +230,7 @@ pub(super) struct LabelForecast {
 impl LabelForecast {
     fn make(
         component: Component,
+        hubs: &Hubs,
         search: &SearchCost,
         turn: &mut Turn,
     ) -> Result<Option<Self>, Interrupted> {
@@ -190,11 +238,7 @@ impl LabelForecast {
         let read = |width: usize, tail: usize| 32 + width / 16 + tail;
         let pays = |read: usize| 2 * read * MIN_LENGTH_SPEEDUP <= search.work;
         let size = component.len();
-        if size > MAX_NODES || !pays(read(0, 0)) {
-            return Ok(None);
-        }
-        let hubs = hubs::rank(component, turn)?;
-        let tails = hubs::mean_tails(component, &hubs, HEAD_WIDTHS, turn)?;
+        let tails = hubs::mean_tails(component, hubs, HEAD_WIDTHS, turn)?;
         // A tail entry takes four times the space of a head byte, and far more of the time.
         let shapes = HEAD_WIDTHS.into_iter().zip(tails);
         let (width, tail) = shapes.min_by_key(|(width, tail)| width + 8 * tail).unwrap_or_default();
@@ -206,7 +250,6 @@ impl LabelForecast {
             (size * (tail + 1)) as u64 * (2 * width + 4 * tail + 8 * degree + 256) as u64;
         let read = read(width, tail);
         Ok((pays(read) && build_work <= MAX_LABEL_WORK).then(|| Self {
-            hubs,
             width,
             label_bytes: size * boxed_bytes(width + 4 * tail),
             step_bytes: size * boxed_bytes(width + 5 * tail + 12 * degree.min(u8::MAX.into())),

@@ -1,8 +1,10 @@
 //! What is kept for a component whose distances have been built.
 
+use std::sync::Arc;
+
 use super::{CompactTable, LabelSteps, Labels, StepTable};
 use crate::{
-    engine::index::{Component, Graph},
+    engine::index::{Component, Graph, Snapshot},
     memory::Lease,
 };
 
@@ -29,11 +31,7 @@ pub struct Precomputed {
     pub search_work: usize,
     /// Whether asking the oracle about each neighbor along a ladder is quicker than a search.
     pub beats_search: bool,
-    pub(super) lease: Lease,
-}
-
-impl Precomputed {
-    pub fn memory(&self) -> usize {
-        self.lease.bytes()
-    }
+    /// The graph that it was built for, and the words that had it.
+    pub snapshot: Snapshot,
+    pub(super) lease: Arc<Lease>,
 }

@@ -1,13 +1,14 @@
-//! Fills rows of distances and of first steps, which the tables and the labels' heads are made of.
+//! Fills rows of distances and of first steps, which every kind of distances is made of.
 
 use std::iter::zip;
 
 use crate::{
     engine::{
         Node,
-        bfs::{MultiSourceBfs, SourceSet},
+        bfs::{Bfs, MultiSourceBfs, SourceSet},
         index::Component,
     },
+    memory::Allowance,
     scheduler::{turn::Turn, work::Interrupted},
 };
 
@@ -15,6 +16,75 @@ use crate::{
 pub const FAR: u8 = u8::MAX;
 /// A distance above this may read as [`FAR`], depending on the technique. No other does.
 pub const MAX_KNOWN: u8 = 250;
+
+/// The distances that one vector instruction compares.
+const LANE: usize = 16;
+/// Up to this many sources are quicker to search from one at a time.
+const FEW_SOURCES: usize = 16;
+
+/// The distances from some sources to every node. Those of one node lie side by side.
+pub struct Rows {
+    /// The cells of each node, which are filled up to whole lanes with [`FAR`].
+    width: usize,
+    cells: Vec<u8>,
+}
+
+impl Rows {
+    /// The memory that building this many takes, with their own.
+    pub fn bytes(nodes: usize, sources: usize) -> usize {
+        nodes * (sources.next_multiple_of(LANE) + MultiSourceBfs::BYTES_PER_NODE)
+    }
+
+    pub fn build(
+        component: Component,
+        sources: &[Node],
+        memory: &Allowance,
+        turn: &mut Turn,
+    ) -> Result<Self, Interrupted> {
+        let width = sources.len().next_multiple_of(LANE);
+        let mut cells = memory.filled(FAR, component.len() * width)?;
+        let mut set = |source, node: Node, moves| cells[node.index() * width + source] = moves;
+        memory.take(Self::bytes(component.len(), 0))?;
+        if sources.len() <= FEW_SOURCES {
+            let mut bfs = Bfs::default();
+            for (source, &node) in sources.iter().enumerate() {
+                bfs.start(component, &[node]);
+                while !bfs.level().is_empty() && bfs.depth() < FAR.into() {
+                    turn.check()?;
+                    bfs.level().iter().for_each(|&node| set(source, node, bfs.depth() as u8));
+                    bfs.expand(component);
+                }
+            }
+        } else {
+            each_distance(component, sources, &mut MultiSourceBfs::default(), turn, set)?;
+        }
+        memory.give_back(Self::bytes(component.len(), 0));
+        Ok(Self { width, cells })
+    }
+
+    #[inline]
+    pub fn of(&self, node: Node) -> &[u8] {
+        &self.cells[node.index() * self.width..][..self.width]
+    }
+
+    /// The moves of the shortest way between two nodes through any source, or [`FAR`].
+    #[inline]
+    pub fn through(&self, a: Node, b: Node) -> u8 {
+        through(self.of(a), self.of(b))
+    }
+}
+
+/// The shortest way between two nodes through any source, given their distances to each.
+#[inline]
+pub fn through(a: &[u8], b: &[u8]) -> u8 {
+    zip(a, b).fold(FAR, |least, (a, b)| least.min(a.saturating_add(*b)))
+}
+
+/// A distance between the same two that the triangle inequality rules out going under.
+#[inline]
+pub fn lower_bound(a: &[u8], b: &[u8]) -> u8 {
+    zip(a, b).fold(0, |most, (a, b)| most.max(a.abs_diff(*b)))
+}
 
 /// Reports each node with the sources that are some moves from it, from 0 moves to under [`FAR`].
 /// There are at most [`MultiSourceBfs::WIDTH`] sources.
@@ -44,8 +114,12 @@ pub fn each_distance(
     turn: &mut Turn,
     mut take: impl FnMut(usize, Node, u8),
 ) -> Result<(), Interrupted> {
-    each_arrival(component, sources, bfs, turn, |node, from, moves| {
-        from.for_each(|source| take(source, node, moves))
+    let mut bands =
+        zip((0..).step_by(MultiSourceBfs::WIDTH), sources.chunks(MultiSourceBfs::WIDTH));
+    bands.try_for_each(|(first, sources)| {
+        each_arrival(component, sources, bfs, turn, |node, from, moves| {
+            from.for_each(|source| take(first + source, node, moves))
+        })
     })
 }
 

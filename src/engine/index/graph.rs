@@ -121,14 +121,15 @@ impl<'a> Component<'a> {
     }
 
     /// About the size of a [`Component::copy`].
-    pub fn copy_bytes(self) -> usize {
+    pub(super) fn copy_bytes(self) -> usize {
         let in_groups = self.adjacency().skip(self.len()).map(size_of_val).sum::<usize>();
         12 * self.len() + self.adjacency().map(size_of_val).sum::<usize>() + in_groups
     }
 
-    pub fn copy(self) -> OwnedComponent {
+    pub(super) fn copy(self) -> OwnedComponent {
         let edges = Csr::from_rows(self.nodes().map(|node| self.edges(node)));
-        OwnedComponent { words: self.words.to_vec(), edges, groups: self.groups.cloned() }
+        let words = WordId::up_to(self.len()).collect();
+        OwnedComponent { words, edges, groups: self.groups.cloned() }
     }
 }
 
@@ -140,6 +141,7 @@ pub struct OwnedComponent {
 }
 
 impl OwnedComponent {
+    #[inline]
     pub fn component(&self) -> Component<'_> {
         Component { words: &self.words, edges: self.edges.view(0), groups: self.groups.as_ref() }
     }

@@ -5,6 +5,7 @@ mod graph;
 mod lexicon;
 pub mod moves;
 mod patterns;
+mod snapshot;
 mod split_word;
 mod word_table;
 
@@ -15,6 +16,7 @@ pub use lexicon::Lexicon;
 use parking_lot::Mutex;
 use patterns::Patterns;
 use rayon::prelude::*;
+pub use snapshot::Snapshot;
 pub use split_word::HashSeed;
 use split_word::SplitWord;
 

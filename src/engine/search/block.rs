@@ -9,8 +9,10 @@ use std::{iter::zip, slice};
 use crate::{
     engine::{
         Node, WordId,
-        distance::{Distances, FAR, LabelScratch, LabelSteps, Labels, Oracle, StepTable},
-        index::{Component, Graph},
+        distance::{
+            Distances, Effect, FAR, LabelScratch, LabelSteps, Labels, Oracle, Patch, StepTable,
+        },
+        index::{Component, Graph, Place},
         prefetch::prefetch,
     },
     scheduler::work::WorkMeter,
@@ -22,9 +24,21 @@ pub const BLOCK: usize = 64;
 /// The labels of this many queries stay in the processor's nearest cache together.
 const LABELS_AT_ONCE: usize = 4;
 
+/// The start of a ladder that was not needed.
+const NO_LADDER: u16 = u16::MAX;
+
+/// What a block is looked up for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted<'a> {
+    Lengths,
+    /// A length needs its ladder too, unless the distances rule out that any of these words is on it.
+    LengthsAvoiding(&'a [WordId]),
+    Ladders,
+}
+
 /// What the precomputed distances say about one query.
 pub enum BlockResult<'a> {
-    /// `ladder` is its first ladder if ladders were asked for, and otherwise empty.
+    /// `ladder` is its first ladder if that is needed, and otherwise empty.
     Found { length: u32, ladder: &'a [WordId] },
     /// Its words are in different components.
     Disconnected,
@@ -69,6 +83,17 @@ struct Labelled<'a> {
     labels: &'a Labels,
     /// `None` if ladders were not asked for.
     steps: Option<&'a LabelSteps>,
+    /// The component's own number and patch, which place an avoided word in these labels.
+    origin: (u32, Option<&'a Patch>),
+    component: Component<'a>,
+    begin: Node,
+    end: Node,
+    query: usize,
+}
+
+/// A query in a patched component, which is first looked up in the base.
+struct Patched<'a> {
+    patch: &'a Patch,
     component: Component<'a>,
     begin: Node,
     end: Node,
@@ -83,11 +108,13 @@ impl BlockLookup {
         graph: &Graph,
         distances: Distances,
         pairs: &[[Option<WordId>; 2]],
-        (with_ladders, may_stop): (bool, bool),
+        (wanted, may_stop): (Wanted, bool),
         meter: &mut WorkMeter,
     ) {
+        let with_ladders = wanted != Wanted::Lengths;
         let (mut cells, mut compact, mut labelled) = ([&FAR; BLOCK], Vec::new(), Vec::new());
         let mut walks = Vec::with_capacity(if with_ladders { pairs.len() } else { 0 });
+        let mut patched = Vec::new();
         self.disconnected = [false; BLOCK];
         for (query, pair) in pairs.iter().enumerate() {
             let [Some(begin), Some(end)] = *pair else { continue };
@@ -96,42 +123,56 @@ impl BlockLookup {
                 self.disconnected[query] = true;
                 continue;
             }
-            let Some(precomputed) = distances.of(end.component) else { continue };
+            let number = end.component;
+            let Some((precomputed, patch)) = distances.of(number) else { continue };
+            let (mut begin, mut end) = (begin.node, end.node);
+            if let Some(patch) = patch {
+                patched.reserve(pairs.len() - query);
+                patched.push(Patched {
+                    patch,
+                    component: graph.component(number),
+                    begin,
+                    end,
+                    query,
+                });
+                let Some(old) = patch.old_node(begin).zip(patch.old_node(end)) else { continue };
+                patch.prefetch(begin, old.0);
+                patch.prefetch(end, old.1);
+                (begin, end) = old;
+            }
+            let component = || match patch {
+                Some(_) => precomputed.snapshot.component(),
+                None => graph.component(number),
+            };
             match &precomputed.oracle {
                 Oracle::StepTable(table) => {
-                    cells[query] = &table.row(end.node)[begin.node];
+                    cells[query] = &table.row(end)[begin];
                     prefetch(slice::from_ref(cells[query]));
                     if with_ladders {
-                        let component = graph.component(end.component);
-                        walks.push(Walk {
-                            table,
-                            component,
-                            node: begin.node,
-                            end: end.node,
-                            query,
-                        });
+                        walks.push(Walk { table, component: component(), node: begin, end, query });
                     }
                 }
                 Oracle::CompactTable(table) if !with_ladders => {
                     compact.reserve(pairs.len() - query);
-                    compact.push((table.row(end.node).cells(begin.node), query))
+                    compact.push((table.row(end).cells(begin), query))
                 }
                 Oracle::Labels(labels, steps) if !with_ladders || steps.is_some() => {
-                    labels.prefetch_address(begin.node);
-                    labels.prefetch_address(end.node);
-                    let component = graph.component(end.component);
+                    labels.prefetch_address(begin);
+                    labels.prefetch_address(end);
+                    let steps = steps.as_ref().filter(|_| with_ladders);
                     labelled.push(Labelled {
                         labels,
-                        steps: steps.as_ref().filter(|_| with_ladders),
-                        component,
-                        begin: begin.node,
-                        end: end.node,
+                        steps,
+                        origin: (number, patch),
+                        component: component(),
+                        begin,
+                        end,
                         query,
                     })
                 }
                 _ => continue,
             }
-            distances.count_demand(end.component, precomputed.search_work as u64);
+            distances.count_demand(number, precomputed.search_work as u64);
         }
         read(&cells[..pairs.len()], &mut self.moves);
         compact.iter().for_each(|&(cells, query)| self.moves[query] = cells.moves());
@@ -145,27 +186,66 @@ impl BlockLookup {
         self.words.resize(words.into(), WordId(0));
         self.walk(walks);
         meter.charge(16 * compact.len() + 12 * usize::from(words));
+        let avoided = match wanted {
+            Wanted::LengthsAvoiding(ids) => {
+                Some(Vec::from_iter(ids.iter().map(|&id| graph.place(id))))
+            }
+            _ => None,
+        };
         for queries in labelled.chunks(LABELS_AT_ONCE) {
-            meter.charge(self.read_labels(queries));
+            meter.charge(self.read_labels(queries, avoided.as_deref()));
             if may_stop && meter.is_half_spent() {
                 break;
             }
         }
+        meter.charge(16 * patched.len());
+        patched.into_iter().for_each(|query| self.apply_patch(query, with_ladders));
+    }
+
+    /// Turns the base's answer to a query into the component's own, or else leaves it to a search.
+    #[inline]
+    fn apply_patch(&mut self, patched: Patched, with_ladders: bool) {
+        let Patched { patch, component, begin, end, query } = patched;
+        let moves = &mut self.moves[query];
+        if !with_ladders {
+            *moves = patch.moves(begin, end, *moves);
+        } else if self.first_words[query] == NO_LADDER {
+            if patch.effect(begin, end, *moves) != Effect::Unchanged {
+                *moves = FAR;
+            }
+        } else if let Effect::Unchanged | Effect::Blocked = patch.effect(begin, end, *moves) {
+            for word in &mut self.words[self.first_words[query].into()..][..=usize::from(*moves)] {
+                match patch.new_node(Node(word.0)) {
+                    Some(node) => *word = component.word(node),
+                    None => *moves = FAR,
+                }
+            }
+        } else {
+            *moves = FAR;
+        }
     }
 
     /// Returns the work done.
-    fn read_labels(&mut self, queries: &[Labelled]) -> usize {
+    fn read_labels(&mut self, queries: &[Labelled], avoided: Option<&[Place]>) -> usize {
         for Labelled { labels, begin, end, .. } in queries {
             labels.prefetch(*begin);
             labels.prefetch(*end);
         }
         let mut walks = Vec::new();
         for (labelled, scratch) in zip(queries, &mut self.labels) {
-            let Labelled { labels, steps, component, begin, end, query } = *labelled;
+            let Labelled { labels, steps, origin: (number, patch), component, begin, end, query } =
+                *labelled;
             let to_end = labels.towards(end, scratch);
             let moves = to_end.moves(begin);
             self.moves[query] = moves;
-            if let Some(steps) = steps.filter(|_| moves < FAR) {
+            let is_clear = |place: &Place| {
+                let node = Some(place.node).filter(|_| place.component == number);
+                let node = node.and_then(|node| patch.map_or(Some(node), |it| it.old_node(node)));
+                node.is_none_or(|node| !to_end.may_pass(begin, node, moves))
+            };
+            if avoided.is_some_and(|avoided| avoided.iter().all(is_clear)) {
+                self.first_words[query] = NO_LADDER;
+            } else if let Some(steps) = steps.filter(|_| moves < FAR) {
                 self.first_words[query] = self.words.len() as u16;
                 self.words.resize(self.words.len() + usize::from(moves) + 1, component.word(end));
                 walks.push((labelled, steps.walk(begin, moves, &to_end), to_end));
@@ -189,7 +269,7 @@ impl BlockLookup {
                 true
             });
         }
-        reads * Labels::COST
+        reads * Labels::COST + 48 * queries.len() * avoided.map_or(0, <[_]>::len)
     }
 
     fn walk(&mut self, mut walks: Vec<Walk>) {

@@ -1,7 +1,7 @@
-//! Search under a filter, guided by the precomputed distances of the whole list.
+//! Search under a filter or a patch, guided by distances that know nothing of the missing words.
 //!
 //! Leaving words out never makes a ladder shorter, so those distances are lower bounds. If the
-//! first unfiltered ladder has no filtered word, it is the answer. Otherwise this is iterative
+//! first ladder that they give has no missing word, it is the answer. Otherwise this is iterative
 //! deepening: a breadth-first search that drops every word too far from the end to fit a bound.
 
 use super::{

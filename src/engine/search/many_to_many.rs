@@ -5,7 +5,7 @@ use crate::{
     engine::{
         Node,
         bfs::{Bfs, MultiSourceBfs, SourceSet},
-        distance::{FAR, LabelBatch, LabelScratch, Labels, Oracle},
+        distance::{FAR, LabelBatch, LabelScratch, Labels, Oracle, Patch},
         index::Component,
     },
     scheduler::work::WorkMeter,
@@ -55,49 +55,66 @@ impl<'a> ManyToMany<'a> {
             + nodes.min(MultiSourceBfs::MAX_NODES) * MultiSourceBfs::BYTES_PER_NODE
     }
 
-    pub async fn read(self, oracle: &Oracle, meter: &mut WorkMeter) {
-        let length = |moves: u8| if moves < FAR { u32::from(moves) + 1 } else { UNKNOWN };
+    /// Returns the number of cells that it leaves [`UNKNOWN`].
+    pub async fn read(
+        &mut self,
+        (oracle, patch): (&Oracle, Option<&Patch>),
+        meter: &mut WorkMeter,
+    ) -> usize {
+        // The patch ignores the base's distance from a word that the base lacks, so any node will do.
+        let old =
+            |line: &Line| patch.map_or(line.node, |it| it.old_node(line.node).unwrap_or_default());
+        let (mut unknown, patch_work) = (0, patch.map_or(0, |_| 8));
+        let mut set = |source: &Line, target: &Line, moves| {
+            let moves = patch.map_or(moves, |patch| patch.moves(source.node, target.node, moves));
+            unknown += usize::from(moves == FAR);
+            self.cells[source.offset + target.offset] =
+                if moves < FAR { u32::from(moves) + 1 } else { UNKNOWN };
+        };
         if let Oracle::Labels(labels, _) = oracle {
             for sources in self.sources.chunks(LabelBatch::WIDTH) {
-                let batch = LabelBatch::new(labels, sources.iter().map(|source| source.node));
+                let batch = LabelBatch::new(labels, sources.iter().map(old));
                 meter.charge(8 * Labels::COST * sources.len() + labels.len() / 8);
                 for target in self.targets {
-                    for (source, moves) in sources.iter().zip(batch.moves(target.node)) {
-                        self.cells[source.offset + target.offset] = length(moves);
+                    for (source, moves) in sources.iter().zip(batch.moves(old(target))) {
+                        set(source, target, moves);
                     }
-                    meter.spend(4 * Labels::COST).await;
+                    meter.spend(4 * Labels::COST + sources.len() * patch_work).await;
                 }
             }
-            return;
+            return unknown;
         }
         let mut unused = LabelScratch::default();
         for source in self.sources {
-            let row = DistancesToEnd::new(oracle, source.node, &mut unused);
-            for target in self.targets {
-                self.cells[source.offset + target.offset] = length(row.moves(target.node));
-            }
-            meter.spend(32 + self.targets.len() * row.cost()).await;
+            let row = DistancesToEnd::new(oracle, old(source), &mut unused);
+            self.targets.iter().for_each(|target| set(source, target, row.moves(old(target))));
+            meter.spend(32 + self.targets.len() * (row.cost() + patch_work)).await;
+        }
+        unknown
+    }
+
+    /// Whether this many cells are quicker to search for one at a time than all are together.
+    /// `guided_work` is the work of one pair, if it can be guided.
+    pub fn is_quicker_by_pairs(&self, cells: usize, guided_work: Option<usize>) -> bool {
+        let whole_search = WORK_PER_NODE * self.component.len();
+        let together = whole_search * searches_together(self.sources.len());
+        cells * guided_work.unwrap_or(whole_search / SEARCHES_PER_TREE) < together
+    }
+
+    /// Makes every cell [`UNKNOWN`].
+    pub fn leave_to_pairs(self) {
+        for source in self.sources {
+            self.targets.iter().for_each(|it| self.cells[source.offset + it.offset] = UNKNOWN);
         }
     }
 
-    /// A node that `allowed` refuses can still be either end of a ladder. The cells are left
-    /// [`UNKNOWN`] if that is quicker. `guided_work` is the work of one pair, if it can be guided.
+    /// A node that `allowed` refuses can still be either end of a ladder.
     pub async fn search(
         mut self,
         allowed: impl Fn(Node) -> bool,
-        guided_work: Option<usize>,
         bfs: &mut Bfs,
         meter: &mut WorkMeter,
     ) {
-        let whole_search = WORK_PER_NODE * self.component.len();
-        let together = whole_search * searches_together(self.sources.len());
-        let pair = guided_work.unwrap_or(whole_search / SEARCHES_PER_TREE);
-        if self.sources.len() * self.targets.len() * pair < together {
-            for source in self.sources {
-                self.targets.iter().for_each(|it| self.cells[source.offset + it.offset] = UNKNOWN);
-            }
-            return;
-        }
         let targets = TargetsByNode::new(self.component, self.targets);
         let mut multi_source = MultiSourceBfs::default();
         for mut sources in self.sources.chunks(MultiSourceBfs::WIDTH) {

@@ -15,7 +15,7 @@ mod route;
 mod text_bfs;
 mod tree;
 
-pub use block::{BLOCK, BlockResult};
+pub use block::{BLOCK, BlockResult, Wanted};
 pub use dag::{DagPaths, LadderDag};
 pub use dijkstra::RatedGraph;
 pub use end_row::EndRow;
@@ -34,7 +34,7 @@ use self::{
 use super::{
     Node, Word, WordId,
     bfs::BidirectionalBfs,
-    distance::{Distances, FAR, LabelScratch, MAX_KNOWN, Oracle, Precomputed},
+    distance::{Distances, FAR, Known, LabelScratch, MAX_KNOWN, Oracle, Patch, Precomputed},
     filter::QueryFilter,
     index::{
         Index,
@@ -140,15 +140,21 @@ impl<'a> Searcher<'a> {
         meter: &mut WorkMeter,
     ) -> Option<Route<'a>> {
         let (component, spent) = (self.index.graph.place(end).component, meter.spent());
-        let route = self.find_route((begin, end), filter, need, scratch, meter).await;
+        let mut is_settled = true;
+        let route =
+            self.find_route((begin, end), filter, need, scratch, &mut is_settled, meter).await;
         if self.algorithm == Algorithm::Fastest {
             let known = self.distances.of(component).filter(|_| route.is_some());
-            let work = known.map_or(meter.spent() - spent, |known| known.search_work as u64);
+            let work = known.map_or(meter.spent() - spent, |(known, _)| known.search_work as u64);
             self.distances.count_demand(component, work);
+            if !is_settled {
+                self.distances.count_unsettled(component, meter.spent() - spent);
+            }
         }
         route
     }
 
+    /// Clears `is_settled` if a patch leaves the pair to a search.
     #[inline]
     async fn find_route(
         self,
@@ -156,6 +162,7 @@ impl<'a> Searcher<'a> {
         filter: QueryFilter<'_>,
         need: Need,
         scratch: &'a mut SearchBuffers,
+        is_settled: &mut bool,
         meter: &mut WorkMeter,
     ) -> Option<Route<'a>> {
         let (index, end_word, end) = (self.index, end, self.index.graph.place(end));
@@ -192,18 +199,24 @@ impl<'a> Searcher<'a> {
         }
 
         let mut found = None;
-        if let Some(Precomputed { oracle, search_work, .. }) =
+        if let Some((Precomputed { oracle, search_work, .. }, patch)) =
             self.precomputed(end.component, need, filter)
         {
-            let unfiltered = DistancesToEnd::new(oracle, end.node, labels);
+            let unfiltered = match patch {
+                None => DistancesToEnd::new(oracle, end.node, labels),
+                Some(patch) => DistancesToEnd::patched(patch, end.node, labels),
+            };
             meter.charge((starts.len() + 1) * unfiltered.cost());
             let (moves, nearest) =
                 starts.iter().map(|&node| (unfiltered.moves(node), node)).min()?;
             if moves <= MAX_KNOWN && (need != Need::Length || !filter.is_empty()) {
                 meter.charge(unfiltered.prefetch(moves.into()));
             }
-            if moves <= MAX_KNOWN && filter.is_empty() {
-                starts.retain(|&node| node == nearest || unfiltered.is_within(node, moves));
+            let is_nearest = |&node: &Node| node == nearest || unfiltered.is_within(node, moves);
+            let settles = |&start: &Node| unfiltered.settles(start, moves, need);
+            *is_settled = patch.is_none() || starts.iter().filter(|it| is_nearest(it)).all(settles);
+            if moves <= MAX_KNOWN && filter.is_empty() && *is_settled {
+                starts.retain(is_nearest);
                 return route(unfiltered, starts, moves.into());
             } else if moves <= MAX_KNOWN {
                 let (end, unfiltered, balance) = (end.node, &unfiltered, filter.balance());
@@ -237,8 +250,18 @@ impl<'a> Searcher<'a> {
                 moves
             }
             (_, Algorithm::Fastest | Algorithm::Bidirectional, _) => {
-                let allowed = (!filter.is_empty()).then_some(allowed);
-                let moves = bfs.search(component, starts, end.node, allowed, meter).await?;
+                let moves = if let ([begin], Some(Known::Floor(floor))) =
+                    (&starts[..], self.known(end.component))
+                    && filter.is_empty()
+                    && (need == Need::Length || floor.helps_ladders)
+                {
+                    floor
+                        .search((component, *begin, end.node), need != Need::Length, bfs, meter)
+                        .await?
+                } else {
+                    let allowed = (!filter.is_empty()).then_some(allowed);
+                    bfs.search(component, starts, end.node, allowed, meter).await?
+                };
                 if need != Need::Length {
                     meter.charge(bfs.complete(component));
                 }
@@ -263,17 +286,22 @@ impl<'a> Searcher<'a> {
         route(DistancesToEnd::Bfs(&bfs.from_end), starts, moves)
     }
 
-    /// What is precomputed for a component, if it may be used and is quicker than a search.
+    /// What is known about a component, if the algorithm may use that.
+    fn known(self, component: u32) -> Option<&'a Known> {
+        self.distances.known(component).filter(|_| self.algorithm == Algorithm::Fastest)
+    }
+
+    /// A component's distances and their patch, if they are quicker than a search.
     fn precomputed(
         self,
         component: u32,
         need: Need,
         filter: QueryFilter,
-    ) -> Option<&'a Precomputed> {
-        let precomputed = self.distances.of(component)?;
+    ) -> Option<(&'a Precomputed, Option<&'a Patch>)> {
+        let (precomputed, patch) = self.known(component)?.distances()?;
         let is_quicker = precomputed.beats_search
             || need != Need::Ladders && matches!(precomputed.oracle, Oracle::Labels(_, Some(_)))
             || need == Need::Length && filter.is_empty();
-        (self.algorithm == Algorithm::Fastest && is_quicker).then_some(precomputed)
+        is_quicker.then_some((precomputed, patch))
     }
 }

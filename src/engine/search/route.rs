@@ -4,7 +4,9 @@ use crate::{
     engine::{
         Node, WordId,
         bfs::Bfs,
-        distance::{CompactRow, FAR, LabelScratch, LabelSteps, Labels, LabelsToEnd, Oracle},
+        distance::{
+            CompactRow, Effect, FAR, LabelScratch, LabelSteps, Labels, LabelsToEnd, Oracle, Patch,
+        },
         index::Component,
     },
     scheduler::work::WorkMeter,
@@ -19,11 +21,55 @@ pub enum Need {
 }
 
 /// Distances to the end. They are exact wherever they are known, and known on every shortest ladder.
+/// Patched ones are that only from a start that they [settle](Self::settles), and else lower bounds.
 pub enum DistancesToEnd<'a> {
     Row(&'a [u8]),
     CompactRow(CompactRow<'a>),
     Labels(LabelsToEnd<'a>, Option<&'a LabelSteps>),
     Bfs(&'a Bfs),
+    Patched(Box<PatchedToEnd<'a>>),
+}
+
+/// A base's distances to the end, seen through a patch.
+pub struct PatchedToEnd<'a> {
+    patch: &'a Patch,
+    end: Node,
+    /// `None` if the base lacks the end.
+    base: Option<DistancesToEnd<'a>>,
+}
+
+impl PatchedToEnd<'_> {
+    /// The base's distances and the node's place in them, if it has both words.
+    fn in_base(&self, node: Node) -> Option<(&DistancesToEnd<'_>, Node)> {
+        self.base.as_ref().zip(self.patch.old_node(node))
+    }
+
+    /// A lower bound on the ladders that pass a word that the base lacks.
+    fn through_new_words(&self, node: Node) -> u8 {
+        let are_both_new = self.base.is_none() && self.patch.old_node(node).is_none();
+        if are_both_new {
+            (node != self.end).into()
+        } else {
+            self.patch.through_added(node, self.end)
+        }
+    }
+
+    #[inline(never)]
+    fn moves(&self, node: Node) -> u8 {
+        let old_moves = self.in_base(node).map_or(FAR, |(base, old)| base.moves(old));
+        self.through_new_words(node).min(old_moves)
+    }
+
+    #[inline(never)]
+    fn is_within(&self, node: Node, moves: u8) -> bool {
+        self.through_new_words(node) <= moves
+            || self.in_base(node).is_some_and(|(base, old)| base.is_within(old, moves))
+    }
+
+    #[inline(never)]
+    fn is_at(&self, node: Node, moves: u32) -> bool {
+        self.in_base(node).is_some_and(|(base, old)| base.is_at(old, moves))
+    }
 }
 
 impl<'a> DistancesToEnd<'a> {
@@ -38,6 +84,25 @@ impl<'a> DistancesToEnd<'a> {
         }
     }
 
+    pub fn patched(patch: &'a Patch, end: Node, scratch: &'a mut LabelScratch) -> Self {
+        let base = patch.old_node(end).map(|old| Self::new(&patch.base.oracle, old, scratch));
+        Self::Patched(PatchedToEnd { patch, end, base }.into())
+    }
+
+    /// Whether all that is needed can be read off for a start that [`Self::moves`] puts this far away.
+    #[inline]
+    pub fn settles(&self, start: Node, moves: u8, need: Need) -> bool {
+        let Self::Patched(patched) = self else { return true };
+        let effect = patched.patch.effect(start, patched.end, moves);
+        effect == Effect::Unchanged || need == Need::Length && effect == Effect::Shortcut(moves)
+    }
+
+    /// The oracle's own distances, under any patch.
+    #[inline]
+    fn unpatched(&self) -> &Self {
+        if let Self::Patched(patched) = self { patched.base.as_ref().unwrap_or(self) } else { self }
+    }
+
     /// The moves from `node` to the end, or [`FAR`].
     #[inline]
     pub fn moves(&self, node: Node) -> u8 {
@@ -48,6 +113,7 @@ impl<'a> DistancesToEnd<'a> {
             Self::Bfs(bfs) => {
                 bfs.depth_of(node).and_then(|moves| moves.try_into().ok()).unwrap_or(FAR)
             }
+            Self::Patched(patched) => patched.moves(node),
         }
     }
 
@@ -55,6 +121,7 @@ impl<'a> DistancesToEnd<'a> {
     pub fn is_within(&self, node: Node, moves: u8) -> bool {
         match self {
             Self::Labels(labels, _) => labels.is_within(node, moves),
+            Self::Patched(patched) => patched.is_within(node, moves),
             _ => self.moves(node) <= moves,
         }
     }
@@ -68,25 +135,46 @@ impl<'a> DistancesToEnd<'a> {
             Self::CompactRow(row) => u32::from(row.residue(node)) == moves % 4,
             Self::Labels(labels, _) => labels.is_within(node, moves as u8),
             Self::Bfs(bfs) => bfs.is_at(node, moves),
+            Self::Patched(patched) => patched.is_at(node, moves),
         }
     }
 
     /// The work of reading one node, for [`WorkMeter`].
     #[inline]
     pub fn cost(&self) -> usize {
-        if matches!(self, Self::Labels(..)) { Labels::COST } else { 2 }
+        if matches!(self.unpatched(), Self::Labels(..)) { Labels::COST } else { 2 }
     }
 
     /// Prepares for a walk of this many moves, and returns the work done.
     #[inline]
     pub fn prefetch(&self, moves: u32) -> usize {
-        if let Self::CompactRow(row) = self { row.prefetch(moves) } else { 0 }
+        if let Self::CompactRow(row) = self.unpatched() { row.prefetch(moves) } else { 0 }
     }
 
     /// Calls `visit` with each node of the alphabetically first shortest ladder from `start`, which
-    /// is `moves` from the end. It stops early, and returns false, if `visit` does.
+    /// is `moves` from the end. It stops early, and returns false, if `visit` does, or if a
+    /// patch's words change which ladder that is.
     #[inline]
     pub fn walk(
+        &self,
+        component: Component,
+        (start, moves): (Node, u32),
+        meter: &mut WorkMeter,
+        mut visit: impl FnMut(Node) -> bool,
+    ) -> bool {
+        let Self::Patched(patched) = self else {
+            return self.walk_own_graph(component, (start, moves), meter, visit);
+        };
+        let (patch, has_shortcut) =
+            (patched.patch, u32::from(patched.through_new_words(start)) <= moves);
+        patched.in_base(start).filter(|_| !has_shortcut).is_some_and(|(base, old)| {
+            let visit = |old| patch.new_node(old).is_some_and(&mut visit);
+            base.walk_own_graph(patch.base.snapshot.component(), (old, moves), meter, visit)
+        })
+    }
+
+    #[inline]
+    fn walk_own_graph(
         &self,
         component: Component,
         (mut node, moves): (Node, u32),

@@ -43,7 +43,7 @@ impl Solver<'_> {
             };
             let by_pairs = match self.searcher.distances.of(number) {
                 Some(_) if self.filter.is_empty() => 0,
-                Some(known) => {
+                Some((known, _)) => {
                     begins * known.search_work / (GUIDED_SPEEDUP * WORK_PER_NODE * nodes)
                         * columns.len()
                 }

@@ -260,22 +260,23 @@ impl Solver<'_> {
         let (together, alone) =
             (searches_together(rows.len().min(columns.len())), rows.len() * columns.len());
         let searches = alone.min(together * SEARCHES_PER_TREE);
-        let (precomputed, pairs) = (distances.of(number), ManyToMany::new(component, sides, cells));
+        let (known, mut pairs) = (distances.of(number), ManyToMany::new(component, sides, cells));
         distances.count_demand(
             number,
             (searches * WORK_PER_NODE * component.len() / SEARCHES_PER_TREE) as u64,
         );
-        match precomputed {
-            Some(precomputed) if self.filter.is_empty() => {
-                pairs.read(&precomputed.oracle, &mut self.meter).await
+        let guided_work = known.map(|(it, _)| it.search_work / GUIDED_SPEEDUP);
+        if let Some((precomputed, patch)) = known.filter(|_| self.filter.is_empty()) {
+            let unknown = pairs.read((&precomputed.oracle, patch), &mut self.meter).await;
+            if pairs.is_quicker_by_pairs(unknown, Some(precomputed.search_work / 2)) {
+                return;
             }
-            _ => {
-                let guided_work = precomputed.map(|it| it.search_work / GUIDED_SPEEDUP);
-                let filter = self.filter.except([None; 2]);
-                let allowed = |node| filter.allows(index.words(), component.word(node));
-                let bfs = &mut self.scratch.search.bfs.from_begin;
-                pairs.search(allowed, guided_work, bfs, &mut self.meter).await
-            }
+            distances.count_unsettled(number, (together * WORK_PER_NODE * component.len()) as u64);
+        } else if pairs.is_quicker_by_pairs(alone, guided_work) {
+            return pairs.leave_to_pairs();
         }
+        let filter = self.filter.except([None; 2]);
+        let allowed = |node| filter.allows(index.words(), component.word(node));
+        pairs.search(allowed, &mut self.scratch.search.bfs.from_begin, &mut self.meter).await
     }
 }

@@ -9,7 +9,7 @@ use super::{
 use crate::engine::{
     WordId,
     index::Index,
-    search::{Algorithm, BLOCK, BlockResult, Need, RatedGraph, Searcher, Shared},
+    search::{Algorithm, BLOCK, BlockResult, Need, RatedGraph, Searcher, Shared, Wanted},
     word::RawWords,
 };
 
@@ -81,14 +81,18 @@ impl Solver<'_> {
 
         let by_block = matches!(detail, Detail::Length | Detail::FirstLadder)
             && algorithm == Algorithm::Fastest;
-        let with_ladders = detail != Detail::Length || !self.filter.is_empty();
+        let wanted = match self.filter.few_words().filter(|_| detail == Detail::Length) {
+            Some([]) => Wanted::Lengths,
+            Some(avoided) => Wanted::LengthsAvoiding(avoided),
+            None => Wanted::Ladders,
+        };
         let (mut pairs, mut buffers) = ([[None; 2]; BLOCK], Default::default());
         for first in range.clone().step_by(BLOCK) {
             let pairs = &mut pairs[..BLOCK.min(range.end - first)];
             queries.find_ids(index, first, pairs);
             if by_block {
                 let Searcher { index, distances, .. } = self.searcher;
-                let (block, wants) = (&mut self.scratch.search.block, (with_ladders, !shares_work));
+                let (block, wants) = (&mut self.scratch.search.block, (wanted, !shares_work));
                 block.look_up(&index.graph, distances, pairs, wants, &mut self.meter);
                 if shares_work {
                     self.meter.pause_if_due().await;

@@ -10,7 +10,7 @@ use crate::{
     engine::{
         Matrix, Measures, Queries,
         distance::Forced,
-        testing::{self, Fixture, Reference, Sample, TextFilter},
+        testing::{self, Fixture, Reference, Sample, TextFilter, Warmth},
         word::Rules,
     },
     scheduler::work::finish,
@@ -120,7 +120,7 @@ fn reference_ladders(
 
 #[test]
 fn every_technique_gives_the_reference_ladders() {
-    let (mut found, mut grouped) = (0, 0);
+    let (mut found, mut grouped, mut patched) = (0, 0, 0);
     for seed in 0..140 {
         let mut sample = Sample::new(seed);
         let rounds = [3, 3, 3, 3, seed % 80].map(|count| {
@@ -129,6 +129,7 @@ fn every_technique_gives_the_reference_ladders() {
         });
         let Sample { index, reference, .. } = &sample;
         let mut fixtures = Fixture::all(index);
+        patched += fixtures.iter().filter(|fixture| fixture.is_patched()).count();
         grouped += index.graph.component(0).group_count();
         for (pairs, filter) in &rounds {
             let all = reference_ladders(reference, pairs, filter);
@@ -154,6 +155,7 @@ fn every_technique_gives_the_reference_ladders() {
         }
     }
     assert!(found > 2000 && grouped > 20, "thin samples: {found} ladders, {grouped} groups");
+    assert!(patched > 100 * Forced::ALL.len(), "thin samples: {patched} patches");
 }
 
 #[test]
@@ -301,7 +303,7 @@ fn labels_of_every_width_agree_with_a_search() {
     let mut pick = || random.choice(&words).unwrap().clone();
     let pairs: Vec<_> = (0..300).map(|_| [pick(), pick()]).collect();
     for labels in Forced::labels_of_every_width() {
-        let mut labelled = Fixture::new(&index, Some(labels));
+        let mut labelled = Fixture::new(&index, Some(Warmth::Built(labels)));
         let filters = [Default::default(), (pairs[..40].as_flattened().to_vec(), None)];
         for (detail, filter) in
             DETAILS.into_iter().flat_map(|detail| filters.each_ref().map(|it| (detail, it)))
@@ -362,5 +364,35 @@ fn distances_past_a_byte_stay_exact() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn a_patch_answers_most_pairs_with_no_search_and_the_rest_rightly() {
+    let (mut random, mut words) = (fastrand::Rng::with_seed(1), testing::every_word("abcdefg", 5));
+    words.retain(|_| random.u8(..100) < 9);
+    let index = testing::index(&words, Rules::default());
+    let (component, mut cold) = (index.graph.component(0), Fixture::cold(&index));
+    let mut pick = || component.word(crate::engine::Node(random.u32(..component.len() as u32)));
+    let pairs = Vec::from_iter((0..200).map(|_| [pick(), pick()].map(Word::Listed)));
+    for (technique, detail) in
+        Forced::ALL.into_iter().flat_map(|it| DETAILS.map(|detail| (it, detail)))
+    {
+        let (mut patched, mut searches) =
+            (Fixture::new(&index, Some(Warmth::Patched(technique))), 0);
+        for &pair in &pairs {
+            let [(got, has_searched), (expected, _)] = [&mut patched, &mut cold].map(|fixture| {
+                let mut solver = fixture.solver(&NO_FILTER);
+                *solver.scratch = Scratch::default();
+                let answer = Owned::new(
+                    &index,
+                    finish(solver.answer(Ok(pair), detail, Shared::Nothing)).unwrap(),
+                );
+                (answer, solver.scratch.search.bfs.from_begin.memory() > 0)
+            });
+            assert_eq!(got, expected, "{technique:?}, {detail:?}");
+            searches += usize::from(has_searched);
+        }
+        assert!((1..100).contains(&searches), "{technique:?}, {detail:?}: {searches} searches");
     }
 }

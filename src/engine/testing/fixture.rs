@@ -1,25 +1,38 @@
 //! Builds solvers for tests, as the service does.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
+
+use fastrand::Rng;
 
 use crate::{
     engine::{
         Filter, Scratch, Solver,
-        distance::{Forced, Pins, Precomputed},
-        index::Index,
+        distance::{Forced, Known, Pins},
+        index::{HashSeed, Index},
+        word::Collector,
     },
-    scheduler::work::{WorkMeter, finish},
+    memory::Budget,
+    scheduler::work::{CancelFlag, WorkMeter, finish},
 };
 
 /// Words to avoid, and a greatest rarity.
 pub type TextFilter = (Vec<String>, Option<u32>);
 
+/// What every component of a fixture has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Warmth {
+    Floor,
+    Built(Forced),
+    /// The distances of a slightly different list, and a patch. A component with no base is cold.
+    Patched(Forced),
+}
+
 /// One list under one precomputation, with scratch space that all of its solvers share.
 pub struct Fixture<'a> {
     pub index: &'a Index,
     /// `None` for a cold list.
-    pub technique: Option<Forced>,
-    distances: Vec<OnceLock<Arc<Precomputed>>>,
+    pub technique: Option<Warmth>,
+    distances: Vec<OnceLock<Known>>,
     pins: Pins,
     filter: Filter,
     scratch: Scratch,
@@ -30,18 +43,38 @@ impl<'a> Fixture<'a> {
         Self::new(index, None)
     }
 
-    /// The cold list first, then each technique forced on every component.
+    /// The cold list first, then each technique built and patched, and then a floor.
     pub fn all(index: &'a Index) -> Vec<Self> {
-        let warm = Forced::ALL.into_iter().map(Some);
-        [None].into_iter().chain(warm).map(|technique| Self::new(index, technique)).collect()
+        let warm = Forced::ALL.into_iter().flat_map(|it| [Warmth::Built(it), Warmth::Patched(it)]);
+        let all = [None].into_iter().chain(warm.chain([Warmth::Floor]).map(Some));
+        all.map(|technique| Self::new(index, technique)).collect()
     }
 
-    pub fn new(index: &'a Index, technique: Option<Forced>) -> Self {
-        let build = |it: Forced| index.graph.components().map(move |component| it.build(component));
-        let distances =
-            technique.into_iter().flat_map(build).map(|it| Arc::new(it).into()).collect();
+    pub fn new(index: &'a Index, technique: Option<Warmth>) -> Self {
+        let distances = match technique {
+            None => Vec::new(),
+            Some(Warmth::Floor) => index
+                .graph
+                .components()
+                .map(|it| Known::Floor(Forced::floor(it).into()).into())
+                .collect(),
+            Some(Warmth::Built(forced)) => {
+                forced.build(index).into_iter().map(|built| Known::Built(built).into()).collect()
+            }
+            Some(Warmth::Patched(forced)) => {
+                let patches = forced.patch(index, &variant(index)).into_iter();
+                patches
+                    .map(|it| it.map_or_else(OnceLock::new, |it| Known::Patched(it.into()).into()))
+                    .collect()
+            }
+        };
         let (pins, filter, scratch) = Default::default();
         Self { index, technique, distances, pins, filter, scratch }
+    }
+
+    /// Whether the largest component has a patch.
+    pub fn is_patched(&self) -> bool {
+        matches!(self.distances.first().and_then(OnceLock::get), Some(Known::Patched(_)))
     }
 
     /// A solver whose slice is so short that every search is paused and resumed.
@@ -60,4 +93,23 @@ impl<'a> Fixture<'a> {
             meter,
         )
     }
+}
+
+/// A list that lacks a few of this one's words, and has a few more, each spliced from two of them.
+pub fn variant(index: &Index) -> Index {
+    let (old, mut random) = (index.words(), Rng::with_seed(index.words().len() as u64));
+    let budget = Budget::new(usize::MAX);
+    let mut collector = Collector::new(old.rules().clone(), &budget).unwrap();
+    let words = Vec::from_iter(old.ids().map(|id| old.word(id)));
+    for word in &words {
+        let (head, tail) = (random.choice(&words).unwrap().chars().take(1), word.chars().skip(1));
+        match random.usize(..words.len().max(20)) {
+            0..4 => continue,
+            4..16 => drop(collector.add(&String::from_iter(head.chain(tail)), 0)),
+            _ => {}
+        }
+        collector.add(word, 0).unwrap();
+    }
+    Index::build(collector.finish().unwrap().0, HashSeed::random(), &budget, &CancelFlag::default())
+        .unwrap()
 }

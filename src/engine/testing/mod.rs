@@ -6,7 +6,7 @@ mod reference;
 use std::sync::Arc;
 
 use fastrand::Rng;
-pub use fixture::{Fixture, TextFilter};
+pub use fixture::{Fixture, TextFilter, Warmth, variant};
 pub use reference::Reference;
 
 use crate::{
@@ -15,12 +15,16 @@ use crate::{
         index::{HashSeed, Index},
         word::{Alphabet, Collector, Rules, WordSet},
     },
-    memory::Budget,
+    memory::{Budget, Lease},
     scheduler::work::CancelFlag,
 };
 
 pub fn budget() -> Arc<Budget> {
     Budget::new(4 << 30)
+}
+
+pub fn lease() -> Lease {
+    budget().lease(0).unwrap()
 }
 
 /// Spaces separate the digraphs, and the folds, which are written as `ß=ss`.

@@ -1,0 +1,195 @@
+//! What the policy knows about one slot, and what follows from the other slots of its family.
+//!
+//! A *family* is a set of slots that seem to share many words, such as the versions of one component
+//! and its copies in other lists. Any member's own distances are a *base* that the others may patch.
+//! An *orphan* is a slot that no list has any more. It stays for as long as its family needs it.
+
+use foldhash::HashMap;
+
+use crate::engine::distance::{Choice, Plan};
+
+/// Building takes about one unit of work for each pair of nodes. A cold slot is wanted once searches
+/// have taken this fraction of that, so a few queries do not start a build that they never repay.
+const PAIRS_PER_UNIT_OF_DEMAND: u64 = 16;
+/// No build is taken to cost more work than this, which is about a minute of one core.
+const MAX_BUILD_WORK: u64 = 32_000_000_000;
+
+/// What a slot holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Held {
+    #[default]
+    Nothing,
+    Floor,
+    Patch,
+    /// Its own distances, by the position of their choice.
+    Built(usize),
+}
+
+/// What one job does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Task {
+    /// Patches the family's nearest base, if that is near enough.
+    Patch,
+    /// Finds the choices, and gives a slot that holds nothing a floor if that pays.
+    Plan,
+    /// Builds the choice at this position.
+    Build(usize),
+}
+
+/// A task, with the memory that must be there for it and how much of that it takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Step {
+    pub task: Task,
+    pub room: usize,
+    pub bytes: usize,
+}
+
+/// What is known about one slot.
+#[derive(Clone, Default)]
+pub struct SlotState {
+    pub number: u64,
+    pub family: u64,
+    pub is_orphan: bool,
+    pub nodes: usize,
+    /// What any job for it takes, besides the distances that it builds.
+    pub working_bytes: usize,
+    /// The forecast size of a patch, at the peak of its build.
+    pub patch_bytes: usize,
+    /// What pays for its graph, the best first. `None` until a plan has been made.
+    pub choices: Option<Vec<Choice>>,
+    pub floor_pays: bool,
+    /// Whether a plan has just been made, from which even an orphan can be built.
+    pub has_plan: bool,
+    pub held: Held,
+    /// What its distances and its job hold, which evicting it would free.
+    pub held_bytes: usize,
+    /// The number of the slot that it patches, or that its predecessor did.
+    pub base: Option<u64>,
+    /// How many builds there had been when its own ended, or else when it last looked for a base.
+    pub generation: u64,
+    /// The step that it has a job for, and that job's lane.
+    pub job: Option<(Step, usize)>,
+    /// Whether the last decision gave it no job, and none to wait for.
+    pub is_settled: bool,
+    /// Whether the lists are growing, or it has just been evicted. It then gets no job unless it is
+    /// wanted, so that an upload does not evict it again and again.
+    pub is_resting: bool,
+    pub has_panicked: bool,
+    /// The demand since it was last built or evicted.
+    pub demand: u64,
+    /// The work on the queries that patches of its present base have not settled.
+    pub unsettled: u64,
+    /// The demand in the period that is under way, and in the two before.
+    pub recent_demand: [u64; 3],
+    /// How many periods have ended since it had any demand.
+    pub idle_periods: u32,
+    pub kin: Kin,
+}
+
+/// What a slot's family means for it. [`relate`] works it out.
+#[derive(Clone, Copy, Default)]
+pub struct Kin {
+    /// Whether it should look for a base, since there is one that it has not tried.
+    pub has_new_base: bool,
+    /// The usage of the slots that patch it or wait for it, if there are any.
+    pub dependents: Option<u64>,
+}
+
+impl SlotState {
+    fn build_work(&self) -> u64 {
+        (self.nodes as u64).pow(2).min(MAX_BUILD_WORK)
+    }
+
+    /// The further demand after which building is quicker than staying cold.
+    pub fn demand_lacking(&self) -> u64 {
+        (self.build_work() / PAIRS_PER_UNIT_OF_DEMAND).saturating_sub(self.demand)
+    }
+
+    fn own_usage(&self) -> u64 {
+        self.recent_demand.iter().sum()
+    }
+
+    pub fn usage(&self) -> u64 {
+        self.own_usage() + self.kin.dependents.unwrap_or(0)
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.demand_lacking() == 0 && self.usage() > 0
+    }
+
+    pub fn is_base(&self) -> bool {
+        matches!(self.held, Held::Built(_))
+    }
+
+    pub fn task(&self) -> Option<Task> {
+        self.job.map(|(step, _)| step.task)
+    }
+
+    /// Whether it is cold, or its patch is in use and has cost as much in searches as a build would.
+    fn needs_build(&self) -> bool {
+        match self.held {
+            Held::Nothing | Held::Floor => true,
+            Held::Patch => self.own_usage() > 0 && self.unsettled >= self.build_work(),
+            Held::Built(_) => false,
+        }
+    }
+
+    /// Whether it would try a new base. An idle patch keeps the one that it has.
+    fn seeks_base(&self) -> bool {
+        !self.is_orphan && !self.is_base() && (self.held != Held::Patch || self.own_usage() > 0)
+    }
+
+    /// The steps that would improve it, the best first.
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
+        let working = self.working_bytes;
+        let step =
+            move |task, room, bytes| Step { task, room: working + room, bytes: working + bytes };
+        let better = match self.held {
+            _ if self.is_orphan && !self.has_plan => 0,
+            Held::Built(at) => at,
+            _ if self.needs_build() => usize::MAX,
+            _ => 0,
+        };
+        let lacks_floor = self.floor_pays && self.held == Held::Nothing && !self.is_orphan;
+        let floor = Plan::floor_bytes(self.nodes);
+        let patch =
+            self.kin.has_new_base.then(|| step(Task::Patch, self.patch_bytes, self.patch_bytes));
+        let plan = (better > 0 && self.choices.is_none() || lacks_floor)
+            .then(|| step(Task::Plan, floor, floor));
+        let choices = self.choices.iter().flatten().enumerate().take(better);
+        let builds = choices.map(move |(at, it)| step(Task::Build(at), it.room, it.bytes));
+        patch.into_iter().chain(plan).chain(builds)
+    }
+}
+
+/// Works out every slot's [`Kin`]. An orphan that is left with no dependents can go.
+pub fn relate(slots: &mut [&mut SlotState]) {
+    let (mut newest_bases, mut patches) = (HashMap::default(), HashMap::default());
+    for slot in slots.iter() {
+        if slot.is_base() {
+            let newest = newest_bases.entry(slot.family).or_default();
+            *newest = slot.generation.max(*newest);
+        } else if let (Held::Patch, Some(base)) = (slot.held, slot.base) {
+            *patches.entry(base).or_default() += slot.own_usage();
+        }
+    }
+    // Under steady edits a build outlasts its version, and the later versions wait to patch it.
+    let mut waiting = HashMap::default();
+    for slot in slots.iter_mut() {
+        let is_new = |&newest: &u64| newest > slot.generation;
+        slot.kin.has_new_base =
+            slot.seeks_base() && newest_bases.get(&slot.family).is_some_and(is_new);
+        let may_wait = !slot.is_orphan && !slot.is_settled;
+        for (is_for_base, waits) in [(true, slot.kin.has_new_base), (false, slot.needs_build())] {
+            if may_wait && waits {
+                *waiting.entry((slot.family, is_for_base)).or_default() += slot.own_usage();
+            }
+        }
+    }
+    for slot in slots {
+        let is_becoming_base = slot.has_plan || slot.task().is_some_and(|task| task != Task::Patch);
+        let is_awaited = slot.is_orphan && (slot.is_base() || is_becoming_base);
+        let heirs = waiting.get(&(slot.family, slot.is_base())).filter(|_| is_awaited);
+        slot.kin.dependents = patches.get(&slot.number).or(heirs).copied();
+    }
+}

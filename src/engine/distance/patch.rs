@@ -1,0 +1,159 @@
+//! Makes the distances of one component, the *base*, serve another that has most of its words.
+//!
+//! The words that both have, the *survivors*, keep the edges between them. So a ladder is new only
+//! if it passes an added word, and lost only if it passed a removed one. A row of distances from each
+//! changed word tells which pairs that can be. A ladder from a survivor meets the changed words first
+//! at one that is next to a survivor, so only those get rows, however many words lie behind them.
+
+use std::sync::Arc;
+
+use super::{FAR, MAX_KNOWN, Precomputed, rows::Rows};
+use crate::{
+    engine::{
+        Node,
+        index::{Component, Snapshot},
+        prefetch::prefetch,
+    },
+    memory::{Allowance, Lease},
+    scheduler::{turn::Turn, work::Interrupted},
+};
+
+/// With this many rows a patch is as large as small labels, and leaves up to a third of the pairs
+/// to a search.
+const MAX_ROWS: usize = 512;
+/// A small component has at least this many words for each row.
+const WORDS_PER_ROW: usize = 4;
+/// Neither the component nor its base may have more than this many words for each survivor.
+const WORDS_PER_SURVIVOR: usize = 3;
+/// The node of a word in a graph that lacks it.
+const ABSENT: Node = Node(u32::MAX);
+
+/// How a component differs from its base. An *old* node is one of the base's graph.
+pub struct Patch {
+    pub base: Arc<Precomputed>,
+    /// By node, the old node of the same word.
+    old_nodes: Vec<Node>,
+    /// By old node, the node of the same word.
+    new_nodes: Vec<Node>,
+    /// The distances from the added words, in the component's own graph.
+    added: Rows,
+    /// The distances from the removed words, in the base's graph.
+    removed: Rows,
+    pub(super) lease: Arc<Lease>,
+}
+
+/// What the changed words do to the shortest ladders between two words.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effect {
+    /// They are the base's. Both graphs number words alphabetically, so the first is the same too.
+    Unchanged,
+    /// They have this many moves, and at least one passes an added word.
+    Shortcut(u8),
+    /// They are no shorter than the base's, and those of the base's that pass no removed word stand.
+    Blocked,
+    Unknown,
+}
+
+impl Patch {
+    /// The memory that building one takes, unless dozens of words have changed.
+    pub fn usual_bytes(nodes: usize) -> usize {
+        Rows::bytes(nodes, 64)
+    }
+
+    /// Patches the base that differs least from `snapshot`. Returns `None` if even that is too far off.
+    pub fn build(
+        snapshot: &Snapshot,
+        bases: &[Arc<Precomputed>],
+        lease: Lease,
+        turn: &mut Turn,
+    ) -> Result<Option<Self>, Interrupted> {
+        let (new, mut alike) = (snapshot.component(), Vec::new());
+        for base in bases {
+            turn.check()?;
+            let (size, survivors) =
+                (base.snapshot.component().len(), snapshot.shared_words(&base.snapshot).count());
+            if size.max(new.len()) <= survivors * WORDS_PER_SURVIVOR {
+                alike.push((size + new.len() - 2 * survivors, base));
+            }
+        }
+        let Some((_, base)) = alike.into_iter().min_by_key(|(changed, _)| *changed) else {
+            return Ok(None);
+        };
+
+        let (old, memory) = (base.snapshot.component(), Allowance::new(lease));
+        let mut old_nodes = memory.filled(ABSENT, new.len())?;
+        let mut new_nodes = memory.filled(ABSENT, old.len())?;
+        for (node, old_node) in snapshot.shared_words(&base.snapshot) {
+            (old_nodes[node], new_nodes[old_node]) = (old_node, node);
+        }
+        let (added, removed) = (boundary(new, &old_nodes), boundary(old, &new_nodes));
+        if added.len() + removed.len() > MAX_ROWS.min(new.len() / WORDS_PER_ROW) {
+            return Ok(None);
+        }
+        let added = Rows::build(new, &added, &memory, turn)?;
+        let removed = Rows::build(old, &removed, &memory, turn)?;
+        let (base, lease) = (base.clone(), memory.into_lease().into());
+        Ok(Some(Self { base, old_nodes, new_nodes, added, removed, lease }))
+    }
+
+    #[inline]
+    pub fn old_node(&self, node: Node) -> Option<Node> {
+        Some(self.old_nodes[node]).filter(|&old| old != ABSENT)
+    }
+
+    #[inline]
+    pub fn new_node(&self, old: Node) -> Option<Node> {
+        Some(self.new_nodes[old]).filter(|&node| node != ABSENT)
+    }
+
+    /// Prepares for [`Patch::effect`] on a survivor.
+    #[inline]
+    pub fn prefetch(&self, node: Node, old: Node) {
+        prefetch(self.added.of(node));
+        prefetch(self.removed.of(old));
+    }
+
+    /// The moves of the shortest way through an added word that has a row, or [`FAR`].
+    #[inline]
+    pub fn through_added(&self, a: Node, b: Node) -> u8 {
+        self.added.through(a, b)
+    }
+
+    /// `old_moves` is the base's distance between the two words. It counts only if both are survivors.
+    #[inline]
+    pub fn effect(&self, a: Node, b: Node, old_moves: u8) -> Effect {
+        let shortcut = self.through_added(a, b);
+        match (self.old_node(a), self.old_node(b)) {
+            (None, None) => Effect::Unknown,
+            (None, _) | (_, None) if shortcut < FAR => Effect::Shortcut(shortcut),
+            (Some(a), Some(b)) if old_moves <= MAX_KNOWN => match old_moves {
+                _ if shortcut <= old_moves => Effect::Shortcut(shortcut),
+                _ if self.removed.through(a, b) == old_moves => Effect::Blocked,
+                _ => Effect::Unchanged,
+            },
+            _ => Effect::Unknown,
+        }
+    }
+
+    /// The moves between two words, or [`FAR`] if only a search can tell.
+    #[inline]
+    pub fn moves(&self, a: Node, b: Node, old_moves: u8) -> u8 {
+        match self.effect(a, b, old_moves) {
+            Effect::Unchanged => old_moves,
+            Effect::Shortcut(moves) => moves,
+            Effect::Blocked | Effect::Unknown => FAR,
+        }
+    }
+}
+
+/// The nodes that the other graph lacks, and that have a neighbor that it has.
+fn boundary(component: Component, others: &[Node]) -> Vec<Node> {
+    let has_survivor = |nodes: &[Node]| nodes.iter().any(|&node| others[node] != ABSENT);
+    let groups = 0..component.group_count() as u32;
+    let groups = Vec::from_iter(groups.map(|group| has_survivor(component.members(group))));
+    let changed = component.nodes().filter(|&node| others[node] == ABSENT);
+    Vec::from_iter(changed.filter(|&node| {
+        has_survivor(component.edges(node))
+            || component.groups(node).iter().any(|&group| groups[group as usize])
+    }))
+}
