@@ -179,7 +179,9 @@ fn a_floor_is_kept_where_ladders_pass_hubs_and_nowhere_else() {
     let has_floor = |words: &[String]| {
         plan(words).floor(testing::lease(), &mut Turn::unscheduled(1)).unwrap().is_some()
     };
-    assert!(has_floor(&tree(40_000)) && !has_floor(&every_word("acgt", 7)));
+    let (mut random, mut dense) = (fastrand::Rng::with_seed(1), every_word("abcdefgh", 6));
+    dense.retain(|_| random.u8(..10) == 0);
+    assert_eq!([has_floor(&tree(40_000)), has_floor(&dense)], [true, false]);
 }
 
 /// The plain twin of [`Patch::effect`], from every shortest ladder before and after.
@@ -188,8 +190,9 @@ fn plain_effect(
     after: &[Vec<String>],
     is_new: impl Fn(&String) -> bool,
 ) -> Effect {
+    let is_no_longer = before.first().is_none_or(|old| after[0].len() <= old.len());
     match after {
-        [first, ..] if after.iter().flatten().any(is_new) => {
+        [first, ..] if is_no_longer && after.iter().flatten().any(is_new) => {
             Effect::Shortcut(first.len() as u8 - 1)
         }
         _ if before == after => Effect::Unchanged,
@@ -214,6 +217,7 @@ fn a_patch_tells_exactly_what_the_changed_words_do_to_each_pair() {
             let [begin, end] = [a, b].map(|it| index.words().word(component.word(it)).to_owned());
             let [before, after] = [&old_reference, &reference]
                 .map(|it| it.ladders(&begin, &end, &Default::default()));
+            let before = if is_new(&begin) || is_new(&end) { Vec::new() } else { before };
             let expected = match is_new(&begin) && is_new(&end) {
                 true => Effect::Unknown,
                 false => plain_effect(&before, &after, is_new),
