@@ -25,7 +25,7 @@ pub fn run() -> ExitCode {
     let exit = match output::unless_closed(result) {
         Ok(exit) => exit.unwrap_or(Exit::Success),
         Err(error) => {
-            output::note(&format!("error: {error:#}"));
+            output::note(&format!("error: {}", client::failure::describe(&error)));
             Exit::Error
         }
     };

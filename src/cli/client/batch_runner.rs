@@ -13,12 +13,10 @@ use tokio::{
     time::{self, Instant},
 };
 use tokio_stream::wrappers::UnboundedReceiverStream;
-use tonic::{Status, Streaming};
-use wordladder::proto::{
-    Answer, InlineWordList, SolveOptions, SolveRequest, SolveStreamRequest, SolveStreamResponse,
-};
+use tonic::{Code, Status};
+use wordladder::proto::{Answer, InlineWordList, SolveOptions, SolveRequest, SolveStreamRequest};
 
-use super::{CallError, Target};
+use super::{Target, failure};
 use crate::cli::{
     input::pairs::{BadRow, Chunk},
     output::{self, OutputError, answers::Answers},
@@ -114,17 +112,18 @@ impl BatchRunner {
             options: Some(self.options.clone()),
             inline_list: Some(InlineWordList { words, ..self.own_list.clone() }),
         };
-        match self.target.client.solve(request).await.map_err(CallError::from) {
+        match self.target.client.solve(request).await {
             Ok(response) => self.write(&response.get_ref().answers),
-            Err(failure) if failure.is_about_request() => {
+            Err(status) if matches!(status.code(), Code::InvalidArgument | Code::OutOfRange) => {
                 let kept = chunk.kept.first().cloned().unwrap_or_default();
-                let row = BadRow { position: 0, line: *line, reason: failure.cause(), kept };
+                let row =
+                    BadRow { position: 0, line: *line, reason: failure::cause(&status), kept };
                 self.pending[0] = Chunk::default();
                 self.pending[0].bad_rows.push_back(row);
                 self.write_bad_rows()?;
                 Ok(self.out.flush()?)
             }
-            Err(failure) => Err(failure.into()),
+            Err(status) => Err(status.into()),
         }
     }
 
@@ -140,7 +139,7 @@ impl BatchRunner {
             let _ = requests.send(request);
         }
         let call = self.target.client.solve_stream(UnboundedReceiverStream::new(outgoing));
-        let mut responses = call.await.map_err(CallError::from)?.into_inner();
+        let mut responses = call.await?.into_inner();
         let mut received = 0;
         while self.pending.front().map_or(!self.input_ended, |it| it.own_list.is_none()) {
             let has_room = self.pending.len() < MAX_PENDING_CHUNKS
@@ -156,11 +155,11 @@ impl BatchRunner {
                     }
                     self.accept(chunk)?;
                 }
-                response = next(&mut responses) => {
-                    let response = match response {
-                        Err(_) if self.pending.is_empty() => return Ok(()),
-                        response => response?,
-                    };
+                response = responses.message() => {
+                    if self.pending.is_empty() && !matches!(response, Ok(Some(_))) {
+                        return Ok(());
+                    }
+                    let response = response?.ok_or_else(|| Status::unavailable("the stream ended early"))?;
                     ensure!(response.first_query_index == received, "the server answered out of order");
                     received += response.answers.len() as u64;
                     // Every later stream must be answered from the same words.
@@ -221,20 +220,15 @@ impl BatchRunner {
 
     /// Waits before the next stream, or returns the error if another would not help.
     async fn back_off(&mut self, error: anyhow::Error, retry_for: Duration) -> Result<()> {
-        let Some(failure) = error.downcast_ref::<CallError>().filter(|it| it.is_transient()) else {
+        let Some(status) = error.downcast_ref().filter(|it| failure::is_transient(it)) else {
             return Err(error);
         };
-        let first = self.outage.is_none();
+        let cause = failure::cause(status);
         let (since, pause) = self.outage.unwrap_or((Instant::now(), FIRST_BACKOFF));
         if since.elapsed() >= retry_for {
-            bail!(
-                "{}; gave up after --retry-for {}",
-                failure.cause(),
-                humantime::format_duration(retry_for)
-            );
-        }
-        if first {
-            let note = format!("{}; resuming on {}", failure.cause(), self.target.list);
+            bail!("{cause}; gave up after --retry-for {}", humantime::format_duration(retry_for));
+        } else if self.outage.is_none() {
+            let note = format!("{cause}; resuming on {}", self.target.list);
             self.bar.suspend(|| output::note(&note));
         }
         self.outage = Some((since, MAX_BACKOFF.min(pause * 2)));
@@ -242,10 +236,4 @@ impl BatchRunner {
         time::sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
         Ok(())
     }
-}
-
-async fn next(
-    responses: &mut Streaming<SolveStreamResponse>,
-) -> Result<SolveStreamResponse, CallError> {
-    Ok(responses.message().await?.ok_or_else(|| Status::unavailable("the stream ended early"))?)
 }

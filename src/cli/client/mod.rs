@@ -2,7 +2,7 @@
 
 mod batch_runner;
 mod connection;
-mod failure;
+pub mod failure;
 mod options;
 mod private_server;
 mod rarities;
@@ -11,7 +11,6 @@ pub mod transfer;
 
 pub use batch_runner::BatchRunner;
 pub use connection::{Client, ServerFlags};
-pub use failure::CallError;
 pub use options::{FilterFlags, SolveFlags, read_words, typed_words};
 pub use rarities::warn_if_unrated;
 pub use target::{ListFlags, RULES_ARE_FIXED, Target};

@@ -12,7 +12,7 @@ use wordladder::{
     proto::{Alphabet, GetWordListRequest, Rules, WordList},
 };
 
-use super::{CallError, Client, ServerFlags, private_server, transfer};
+use super::{Client, ServerFlags, private_server, transfer};
 use crate::cli::{
     input::{Advice, words::WordFileFlags},
     output::ladder,
@@ -62,8 +62,7 @@ impl ListFlags {
     pub async fn open(&self) -> Result<Target> {
         let (mut client, list) = self.connect().await?;
         let response = client.get_word_list(GetWordListRequest { name: list.clone() }).await;
-        let described =
-            response.map_err(CallError::from)?.into_inner().word_list.unwrap_or_default();
+        let described = response?.into_inner().word_list.unwrap_or_default();
         if ladder::wants_marks() {
             let WordList { rules, alphabet, .. } = described.clone();
             let spelling = Spelling::new(rules.unwrap_or_default(), alphabet.unwrap_or_default());

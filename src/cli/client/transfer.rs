@@ -2,9 +2,10 @@
 
 use std::{iter, path::Path};
 
+use tonic::Status;
 use wordladder::proto::{ExportWordListRequest, RegisterWordListRequest, RegisterWordListResponse};
 
-use super::{CallError, Client};
+use super::Client;
 use crate::cli::{
     input::words::{self, WordFileFlags, Words},
     output::{self, progress},
@@ -33,7 +34,7 @@ pub async fn upload(
     name: &str,
     list: Words,
     replace: bool,
-) -> Result<RegisterWordListResponse, CallError> {
+) -> Result<RegisterWordListResponse, Status> {
     let bar = progress::start("uploading", Some(list.words.as_slice().len() as u64));
     let first = RegisterWordListRequest {
         name: name.to_owned(),
@@ -64,7 +65,7 @@ pub async fn upload(
     Ok(response?.into_inner())
 }
 
-pub async fn download(client: &mut Client, name: &str) -> Result<Words, CallError> {
+pub async fn download(client: &mut Client, name: &str) -> Result<Words, Status> {
     let _spinner = progress::start("downloading", None);
     let request = ExportWordListRequest { name: name.to_owned() };
     let mut parts = client.export_word_list(request).await?.into_inner();

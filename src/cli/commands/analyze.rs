@@ -7,7 +7,7 @@ use clap::Args;
 use wordladder::proto::AnalyzeWordListRequest;
 
 use crate::cli::{
-    client::{CallError, ListFlags, Target},
+    client::{ListFlags, Target},
     output::{FormatFlag, Records, Value, counted, ladder, progress},
 };
 
@@ -38,8 +38,7 @@ impl Analyze {
             letters: self.letters.unwrap_or(0),
             find_longest: self.longest,
         });
-        let graph =
-            progress::during("analyzing", call).await.map_err(CallError::from)?.into_inner();
+        let graph = progress::during("analyzing", call).await?.into_inner();
         let fields = [
             ("word_count", graph.word_count.into()),
             ("edge_count", Value::Number(graph.edge_count)),

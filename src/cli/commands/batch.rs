@@ -16,7 +16,7 @@ use wordladder::proto::{Alphabet, InlineWordList, Rules, SolveRequest};
 
 use super::duration::duration;
 use crate::cli::{
-    client::{BatchRunner, CallError, ListFlags, RULES_ARE_FIXED, SolveFlags},
+    client::{BatchRunner, ListFlags, RULES_ARE_FIXED, SolveFlags},
     exit::Exit,
     input::{
         Source,
@@ -69,7 +69,7 @@ impl Batch {
             options: Some(options.clone()),
             ..Default::default()
         };
-        target.client.solve(probe).await.map_err(CallError::from)?;
+        target.client.solve(probe).await?;
 
         // A bar would draw over answers, or over pairs that are being typed.
         let crowded = io::stdout().is_terminal() || size.is_none() && io::stdin().is_terminal();

@@ -7,7 +7,7 @@ use clap::Args;
 use wordladder::proto::{CheckLadderRequest, CheckLadderResponse, Verdict};
 
 use crate::cli::{
-    client::{CallError, FilterFlags, ListFlags, Target},
+    client::{FilterFlags, ListFlags, Target},
     exit::Exit,
     output::{self, FormatFlag, Records, Stdout, Value, counted, escape, ladder},
 };
@@ -47,7 +47,7 @@ impl Check {
             filter,
             max_solution_rarity: self.max_solution_rarity,
         };
-        let check = client.check_ladder(request).await.map_err(CallError::from)?.into_inner();
+        let check = client.check_ladder(request).await?.into_inner();
         if let [only] = &self.played[..]
             && check.shortest_length == 0
             && only.trim().contains([' ', ','])

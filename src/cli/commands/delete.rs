@@ -7,7 +7,7 @@ use clap::Args;
 use wordladder::proto::DeleteWordListRequest;
 
 use crate::cli::{
-    client::{CallError, ServerFlags},
+    client::ServerFlags,
     output::{self, escape},
 };
 
@@ -26,7 +26,7 @@ pub struct Delete {
 impl Delete {
     pub(super) async fn run(self) -> Result<()> {
         let request = DeleteWordListRequest { name: self.name.clone() };
-        self.server.connect().await?.delete_word_list(request).await.map_err(CallError::from)?;
+        self.server.connect().await?.delete_word_list(request).await?;
         Ok(output::print(|out| writeln!(out, "deleted {}", escape::text(&self.name)))?)
     }
 }

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 use wordladder::proto::{EditWordListRequest, GetWordListRequest};
 
 use crate::cli::{
-    client::{CallError, ServerFlags, transfer, typed_words, warn_if_unrated},
+    client::{ServerFlags, transfer, typed_words, warn_if_unrated},
     input::words::WordFileFlags,
     output::{FormatFlag, Records, Value, counted, escape},
     rules::RuleFlags,
@@ -71,17 +71,14 @@ impl Edit {
         // Words are split into letters as the list does it.
         let mut rules = RuleFlags::default();
         if has_files || !self.add.is_empty() || !self.remove.is_empty() {
-            let list = client.get_word_list(GetWordListRequest { name: self.name.clone() }).await;
-            rules = RuleFlags::spelling_of(
-                list.map_err(CallError::from)?.into_inner().word_list.unwrap_or_default(),
-            );
+            let list = client.get_word_list(GetWordListRequest { name: self.name.clone() }).await?;
+            rules = RuleFlags::spelling_of(list.into_inner().word_list.unwrap_or_default());
         }
         let request = self.request(&rules)?;
         if self.max_rarity.is_some() {
             warn_if_unrated(&mut client, &self.name, "--max-rarity").await;
         }
-        let response = client.edit_word_list(request).await;
-        let response = response.map_err(CallError::from)?.into_inner();
+        let response = client.edit_word_list(request).await?.into_inner();
         let (added, removed) = (response.added_count, response.removed_count);
         let list = response.word_list.unwrap_or_default();
         let fields = [

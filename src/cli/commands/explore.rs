@@ -7,7 +7,7 @@ use clap::{Args, value_parser};
 use wordladder::proto::ExploreRequest;
 
 use crate::cli::{
-    client::{CallError, FilterFlags, ListFlags, Target},
+    client::{FilterFlags, ListFlags, Target},
     output::{FormatFlag, Records, Value, escape},
 };
 
@@ -37,9 +37,9 @@ impl Explore {
         let max_ladder_length = self.max_length.unwrap_or(0);
         let request =
             ExploreRequest { word_list: list, word: self.word, max_ladder_length, filter };
-        let mut levels = client.explore(request).await.map_err(CallError::from)?.into_inner();
+        let mut levels = client.explore(request).await?.into_inner();
         let mut out = Records::new(self.format.format, ["word", "ladder_length"])?;
-        while let Some(level) = levels.message().await.map_err(CallError::from)? {
+        while let Some(level) = levels.message().await? {
             for word in &level.words {
                 out.row([Value::Text(word), level.ladder_length.into()], |out| {
                     writeln!(out, "{}\t{}", escape::text(word), level.ladder_length)

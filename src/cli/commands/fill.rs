@@ -7,7 +7,7 @@ use wordladder::proto::{
 };
 
 use crate::cli::{
-    client::{CallError, Client, FilterFlags, ListFlags, Target},
+    client::{Client, FilterFlags, ListFlags, Target},
     exit::Exit,
     output::{self, LadderFormat, Records, Value, counted, dot, ladder, progress},
 };
@@ -51,7 +51,7 @@ impl Fill {
             max_ladders: self.max_ladders.unwrap_or(0),
         };
         let call = progress::during("searching", client.fill_ladder(request.clone()));
-        let response = call.await.map_err(CallError::from)?.into_inner();
+        let response = call.await?.into_inner();
         ensure!(
             response.exhausted || !response.ladders.is_empty(),
             "the search gave up before it found a ladder or ruled one out; give it fewer blanks in a row"

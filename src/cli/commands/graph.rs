@@ -9,7 +9,7 @@ use wordladder::proto::{ExportGraphRequest, ExportGraphResponse, MeasureWordsRes
 
 use super::measure;
 use crate::cli::{
-    client::{CallError, ListFlags, Target},
+    client::{ListFlags, Target},
     input::Strings,
     output::{self, Format, LadderFormat, OutputError, Records, Value, escape},
 };
@@ -40,8 +40,7 @@ impl Graph {
         let mut target = self.list.open().await?;
         let letters = self.letters.unwrap_or(0);
         let request = ExportGraphRequest { word_list: target.pinned(), letters };
-        let parts =
-            target.client.export_graph(request).await.map_err(CallError::from)?.into_inner();
+        let parts = target.client.export_graph(request).await?.into_inner();
         let mut graph = Download {
             parts,
             words: Strings::default(),
@@ -77,7 +76,7 @@ struct Download {
 impl Download {
     /// Reads the next part, and keeps its words.
     async fn read_part(&mut self) -> Result<Option<ExportGraphResponse>> {
-        let Some(part) = self.parts.message().await.map_err(CallError::from)? else {
+        let Some(part) = self.parts.message().await? else {
             return Ok(None);
         };
         self.words.extend(&part.words);

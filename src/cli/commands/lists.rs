@@ -8,7 +8,7 @@ use clap::Args;
 use wordladder::proto::{GetWordListRequest, ListWordListsRequest, WordList};
 
 use crate::cli::{
-    client::{CallError, Client, ServerFlags},
+    client::{Client, ServerFlags, failure},
     output::{Format, FormatFlag, Records, Value, counted, escape},
 };
 
@@ -81,7 +81,7 @@ impl Lists {
     }
 }
 
-async fn all(client: &mut Client) -> Result<Vec<WordList>, CallError> {
+async fn all(client: &mut Client) -> Result<Vec<WordList>> {
     let (mut lists, mut page_token) = (Vec::new(), String::new());
     loop {
         let request = ListWordListsRequest { page_size: 1000, page_token };
@@ -101,7 +101,7 @@ async fn explained(client: &mut Client, list: WordList) -> (WordList, Option<Str
     }
     match client.get_word_list(GetWordListRequest { name: list.name.clone() }).await {
         Ok(response) => (response.into_inner().word_list.unwrap_or(list), None),
-        Err(status) => (list, Some(CallError::from(status).cause())),
+        Err(status) => (list, Some(failure::cause(&status))),
     }
 }
 

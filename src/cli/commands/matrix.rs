@@ -9,7 +9,7 @@ use wordladder::proto::{Detail, SolveOptions, SolvePackedRequest};
 
 use crate::cli::{
     client::{
-        CallError, FilterFlags, ListFlags,
+        FilterFlags, ListFlags,
         transfer::{FULL_REQUEST_BYTES, MAX_REQUEST_WORDS, fitting, read_file},
     },
     input::Advice,
@@ -67,10 +67,9 @@ impl Matrix {
             let rows;
             (rows, rest) = rest.split_at(fitting(rest, FULL_REQUEST_BYTES - fixed_bytes));
             let part = SolvePackedRequest { begins: rows.to_vec(), ..request.clone() };
-            let mut responses =
-                target.client.solve_packed(part).await.map_err(CallError::from)?.into_inner();
+            let mut responses = target.client.solve_packed(part).await?.into_inner();
             let (mut rows, mut lengths) = (rows.iter(), Vec::new());
-            while let Some(response) = responses.message().await.map_err(CallError::from)? {
+            while let Some(response) = responses.message().await? {
                 let out = match &mut writer {
                     Some(out) => out,
                     None => writer.insert(MatrixWriter::new(self.format.format, &request.ends)?),

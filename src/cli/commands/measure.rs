@@ -7,7 +7,7 @@ use clap::{Args, value_parser};
 use wordladder::proto::{MeasureWordsRequest, MeasureWordsResponse};
 
 use crate::cli::{
-    client::{CallError, ListFlags, Target, transfer},
+    client::{ListFlags, Target, transfer},
     input::Strings,
     output::{FormatFlag, Records, Value, escape},
 };
@@ -98,9 +98,8 @@ pub async fn each_response(
             all_words,
             max_ladder_length,
         };
-        let mut parts =
-            target.client.measure_words(request).await.map_err(CallError::from)?.into_inner();
-        while let Some(mut part) = parts.message().await.map_err(CallError::from)? {
+        let mut parts = target.client.measure_words(request).await?.into_inner();
+        while let Some(mut part) = parts.message().await? {
             part.words
                 .extend_from_slice(asked.split_off(..part.move_sums.len()).unwrap_or_default());
             take(part)?;

@@ -10,7 +10,7 @@ use clap::{Args, value_parser};
 use wordladder::proto::GeneratePuzzlesRequest;
 
 use crate::cli::{
-    client::{CallError, FilterFlags, ListFlags, Target, read_words},
+    client::{FilterFlags, ListFlags, Target, read_words},
     input::{Source, pairs},
     output::{self, FormatFlag, Records, Value, counted, escape, ladder, progress},
 };
@@ -89,8 +89,7 @@ impl Puzzles {
             distinct_words: self.distinct_words,
             used_words,
         });
-        let response =
-            progress::during("searching", call).await.map_err(CallError::from)?.into_inner();
+        let response = progress::during("searching", call).await?.into_inner();
 
         let mut out =
             Records::new(self.format.format, ["begin", "end", "shortest_count", "solution"])?;

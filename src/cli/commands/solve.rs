@@ -7,7 +7,7 @@ use clap::Args;
 use wordladder::proto::{Algorithm, Answer, Detail, Outcome, Query, SolveRequest};
 
 use crate::cli::{
-    client::{CallError, ListFlags, SolveFlags, Target},
+    client::{ListFlags, SolveFlags, Target},
     exit::Exit,
     output::{
         self, Format, LadderFormat,
@@ -59,7 +59,7 @@ impl Solve {
             options: Some(options),
             inline_list: None,
         };
-        let mut response = client.solve(request).await.map_err(CallError::from)?.into_inner();
+        let mut response = client.solve(request).await?.into_inner();
         let answer = response.answers.pop().context("the server sent no answer")?;
 
         let found = answer.outcome() == Outcome::Found;
