@@ -30,6 +30,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .build_server(false)
         .btree_map(".")
         .enum_attribute(".", "#[non_exhaustive]")
+        // The command line writes these as JSON, and reads an alphabet back from an exported list.
+        .message_attribute("Ladder", "#[derive(serde::Serialize)]")
+        .message_attribute("Rules", "#[derive(serde::Serialize)]")
+        .message_attribute("Alphabet", "#[derive(serde::Serialize, serde::Deserialize)]")
+        .message_attribute("Alphabet", "#[serde(default, deny_unknown_fields)]")
+        .field_attribute("Alphabet.separator", r#"#[serde(skip_serializing_if = "str::is_empty")]"#)
         .compile_fds(contract.clone())?;
 
     // The generated server has only the unary RPCs. `service::rpc` says why.

@@ -1,11 +1,16 @@
 //! The `export` command, which writes out a server's list.
 
+use std::io::{self, Write};
+
 use anyhow::Result;
 use clap::Args;
+use serde_json::json;
+use wordladder::proto::Alphabet;
 
 use crate::cli::{
     client::{ServerFlags, transfer},
-    output::{self, export},
+    input::words::{self, Words},
+    output::{self, escape},
 };
 
 /// Write a server's list, in a form that `register` reads back to the same version
@@ -26,6 +31,30 @@ pub struct Export {
 impl Export {
     pub(super) async fn run(self) -> Result<()> {
         let list = transfer::download(&mut self.server.connect().await?, &self.name).await?;
-        Ok(output::print(|out| export::write(out, &list))?)
+        Ok(output::print(|out| write(out, &list))?)
     }
+}
+
+/// Writes one word a line if the reader gets the whole list back from that, and otherwise JSON.
+fn write(out: &mut impl Write, list: &Words) -> io::Result<()> {
+    let plain: String = list.words.iter().flat_map(|word| [word, "\n"]).collect();
+    if !list.words.iter().any(|word| word.contains(escape::is_active))
+        && words::reads_back(&plain, list)
+    {
+        return out.write_all(plain.as_bytes());
+    }
+    let mut rules = json!(list.rules);
+    if list.alphabet != Alphabet::default() {
+        rules["alphabet"] = json!(list.alphabet);
+    }
+    out.write_all(b"{\n\"rules\": ")?;
+    escape::json(out, rules)?;
+    out.write_all(b",\n\"words\": [")?;
+    for (at, word) in list.words.iter().enumerate() {
+        out.write_all(if at == 0 { b"\n" } else { b",\n" })?;
+        escape::json(out, word)?;
+    }
+    out.write_all(b"\n],\n\"rarities\": ")?;
+    escape::json(out, &list.rarities)?;
+    out.write_all(b"\n}\n")
 }

@@ -5,7 +5,8 @@ use std::{array, io::Write};
 use anyhow::Result;
 use bytesize::ByteSize;
 use clap::Args;
-use wordladder::proto::{GetWordListRequest, ListWordListsRequest, WordList};
+use serde_json::json;
+use wordladder::proto::{Alphabet, GetWordListRequest, ListWordListsRequest, WordList};
 
 use crate::cli::{
     client::{Client, ServerFlags, failure},
@@ -55,19 +56,17 @@ impl Lists {
         let mut out = Records::<N>::new(self.format.format, array::from_fn(|at| COLUMNS[at]))?;
         for list in lists {
             let (list, error) = explained(&mut client, list).await;
-            let alphabet = list.alphabet.as_ref();
+            let (flags, shown) = (json!(list.rules.unwrap_or_default()), rules(&list).join(", "));
+            let alphabet = list.alphabet.as_ref().map(|it| json!(it));
             let values = [
                 Value::Text(&list.name),
                 Value::Text(&list.version),
-                Value::Rules(
-                    list.rules.unwrap_or_default(),
-                    alphabet.filter(|_| N < COLUMNS.len()),
-                ),
+                if N < COLUMNS.len() { Value::Text(&shown) } else { Value::Json(&flags) },
                 list.word_count.into(),
                 Value::Number(list.index_bytes),
                 Value::Flag(list.warming),
                 error.as_deref().map_or(Value::Absent, Value::Text),
-                alphabet.map_or(Value::Absent, Value::Alphabet),
+                alphabet.as_ref().map_or(Value::Absent, Value::Json),
                 list.cold_word_count.into(),
             ];
             out.row(array::from_fn(|at| values[at]), |out| {
@@ -106,12 +105,23 @@ async fn explained(client: &mut Client, list: WordList) -> (WordList, Option<Str
 }
 
 fn describe(list: &WordList) -> String {
-    let facts = [
-        counted(list.word_count, "word"),
-        ByteSize(list.index_bytes).to_string(),
-        Value::Rules(list.rules.unwrap_or_default(), list.alphabet.as_ref()).to_string(),
-        if list.warming { "warming".to_owned() } else { String::new() },
-    ];
-    let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
+    let mut facts = vec![counted(list.word_count, "word"), ByteSize(list.index_bytes).to_string()];
+    facts.extend(rules(list));
+    facts.extend(list.warming.then(|| "warming".to_owned()));
     format!("{}  {}", list.version, facts.join(", "))
+}
+
+/// Names the rules that are set, and then the parts of the alphabet.
+fn rules(list: &WordList) -> Vec<String> {
+    let flags = json!(list.rules);
+    let set = flags.as_object().into_iter().flatten().filter(|(_, is_set)| **is_set == true);
+    let mut rules = Vec::from_iter(set.map(|(name, _)| name.clone()));
+    let Alphabet { letters, folds, turkic_case, separator } =
+        list.alphabet.clone().unwrap_or_default();
+    let folds = Vec::from_iter(folds.iter().map(|(key, value)| format!("{key}={value}")));
+    rules.extend((!letters.is_empty()).then(|| format!("letters {}", letters.join(" "))));
+    rules.extend((!folds.is_empty()).then(|| format!("folds {}", folds.join(" "))));
+    rules.extend(turkic_case.then(|| "turkic_case".to_owned()));
+    rules.extend((!separator.is_empty()).then(|| format!("separator {separator:?}")));
+    rules
 }

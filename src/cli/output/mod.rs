@@ -3,7 +3,6 @@
 pub mod answers;
 pub mod dot;
 pub mod escape;
-pub mod export;
 pub mod ladder;
 pub mod matrix;
 mod notes;

@@ -7,8 +7,8 @@ use std::{
 };
 
 use clap::{Args, ValueEnum};
-use serde::{Serialize, Serializer, ser::SerializeMap};
-use wordladder::proto::{Alphabet, Ladder, Rules};
+use serde::{Serialize, Serializer};
+use wordladder::proto::Ladder;
 
 use super::{OutputError, Stdout, escape, ladder::ARROW};
 
@@ -57,7 +57,8 @@ pub struct FormatFlag {
 }
 
 /// One field of a row.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
+#[serde(untagged)]
 pub enum Value<'a> {
     /// The field has no key in JSON, and an empty cell in CSV.
     Absent,
@@ -68,56 +69,12 @@ pub enum Value<'a> {
     Words(&'a [String]),
     Ladder(&'a [String]),
     Ladders(&'a [Ladder]),
-    /// An alphabet here is shown as one more rule.
-    Rules(Rules, Option<&'a Alphabet>),
-    Alphabet(&'a Alphabet),
+    Json(&'a serde_json::Value),
 }
 
 impl From<u32> for Value<'_> {
     fn from(number: u32) -> Self {
         Self::Number(number.into())
-    }
-}
-
-/// Each rule's name in the contract, and whether it is set.
-fn named_rules(rules: Rules) -> [(&'static str, bool); 4] {
-    let Rules { add_or_drop_letter, anagram, keep_case, strip_accents } = rules;
-    [
-        ("add_or_drop_letter", add_or_drop_letter),
-        ("anagram", anagram),
-        ("keep_case", keep_case),
-        ("strip_accents", strip_accents),
-    ]
-}
-
-impl Serialize for Value<'_> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match *self {
-            Self::Absent => out.serialize_none(),
-            Self::Text(text) => text.serialize(out),
-            Self::Number(number) => number.serialize(out),
-            Self::Fraction(number) => number.serialize(out),
-            Self::Flag(flag) => flag.serialize(out),
-            Self::Words(words) | Self::Ladder(words) => words.serialize(out),
-            Self::Ladders(ladders) => out
-                .collect_seq(ladders.iter().map(|it| Object(["words"], [Value::Words(&it.words)]))),
-            Self::Rules(rules, alphabet) => {
-                let flags = named_rules(rules).map(|(name, set)| (name, Value::Flag(set)));
-                out.collect_map(
-                    flags.into_iter().chain(alphabet.map(|it| ("alphabet", Value::Alphabet(it)))),
-                )
-            }
-            Self::Alphabet(Alphabet { letters, folds, turkic_case, separator }) => {
-                let mut object = out.serialize_map(None)?;
-                object.serialize_entry("letters", letters)?;
-                object.serialize_entry("folds", folds)?;
-                object.serialize_entry("turkic_case", turkic_case)?;
-                if !separator.is_empty() {
-                    object.serialize_entry("separator", separator)?;
-                }
-                object.end()
-            }
-        }
     }
 }
 
@@ -152,22 +109,7 @@ impl fmt::Display for Value<'_> {
             Self::Ladders(ladders) => {
                 join(f, ladders.iter().map(|ladder| Value::Ladder(&ladder.words)), " | ")
             }
-            Self::Rules(rules, alphabet) => {
-                let set = named_rules(rules).into_iter().filter(|(_, set)| *set);
-                let alphabet = alphabet.map(|it| Value::Alphabet(it).to_string());
-                join(f, set.map(|(name, _)| name).chain(alphabet.as_deref()), ", ")
-            }
-            Self::Alphabet(Alphabet { letters, folds, turkic_case, separator }) => {
-                let pairs: Vec<_> =
-                    folds.iter().map(|(key, value)| format!("{key}={value}")).collect();
-                let parts = [
-                    (!letters.is_empty()).then(|| format!("letters {}", letters.join(" "))),
-                    (!folds.is_empty()).then(|| format!("folds {}", pairs.join(" "))),
-                    turkic_case.then(|| "turkic_case".to_owned()),
-                    (!separator.is_empty()).then(|| format!("separator {separator:?}")),
-                ];
-                join(f, parts.into_iter().flatten(), ", ")
-            }
+            Self::Json(json) => json.fmt(f),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Reads words from JSON: an array of words or of records, a flat object's keys, an object around
 //! one array, JSON Lines, or what `export` writes.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -140,17 +140,7 @@ struct ExportedRules {
     anagram: bool,
     keep_case: bool,
     strip_accents: bool,
-    #[serde(with = "ExportedAlphabet")]
     alphabet: Alphabet,
-}
-
-#[derive(Deserialize)]
-#[serde(remote = "Alphabet", default = "Alphabet::default", deny_unknown_fields)]
-struct ExportedAlphabet {
-    letters: Vec<String>,
-    folds: BTreeMap<String, String>,
-    turkic_case: bool,
-    separator: String,
 }
 
 fn exported([rules, words, rarities]: [&str; 3], out: &mut Collector) -> Result<()> {
