@@ -1,14 +1,12 @@
 //! The `explore` command, which lists the words within reach of one word.
 
-use std::io::Write;
-
 use anyhow::Result;
 use clap::{Args, value_parser};
 use wordladder::proto::ExploreRequest;
 
 use crate::cli::{
     client::{FilterFlags, ListFlags, Target},
-    output::{FormatFlag, Records, Value, escape},
+    output::{FormatFlag, Records, Value},
 };
 
 /// List every word within reach of one word, nearest first
@@ -41,9 +39,7 @@ impl Explore {
         let mut out = Records::new(self.format.format, ["word", "ladder_length"])?;
         while let Some(level) = levels.message().await? {
             for word in &level.words {
-                out.row([Value::Text(word), level.ladder_length.into()], |out| {
-                    writeln!(out, "{}\t{}", escape::text(word), level.ladder_length)
-                })?;
+                out.plain_row(&[], &[Value::Text(word), level.ladder_length.into()])?;
             }
         }
         Ok(out.flush()?)

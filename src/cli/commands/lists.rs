@@ -1,6 +1,6 @@
 //! The `lists` command, which shows a server's lists.
 
-use std::{array, io::Write};
+use std::io::Write;
 
 use anyhow::Result;
 use bytesize::ByteSize;
@@ -40,20 +40,13 @@ pub struct Lists {
 
 impl Lists {
     pub(super) async fn run(self) -> Result<()> {
-        // CSV has the first seven columns, and shows the alphabet in the rules' cell.
-        if self.format.format == Format::Csv {
-            self.show::<7>().await
-        } else {
-            self.show::<9>().await
-        }
-    }
-
-    /// Writes the first `N` of the [`COLUMNS`].
-    async fn show<const N: usize>(self) -> Result<()> {
         let mut client = self.server.connect().await?;
         let lists = all(&mut client).await?;
         let width = lists.iter().map(|list| list.name.len()).max().unwrap_or(0).min(64);
-        let mut out = Records::<N>::new(self.format.format, array::from_fn(|at| COLUMNS[at]))?;
+        // CSV has the first seven columns, and shows the alphabet in the rules' cell.
+        let is_csv = self.format.format == Format::Csv;
+        let count = if is_csv { 7 } else { COLUMNS.len() };
+        let mut out = Records::new(self.format.format, &COLUMNS[..count])?;
         for list in lists {
             let (list, error) = explained(&mut client, list).await;
             let (flags, shown) = (json!(list.rules.unwrap_or_default()), rules(&list).join(", "));
@@ -61,7 +54,7 @@ impl Lists {
             let values = [
                 Value::Text(&list.name),
                 Value::Text(&list.version),
-                if N < COLUMNS.len() { Value::Text(&shown) } else { Value::Json(&flags) },
+                if is_csv { Value::Text(&shown) } else { Value::Json(&flags) },
                 list.word_count.into(),
                 Value::Number(list.index_bytes),
                 Value::Flag(list.warming),
@@ -69,10 +62,8 @@ impl Lists {
                 alphabet.as_ref().map_or(Value::Absent, Value::Json),
                 list.cold_word_count.into(),
             ];
-            out.row(array::from_fn(|at| values[at]), |out| {
-                let state = error
-                    .as_ref()
-                    .map_or_else(|| describe(&list), |it| format!("not loaded: {it}"));
+            let state = error.as_ref().map_or(describe(&list), |it| format!("not loaded: {it}"));
+            out.row(&values[..count], |out| {
                 writeln!(out, "{:width$}  {}", escape::text(&list.name), escape::text(&state))
             })?;
         }

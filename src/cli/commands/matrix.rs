@@ -13,7 +13,7 @@ use crate::cli::{
         transfer::{FULL_REQUEST_BYTES, MAX_REQUEST_WORDS, fitting, read_file},
     },
     input::Advice,
-    output::{FormatFlag, matrix::MatrixWriter},
+    output::{Format, FormatFlag, Records, Value},
 };
 
 /// What a request's ends and filter may take of its 4 MiB. The rest is for begins.
@@ -72,11 +72,12 @@ impl Matrix {
             while let Some(response) = responses.message().await? {
                 let out = match &mut writer {
                     Some(out) => out,
-                    None => writer.insert(MatrixWriter::new(self.format.format, &request.ends)?),
+                    None => writer.insert(start_table(self.format.format, &request.ends)?),
                 };
                 lengths.extend(response.ladder_lengths);
                 for row in lengths.chunks_exact(width) {
-                    out.row(rows.next().context("the server sent too many lengths")?, row)?;
+                    let begin = rows.next().context("the server sent too many lengths")?;
+                    out.plain_row(&[], &[Value::Text(begin), Value::Numbers(row)])?;
                 }
                 lengths.drain(..lengths.len() - lengths.len() % width);
                 out.flush()?;
@@ -85,4 +86,17 @@ impl Matrix {
         }
         Ok(())
     }
+}
+
+/// As text and as CSV, a matrix has a header that names the ends.
+fn start_table(format: Format, ends: &[String]) -> Result<Records> {
+    if format == Format::Jsonl {
+        return Ok(Records::new(format, ["begin", "ladder_lengths"])?);
+    }
+    let header = Vec::from_iter(["begin"].into_iter().chain(ends.iter().map(String::as_str)));
+    let mut out = Records::new(format, &header)?;
+    if format == Format::Text {
+        out.plain_row(&[], &Vec::from_iter(header.into_iter().map(Value::Text)))?;
+    }
+    Ok(out)
 }

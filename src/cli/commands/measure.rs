@@ -1,6 +1,6 @@
 //! The `measure` command, which gives each word's neighbors and how far it is from the others.
 
-use std::{io::Write, iter::zip, path::PathBuf};
+use std::{iter::zip, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
@@ -9,7 +9,7 @@ use wordladder::proto::{MeasureWordsRequest, MeasureWordsResponse};
 use crate::cli::{
     client::{ListFlags, Target, transfer},
     input::Strings,
-    output::{FormatFlag, Records, Value, escape},
+    output::{FormatFlag, Records, Value},
 };
 
 /// Give each word's number of neighbors, its reach and its mean distance
@@ -50,28 +50,16 @@ impl Measure {
         }
         let (mut kept, width) = (kept.iter().map(str::to_owned), self.keep_columns.len());
         let columns = ["word", "neighbor_count", "reach_count", "longest_length", "mean_moves"];
-        let mut out = Records::keeping(self.keep_columns, self.format.format, columns)?;
+        let mut out = Records::keeping(self.keep_columns, self.format.format, &columns)?;
         let write = |part: MeasureWordsResponse| {
             let counts = zip(part.neighbor_counts, zip(part.reach_counts, part.longest_lengths));
-            for (word, ((neighbors, (reach, longest)), moves)) in
-                zip(part.words, zip(counts, part.move_sums))
-            {
-                let mean = if reach == 0 {
-                    Value::Absent
-                } else {
-                    Value::Fraction(moves as f64 / f64::from(reach))
-                };
-                out.row_after(
-                    &Vec::from_iter(kept.by_ref().take(width)),
-                    [Value::Text(&word), neighbors.into(), reach.into(), longest.into(), mean],
-                    |out| {
-                        writeln!(
-                            out,
-                            "{}\t{neighbors}\t{reach}\t{longest}\t{mean}",
-                            escape::text(&word)
-                        )
-                    },
-                )?;
+            let figures = zip(counts, part.move_sums);
+            for (word, ((neighbors, (reach, longest)), moves)) in zip(part.words, figures) {
+                let mean = Value::Fraction(moves as f64 / f64::from(reach));
+                let mean = if reach == 0 { Value::Absent } else { mean };
+                let row =
+                    [Value::Text(&word), neighbors.into(), reach.into(), longest.into(), mean];
+                out.plain_row(&Vec::from_iter(kept.by_ref().take(width)), &row)?;
             }
             Ok(out.flush()?)
         };

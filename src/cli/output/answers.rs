@@ -22,14 +22,14 @@ const COLUMNS: [&str; 10] = [
 
 /// Writes one row for each query, in the chosen format.
 pub struct Answers {
-    records: Records<10>,
+    records: Records,
     detail: Detail,
 }
 
 impl Answers {
     /// `kept` names the columns that are copied from the input.
     pub fn new(format: Format, detail: Detail, kept: Vec<String>) -> Result<Self, OutputError> {
-        Ok(Self { records: Records::keeping(kept, format, COLUMNS)?, detail })
+        Ok(Self { records: Records::keeping(kept, format, &COLUMNS)?, detail })
     }
 
     /// In the text format, a row is the begin, the end, the length and the rest, between tabs.
@@ -54,7 +54,7 @@ impl Answers {
             only_if(!answer.error.is_empty(), Value::Text(&answer.error)),
             Value::Absent,
         ];
-        self.records.row_after(kept, values, |out| {
+        self.records.row_after(kept, &values, |out| {
             for word in [begin, end] {
                 out.write_all(escape::text(word).as_bytes())?;
                 out.write_all(b"\t")?;
@@ -84,7 +84,7 @@ impl Answers {
             Value::Number(row.line),
         ];
         let text = escape::text(&row.reason);
-        self.records.row_after(&row.kept, values, |out| {
+        self.records.row_after(&row.kept, &values, |out| {
             writeln!(out, "\t\t0\terror on line {}: {text}", row.line)
         })
     }

@@ -4,7 +4,6 @@ pub mod answers;
 pub mod dot;
 pub mod escape;
 pub mod ladder;
-pub mod matrix;
 mod notes;
 pub mod progress;
 mod records;

@@ -4,10 +4,11 @@ use std::{
     collections::BTreeMap,
     fmt::{self, Write as _},
     io::{self, StdoutLock, Write},
+    iter::zip,
 };
 
 use clap::{Args, ValueEnum};
-use serde::{Serialize, Serializer};
+use serde::{Serialize, Serializer, ser::SerializeMap};
 use wordladder::proto::Ladder;
 
 use super::{OutputError, Stdout, escape, ladder::ARROW};
@@ -64,6 +65,8 @@ pub enum Value<'a> {
     Absent,
     Text(&'a str),
     Number(u64),
+    /// In a table, each of these has a cell of its own.
+    Numbers(&'a [u32]),
     Fraction(f64),
     Flag(bool),
     Words(&'a [String]),
@@ -78,21 +81,23 @@ impl From<u32> for Value<'_> {
     }
 }
 
-/// A JSON object of keys and their values.
-struct Object<'a, const N: usize>([&'static str; N], [Value<'a>; N]);
-
-impl<const N: usize> Serialize for Object<'_, N> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let fields = self.0.iter().zip(&self.1);
-        out.collect_map(fields.filter(|(_, value)| !matches!(value, Value::Absent)))
-    }
+/// A row as a JSON object.
+struct Object<'a> {
+    kept: BTreeMap<&'a String, &'a String>,
+    names: &'a [String],
+    values: &'a [Value<'a>],
 }
 
-#[derive(Serialize)]
-struct WithKept<'a, const N: usize> {
-    kept: BTreeMap<&'a String, &'a String>,
-    #[serde(flatten)]
-    row: Object<'a, N>,
+impl Serialize for Object<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut object = out.serialize_map(None)?;
+        if !self.kept.is_empty() {
+            object.serialize_entry("kept", &self.kept)?;
+        }
+        let mut fields = zip(self.names, self.values).filter(|it| !matches!(it.1, Value::Absent));
+        fields.try_for_each(|(name, value)| object.serialize_entry(name, value))?;
+        object.end()
+    }
 }
 
 /// Shows the value as one cell of a table, not yet escaped.
@@ -102,6 +107,7 @@ impl fmt::Display for Value<'_> {
             Self::Absent => Ok(()),
             Self::Text(text) => f.write_str(text),
             Self::Number(number) => number.fmt(f),
+            Self::Numbers(numbers) => join(f, numbers, "\t"),
             Self::Fraction(number) => number.fmt(f),
             Self::Flag(flag) => flag.fmt(f),
             Self::Words(words) => join(f, words, ", "),
@@ -126,11 +132,11 @@ fn join(
     Ok(())
 }
 
-/// A table of `N` columns on standard output.
-pub struct Records<const N: usize> {
+/// A table on standard output.
+pub struct Records {
     /// The names of columns that are copied from the input. They come first, or under `kept` in JSON.
     kept: Vec<String>,
-    columns: [&'static str; N],
+    columns: Vec<String>,
     writer: Writer,
     /// CSV cells are spelled here, so that a row allocates nothing.
     cell: String,
@@ -142,15 +148,15 @@ enum Writer {
     Csv(Box<csv::Writer<StdoutLock<'static>>>),
 }
 
-impl<const N: usize> Records<N> {
-    pub fn new(format: Format, columns: [&'static str; N]) -> Result<Self, OutputError> {
-        Self::keeping(Vec::new(), format, columns)
+impl Records {
+    pub fn new<'a>(format: Format, columns: impl AsRef<[&'a str]>) -> Result<Self, OutputError> {
+        Self::keeping(Vec::new(), format, columns.as_ref())
     }
 
     /// Writes a whole table that has one row, from its columns' names and values.
-    pub fn write_one(
+    pub fn write_one<const N: usize>(
         format: Format,
-        fields: [(&'static str, Value); N],
+        fields: [(&str, Value); N],
         text: impl FnOnce(&mut Stdout) -> io::Result<()>,
     ) -> Result<(), OutputError> {
         let mut out = Self::new(format, fields.map(|(name, _)| name))?;
@@ -158,11 +164,8 @@ impl<const N: usize> Records<N> {
         out.flush()
     }
 
-    pub fn keeping(
-        kept: Vec<String>,
-        format: Format,
-        columns: [&'static str; N],
-    ) -> Result<Self, OutputError> {
+    pub fn keeping(kept: Vec<String>, format: Format, names: &[&str]) -> Result<Self, OutputError> {
+        let columns = Vec::from_iter(names.iter().map(|&name| name.to_owned()));
         let writer = match format {
             Format::Text => Writer::Text(super::stdout()),
             Format::Jsonl => Writer::Jsonl(super::stdout()),
@@ -170,8 +173,8 @@ impl<const N: usize> Records<N> {
                 let mut csv = csv::WriterBuilder::new()
                     .buffer_capacity(super::stdout::BUFFER_BYTES)
                     .from_writer(io::stdout().lock());
-                kept.iter().try_for_each(|name| csv.write_field(&*escape::cell(name)))?;
-                csv.write_record(columns)?;
+                let header = kept.iter().chain(&columns);
+                csv.write_record(header.map(|name| escape::cell(name).into_owned()))?;
                 Writer::Csv(Box::new(csv))
             }
         };
@@ -179,19 +182,34 @@ impl<const N: usize> Records<N> {
     }
 
     /// Writes `values`, or in the text format, calls `text`.
-    pub fn row(
+    pub fn row<'a>(
         &mut self,
-        values: [Value; N],
+        values: impl AsRef<[Value<'a>]>,
         text: impl FnOnce(&mut Stdout) -> io::Result<()>,
     ) -> Result<(), OutputError> {
-        self.row_after(&[], values, text)
+        self.row_after(&[], values.as_ref(), text)
     }
 
-    /// The same, with a cell for each kept column.
+    /// Writes a row whose text format is its values between tabs.
+    pub fn plain_row(&mut self, kept: &[String], values: &[Value]) -> Result<(), OutputError> {
+        self.row_after(kept, values, |out| {
+            for (at, value) in values.iter().enumerate() {
+                match value {
+                    Value::Text(text) => out.write_all(escape::text(text).as_bytes())?,
+                    Value::Number(_) | Value::Numbers(_) => write!(out, "{value}")?,
+                    _ => out.write_all(escape::text(&value.to_string()).as_bytes())?,
+                }
+                out.write_all(if at + 1 < values.len() { b"\t" } else { b"\n" })?;
+            }
+            Ok(())
+        })
+    }
+
+    /// As [`Records::row`], with a cell for each kept column.
     pub fn row_after(
         &mut self,
         kept: &[String],
-        values: [Value; N],
+        values: &[Value],
         text: impl FnOnce(&mut Stdout) -> io::Result<()>,
     ) -> Result<(), OutputError> {
         match &mut self.writer {
@@ -201,14 +219,8 @@ impl<const N: usize> Records<N> {
                 text(out)?;
             }
             Writer::Jsonl(out) => {
-                let row = Object(self.columns, values);
-                match kept {
-                    [] => escape::json(out, row)?,
-                    _ => escape::json(
-                        out,
-                        WithKept { kept: self.kept.iter().zip(kept).collect(), row },
-                    )?,
-                }
+                let kept = zip(&self.kept, kept).collect();
+                escape::json(out, Object { kept, names: &self.columns, values })?;
                 out.write_all(b"\n")?;
             }
             Writer::Csv(csv) => {
@@ -218,6 +230,13 @@ impl<const N: usize> Records<N> {
                     match value {
                         Value::Absent => csv.write_field("")?,
                         Value::Text(text) => csv.write_field(&*escape::cell(text))?,
+                        Value::Numbers(numbers) => {
+                            for number in *numbers {
+                                self.cell.clear();
+                                write!(self.cell, "{number}").map_err(io::Error::other)?;
+                                csv.write_field(&self.cell)?;
+                            }
+                        }
                         _ => {
                             write!(self.cell, "{value}").map_err(io::Error::other)?;
                             csv.write_field(&*escape::cell(&self.cell))?;
