@@ -60,19 +60,8 @@ impl BatchRunner {
         out: Answers,
         bar: ProgressBar,
     ) -> Self {
-        let (pending, totals) = Default::default();
-        Self {
-            target,
-            options,
-            own_list,
-            out,
-            bar,
-            pending,
-            done: 0,
-            input_ended: false,
-            outage: None,
-            totals,
-        }
+        let (pending, done, input_ended, outage, totals) = Default::default();
+        Self { target, options, own_list, out, bar, pending, done, input_ended, outage, totals }
     }
 
     /// Gives up once the stream has failed for `retry_for` with no answer between.
@@ -91,13 +80,12 @@ impl BatchRunner {
                 Some(_) => self.solve_on_own_list().await,
                 None => self.stream(&mut input).await,
             };
-            let result = match result {
-                Err(error) => self.back_off(error, retry_for).await,
-                finished => finished,
-            };
-            result.with_context(|| {
-                format!("stopped after {}", output::counted(self.totals.answers, "answer"))
-            })?;
+            if let Err(error) = result {
+                let answers = output::counted(self.totals.answers, "answer");
+                self.back_off(error, retry_for)
+                    .await
+                    .context(format!("stopped after {answers}"))?;
+            }
         }
     }
 

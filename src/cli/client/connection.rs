@@ -3,7 +3,7 @@
 use std::{
     error::Error,
     io::{self, ErrorKind},
-    path::{Path, PathBuf},
+    path::PathBuf,
     time::Duration,
 };
 
@@ -18,7 +18,7 @@ use tonic::{
 use wordladder::proto::word_ladder_service_client::WordLadderServiceClient;
 
 use super::failure::root_cause;
-use crate::cli::credentials;
+use crate::cli::credentials::{pem, tokens};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:50051";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -60,7 +60,7 @@ impl ServerFlags {
     pub async fn connect(&self) -> Result<Client> {
         let address = self.server.as_deref().unwrap_or(DEFAULT_ADDRESS);
         let endpoint = self.endpoint(address)?;
-        let token = self.token_file.as_deref().map(credentials::tokens).transpose()?;
+        let token = self.token_file.as_deref().map(tokens).transpose()?;
         connect(endpoint, token.as_ref().map(|tokens| tokens[0].1.as_str())).await
     }
 
@@ -86,14 +86,14 @@ impl ServerFlags {
         }
         let mut config = ClientTlsConfig::new().timeout(CONNECT_TIMEOUT);
         config = match &self.tls_ca {
-            Some(path) => config.ca_certificate(Certificate::from_pem(credentials::pem(path)?)),
+            Some(path) => config.ca_certificate(Certificate::from_pem(pem(path)?)),
             None => config.with_native_roots(),
         };
         // A certificate names an IPv6 address without its brackets.
         let host = endpoint.uri().host().unwrap_or_default().trim_matches(['[', ']']);
         config = config.domain_name(self.tls_name.as_deref().unwrap_or(host));
         if let (Some(cert), Some(key)) = (&self.client_cert, &self.client_key) {
-            config = config.identity(identity(cert, key)?);
+            config = config.identity(Identity::from_pem(pem(cert)?, pem(key)?));
         }
         endpoint
             .tls_config(config)
@@ -105,10 +105,6 @@ impl ServerFlags {
 fn is_whole(address: &Uri, has_default_port: bool) -> bool {
     let is_host = |host: &str| !host.bytes().all(|byte| byte.is_ascii_digit());
     address.host().is_some_and(is_host) && (has_default_port || address.port().is_some())
-}
-
-fn identity(cert: &Path, key: &Path) -> Result<Identity> {
-    Ok(Identity::from_pem(credentials::pem(cert)?, credentials::pem(key)?))
 }
 
 /// The channel reconnects by itself on the first call after a break.
@@ -128,11 +124,9 @@ pub(super) async fn connect(endpoint: Endpoint, token: Option<&str>) -> Result<C
             anyhow!("cannot connect to {address}: {cause}; check the address, whether it uses TLS, --tls-ca and --tls-name")
         }
     })?;
-    let mut header =
-        token.map(|token| AsciiMetadataValue::try_from(format!("Bearer {token}"))).transpose()?;
-    if let Some(header) = &mut header {
-        header.set_sensitive(true);
-    }
+    let header = token.map(|token| AsciiMetadataValue::try_from(format!("Bearer {token}")));
+    let mut header = header.transpose()?;
+    header.iter_mut().for_each(|header| header.set_sensitive(true));
     Ok(WordLadderServiceClient::with_interceptor(channel, BearerToken(header)))
 }
 

@@ -4,13 +4,10 @@ mod batch_runner;
 mod connection;
 pub mod failure;
 mod options;
-mod private_server;
-mod rarities;
 mod target;
 pub mod transfer;
 
 pub use batch_runner::BatchRunner;
 pub use connection::{Client, ServerFlags};
 pub use options::{FilterFlags, SolveFlags, read_words, typed_words};
-pub use rarities::warn_if_unrated;
 pub use target::{ListFlags, RULES_ARE_FIXED, Target};

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum, value_parser};
 use prost::Message;
 use wordladder::proto::{self, Detail, SolveOptions, WordFilter};
 
-use super::{ListFlags, Target, transfer, warn_if_unrated};
+use super::{ListFlags, Target, transfer};
 use crate::cli::{input::words::WordFileFlags, output, rules::RuleFlags};
 
 /// This leaves 1 MiB of each request for its queries.
@@ -38,7 +38,7 @@ impl FilterFlags {
     ) -> Result<(Target, Option<WordFilter>)> {
         let mut target = list.open().await?;
         if let Some(flag) = rarity_flag.or(self.max_rarity.map(|_| "--max-rarity")) {
-            warn_if_unrated(&mut target.client, &target.list, flag).await;
+            transfer::warn_if_unrated(&mut target.client, &target.list, flag).await;
         }
         let mut avoid = typed_words("--avoid", &self.avoid, &target.rule_flags());
         for path in &self.avoid_file {

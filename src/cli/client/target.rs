@@ -1,18 +1,21 @@
 //! Picks the list that a query command asks, and starts a private server if none is named.
 
 use std::{
-    env, mem,
+    env, future, mem,
+    net::Ipv4Addr,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
+use tokio::net::TcpListener;
+use tonic::transport::Endpoint;
 use wordladder::{
-    Spelling,
+    Config, Credentials, Server, Spelling,
     proto::{Alphabet, GetWordListRequest, Rules, WordList},
 };
 
-use super::{Client, ServerFlags, private_server, transfer};
+use super::{Client, ServerFlags, connection, transfer};
 use crate::cli::{
     input::{Advice, words::WordFileFlags},
     output::ladder,
@@ -113,12 +116,29 @@ impl ListFlags {
 
         let Some(words) = words else {
             let (rules, alphabet) = self.rules.added_to(Rules::default(), Alphabet::default())?;
-            let client = private_server::start(Some(Spelling::new(rules, alphabet)?)).await?;
+            let client = private_server(Some(Spelling::new(rules, alphabet)?)).await?;
             return Ok((client, list));
         };
-        let mut client = private_server::start(None).await?;
+        let mut client = private_server(None).await?;
         let list = "words".to_owned();
         transfer::upload(&mut client, &list, words, false).await?;
         Ok((client, list))
     }
+}
+
+/// Starts a server inside this process, for as long as that lives.
+/// Its token keeps the machine's other users out.
+async fn private_server(english: Option<Spelling>) -> Result<Client> {
+    let mut secret = [0; 16];
+    getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
+    let token = format!("{:032x}", u128::from_ne_bytes(secret));
+    let (mut config, credentials) = (Config::default(), Credentials::default());
+    credentials.set_admin_tokens(&[(1, token.clone())])?;
+    config.english = english;
+    let server = Server::new(config).await?.with_credentials(credentials);
+    let listener =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;
+    let endpoint = Endpoint::from_shared(format!("http://{}", listener.local_addr()?))?;
+    tokio::spawn(server.serve(listener, future::pending()));
+    connection::connect(endpoint, Some(&token)).await
 }

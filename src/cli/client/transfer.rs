@@ -18,6 +18,9 @@ const PART_BYTES: usize = 256 << 10;
 pub const MAX_REQUEST_WORDS: usize = 100_000;
 /// Once a request is this large it takes no more words, which leaves room for its last.
 pub const FULL_REQUEST_BYTES: usize = 4000 << 10;
+/// No call says whether a list has rarities, so its first words are read, up to about this many.
+/// A list that has them nearly always shows one in its first response.
+const MAX_SAMPLE_WORDS: usize = 100_000;
 
 /// Reads a word file, and tells the user how.
 pub fn read_file(path: &Path, flags: &WordFileFlags, rules: RuleFlags) -> anyhow::Result<Words> {
@@ -44,7 +47,7 @@ pub async fn upload(
         ..Default::default()
     };
     let mut entries = list.into_entries().peekable();
-    let (sending, mut committed) = (bar.clone(), false);
+    let sending = bar.clone();
     let parts = iter::from_fn(move || {
         let (mut part, mut bytes) = (RegisterWordListRequest::default(), 0);
         while let Some((word, rarity)) = entries.next_if(|_| bytes < PART_BYTES) {
@@ -53,14 +56,12 @@ pub async fn upload(
             part.rarities.push(rarity);
         }
         sending.inc(bytes as u64);
-        part.commit = entries.peek().is_none();
-        if part.commit {
-            sending.set_message("indexing");
-        }
-        (!std::mem::replace(&mut committed, part.commit)).then_some(part)
+        sending.set_message(if entries.peek().is_some() { "uploading" } else { "indexing" });
+        (!part.words.is_empty()).then_some(part)
     });
-    let response =
-        client.register_word_list(tokio_stream::iter(iter::once(first).chain(parts))).await;
+    let last = RegisterWordListRequest { commit: true, ..Default::default() };
+    let requests = iter::once(first).chain(parts).chain([last]);
+    let response = client.register_word_list(tokio_stream::iter(requests)).await;
     bar.finish_and_clear();
     Ok(response?.into_inner())
 }
@@ -92,4 +93,27 @@ pub fn fitting(words: &[String], room: usize) -> usize {
         had_room
     };
     words.iter().take(MAX_REQUEST_WORDS).take_while(fits).count()
+}
+
+/// Warns if a `flag` about rarity is used on a list that has no rarities.
+/// A call that fails here is left for the command's own call to report.
+pub async fn warn_if_unrated(client: &mut Client, list: &str, flag: &str) {
+    let request = ExportWordListRequest { name: list.to_owned() };
+    let Ok(parts) = client.export_word_list(request).await else { return };
+    let (mut parts, mut read) = (parts.into_inner(), 0);
+    let finding = loop {
+        match parts.message().await {
+            Ok(None) => break format!("the list has no rarities, so {flag} takes"),
+            Ok(Some(_)) if read >= MAX_SAMPLE_WORDS => {
+                break format!(
+                    "the list's first {read} words have no rarities, so {flag} may take"
+                );
+            }
+            Ok(Some(part)) if part.rarities.iter().all(|&it| it == 0) => read += part.words.len(),
+            _ => return,
+        }
+    };
+    output::note(&format!(
+        "warning: {finding} every word as common; --rarity-from reads rarities from a word file"
+    ));
 }

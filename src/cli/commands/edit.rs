@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 use wordladder::proto::{EditWordListRequest, GetWordListRequest};
 
 use crate::cli::{
-    client::{ServerFlags, transfer, typed_words, warn_if_unrated},
+    client::{ServerFlags, transfer, typed_words},
     input::words::WordFileFlags,
     output::{FormatFlag, Records, Value, counted, escape},
     rules::RuleFlags,
@@ -76,7 +76,7 @@ impl Edit {
         }
         let request = self.request(&rules)?;
         if self.max_rarity.is_some() {
-            warn_if_unrated(&mut client, &self.name, "--max-rarity").await;
+            transfer::warn_if_unrated(&mut client, &self.name, "--max-rarity").await;
         }
         let response = client.edit_word_list(request).await?.into_inner();
         let (added, removed) = (response.added_count, response.removed_count);
