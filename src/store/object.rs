@@ -16,6 +16,18 @@ pub type Cause = Box<dyn Error + Send + Sync>;
 #[derive(Clone, Debug, PartialEq)]
 pub struct ETag(pub(super) String);
 
+impl ETag {
+    /// Providers differ on whether a listing quotes its tags.
+    pub(super) fn unquoted(tag: &str) -> Self {
+        Self(tag.trim_matches('"').to_owned())
+    }
+
+    /// A tag that no object has.
+    pub(super) fn impossible() -> Self {
+        Self("0".repeat(32))
+    }
+}
+
 /// What the store knows of a list without reading it.
 pub struct Metadata {
     pub etag: ETag,

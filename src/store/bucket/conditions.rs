@@ -1,16 +1,37 @@
 //! Finds out which conditions a provider honors, by trying each on an object of no importance.
 
-use object_store::{Error, ObjectStoreExt, PutMode, path::Path};
-
-use super::{
-    Bucket,
-    http::DELETE_IF_MATCH,
-    tags::{TagForm, impossible_tag, unquoted},
+use object_store::Error::{
+    AlreadyExists, NotFound, NotImplemented, PermissionDenied, Precondition,
 };
+use object_store::{ObjectStoreExt, PutMode, UpdateVersion, path::Path};
+
+use super::{Bucket, http::DELETE_IF_MATCH};
 use crate::{
     name::ListName,
     store::object::{Cause, ConditionalChange, ETag},
 };
+
+/// How a provider wants the tag in `If-Match` to be written.
+#[derive(Clone, Copy)]
+pub enum TagForm {
+    /// As HTTP says.
+    Quoted,
+    /// As some versions of Ceph compare it.
+    Bare,
+}
+
+impl TagForm {
+    fn write(self, ETag(tag): &ETag) -> String {
+        match self {
+            Self::Quoted => format!("\"{tag}\""),
+            Self::Bare => tag.clone(),
+        }
+    }
+
+    pub fn if_match(self, tag: &ETag) -> PutMode {
+        PutMode::Update(UpdateVersion { e_tag: Some(self.write(tag)), version: None })
+    }
+}
 
 impl Bucket {
     /// A store in memory belongs to one server, which makes one change to a list at a time.
@@ -40,20 +61,16 @@ impl Bucket {
     ) -> Result<Option<TagForm>, Cause> {
         let trial = async || {
             let key = self.key_beside(name, &format!("probe-{}", fastrand::u64(..)))?;
+            let update = |form: TagForm, tag: ETag| self.put_probe(&key, form.if_match(&tag));
+            let delete = |form, tag| self.delete_if_match(&key, form, tag);
             let form = match change {
                 ConditionalChange::Create => self.try_create(&key).await,
-                ConditionalChange::Update => {
-                    self.try_tag_forms(&key, |form, tag| self.put_probe(&key, form.if_match(&tag)))
-                        .await
-                }
+                ConditionalChange::Update => self.try_tag_forms(&key, update).await,
                 // An edit that brings a deleted list back would call for a second, blind deletion.
                 ConditionalChange::Delete if self.lets_edits_revive(name).await? => {
                     return Ok(None);
                 }
-                ConditionalChange::Delete => {
-                    self.try_tag_forms(&key, |form, tag| self.delete_if_match(&key, form, tag))
-                        .await
-                }
+                ConditionalChange::Delete => self.try_tag_forms(&key, delete).await,
             };
             let _ = self.objects.delete(&key).await;
             form
@@ -75,9 +92,10 @@ impl Bucket {
         key: &Path,
         is_made: impl Fn(TagForm, ETag) -> F,
     ) -> Result<Option<TagForm>, Cause> {
-        let tag = unquoted(&self.objects.put(key, "probe".into()).await?.e_tag.unwrap_or_default());
+        let tag =
+            ETag::unquoted(&self.objects.put(key, "probe".into()).await?.e_tag.unwrap_or_default());
         for form in [TagForm::Quoted, TagForm::Bare] {
-            if is_made(form, impossible_tag()).await? {
+            if is_made(form, ETag::impossible()).await? {
                 break;
             } else if is_made(form, tag.clone()).await? {
                 return Ok(Some(form));
@@ -89,11 +107,7 @@ impl Bucket {
     /// Returns whether the write was made.
     async fn put_probe(&self, key: &Path, mode: PutMode) -> Result<bool, Cause> {
         match self.objects.put_opts(key, "probe".into(), mode.into()).await {
-            Err(
-                Error::Precondition { .. }
-                | Error::AlreadyExists { .. }
-                | Error::NotImplemented { .. },
-            ) => Ok(false),
+            Err(Precondition { .. } | AlreadyExists { .. } | NotImplemented { .. }) => Ok(false),
             written => Ok(written.map(|_| true)?),
         }
     }
@@ -108,11 +122,9 @@ impl Bucket {
         let s3 = self.s3.as_ref().ok_or("a store in memory has no conditional delete")?;
         match DELETE_IF_MATCH.scope(form.write(&tag).parse()?, s3.delete(key)).await {
             // This may have been the retry of a delete whose reply was lost.
-            Err(
-                Error::Precondition { .. }
-                | Error::NotFound { .. }
-                | Error::PermissionDenied { .. },
-            ) => Ok(self.find(key).await?.is_none()),
+            Err(Precondition { .. } | NotFound { .. } | PermissionDenied { .. }) => {
+                Ok(self.find(key).await?.is_none())
+            }
             deleted => Ok(deleted.map(|()| true)?),
         }
     }

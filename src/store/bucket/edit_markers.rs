@@ -10,11 +10,11 @@ use std::time::Duration;
 use object_store::{Error, ObjectStoreExt, PutPayload, path::Path};
 use tokio::time::{Instant, sleep};
 
-use super::{
-    Bucket,
-    tags::{TagForm, impossible_tag},
+use super::{Bucket, conditions::TagForm};
+use crate::{
+    name::ListName,
+    store::object::{Cause, ETag},
 };
-use crate::{name::ListName, store::object::Cause};
 
 /// A marker that lasts this long was left by a replica that has died.
 const MARKER_TIMEOUT: Duration = Duration::from_secs(5);
@@ -30,7 +30,7 @@ impl Bucket {
         form: TagForm,
     ) -> Result<Option<Path>, Cause> {
         let marker = self.key_beside(name, id)?;
-        let never = form.if_match(&impossible_tag());
+        let never = form.if_match(&ETag::impossible());
         match self.objects.put_opts(&marker, PutPayload::new(), never.into()).await {
             Err(Error::Precondition { .. }) => Ok(None),
             written => Ok(written.map(|_| Some(marker))?),

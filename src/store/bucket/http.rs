@@ -2,8 +2,9 @@
 //! busy key, knowledge of lost replies, conditional deletes and tolerant listings.
 
 use std::{
+    io,
     sync::{
-        Arc,
+        Arc, LazyLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::Duration,
@@ -20,9 +21,10 @@ use object_store::{
         HttpService, ReqwestConnector,
     },
 };
+use regex::{Captures, Regex};
 use tokio::time::sleep;
 
-use super::listings::only_ours;
+use crate::store::object::list_name;
 
 /// How many times a change is sent again because its key is busy.
 const MAX_RESENDS: usize = 8;
@@ -96,8 +98,7 @@ impl Client {
             return Ok(response);
         }
         let (head, body) = response.into_parts();
-        let listing = only_ours(&String::from_utf8_lossy(&body.bytes().await?));
-        let listing = listing.map_err(|error| HttpError::new(HttpErrorKind::Decode, error))?;
+        let listing = only_ours(&String::from_utf8_lossy(&body.bytes().await?))?;
         Ok(HttpResponse::from_parts(head, listing.into()))
     }
 
@@ -115,4 +116,26 @@ impl Client {
         }
         self.0.execute(request.clone()).await
     }
+}
+
+/// Removes every entry that is not ours. The library fails a whole listing on one key that it cannot
+/// take as a path, such as `lists//x` or `Icon\r`, and reads any other XML, such as a proxy's page,
+/// as an empty bucket. XML escapes `<` in a key, so no key can pose as a tag.
+fn only_ours(listing: &str) -> Result<String, HttpError> {
+    static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+        let object = "<Contents>.*?<Key>([^<]*)</Key>.*?</Contents>";
+        Regex::new(&format!("(?s){object}|<CommonPrefixes>.*?</CommonPrefixes>")).expect("valid")
+    });
+    if !listing.contains("<ListBucketResult") {
+        let error = io::Error::other("the answer is not a listing of a bucket");
+        return Err(HttpError::new(HttpErrorKind::Decode, error));
+    }
+    let keep_if_ours = |entry: &Captures| {
+        let file = entry.get(1).and_then(|key| key.as_str().rsplit('/').next());
+        // An edit marker is named after its list, with a number.
+        let (list, rest) = file.map_or(("", ""), |it| it.split_once("=edit-").unwrap_or((it, "")));
+        let is_ours = list_name(list).is_some() && rest.bytes().all(|it| it.is_ascii_digit());
+        if is_ours { entry[0].to_owned() } else { String::new() }
+    };
+    Ok(ENTRY.replace_all(listing, keep_if_ours).into_owned())
 }

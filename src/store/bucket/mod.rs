@@ -3,8 +3,6 @@
 mod conditions;
 mod edit_markers;
 mod http;
-mod listings;
-mod tags;
 
 use std::{borrow::Cow, collections::HashMap, sync::Arc};
 
@@ -21,8 +19,8 @@ use tokio::sync::OnceCell;
 use tokio_stream::StreamExt;
 
 use self::{
+    conditions::TagForm,
     http::{Connector, LostReply},
-    tags::{TagForm, unquoted},
 };
 use super::{
     format::EncodedList,
@@ -56,10 +54,7 @@ impl Bucket {
     /// `path` is `bucket/prefix`. The rest of the settings come from the `AWS_*` variables.
     pub fn on_s3(path: &str) -> Result<Self, Cause> {
         // An error means that the program around this library has already chosen a provider.
-        #[allow(
-            deprecated,
-            reason = "ring lacks only post-quantum key exchange, and is a far smaller build"
-        )]
+        #[allow(deprecated, reason = "ring is far smaller, and lacks only post-quantum keys")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let (bucket, prefix) = path.split_once('/').unwrap_or((path, ""));
         if bucket.is_empty() {
@@ -101,14 +96,9 @@ impl Bucket {
         name: &ListName,
         mut buffer: EncodedList,
     ) -> Result<Option<(ETag, EncodedList)>, Cause> {
-        let found = match self.objects.get(&self.key(name)).await {
-            Err(Error::NotFound { .. })
-                if self.find_by_listing(&self.key(name)).await?.is_none() =>
-            {
-                return Ok(None);
-            }
-            found => found?,
-        };
+        let key = self.key(name);
+        let found = self.if_found(&key, self.objects.get(&key).await).await?;
+        let Some(found) = found else { return Ok(None) };
         let (etag, mut parts) = (Metadata::from(&found.meta).etag, found.into_stream());
         while let Some(part) = parts.try_next().await? {
             buffer.lease.reserve(&mut buffer.bytes, part.len())?;
@@ -153,12 +143,9 @@ impl Bucket {
             (Attributes::from_iter([(WRITE_ID, id.clone())]), LostReply::default());
         let mut options = PutOptions { mode, attributes, ..Default::default() };
         options.extensions.insert(lost_reply.clone());
-        let error = match self
-            .objects
-            .put_opts(&self.key(name), Bytes::from_owner(list).into(), options)
-            .await
-        {
-            Ok(written) => return Ok(Ok(unquoted(&written.e_tag.unwrap_or_default()))),
+        let (key, payload) = (self.key(name), Bytes::from_owner(list).into());
+        let error = match self.objects.put_opts(&key, payload, options).await {
+            Ok(written) => return Ok(Ok(ETag::unquoted(&written.e_tag.unwrap_or_default()))),
             Err(error) => error,
         };
         if lost_reply.happened()
@@ -166,43 +153,29 @@ impl Bucket {
         {
             return Ok(Ok(etag));
         }
+        let refusal =
+            if lost_reply.happened() { Refusal::AfterLostReply } else { Refusal::Certain };
         match error {
-            Error::AlreadyExists { .. } | Error::Precondition { .. } => {
-                Ok(Err(if lost_reply.happened() {
-                    Refusal::AfterLostReply
-                } else {
-                    Refusal::Certain
-                }))
-            }
+            Error::AlreadyExists { .. } | Error::Precondition { .. } => Ok(Err(refusal)),
             other => Err(other.into()),
         }
     }
 
     pub async fn delete(&self, name: &ListName, only: Option<ETag>) -> Result<bool, Cause> {
+        let key = self.key(name);
         // In memory, nothing can have changed the list since the caller saw its tag.
         if let Some(etag) = only.filter(|_| self.s3.is_some()) {
             let form = self.tag_form(name, ConditionalChange::Delete).await?;
-            return self.delete_if_match(&self.key(name), form, etag).await;
+            return self.delete_if_match(&key, form, etag).await;
         }
         loop {
-            self.delete_object(name).await?;
+            self.if_found(&key, self.objects.delete(&key).await).await?;
             self.wait_for_edits(name).await?;
             let is_edited =
                 self.last_write(name).await?.is_some_and(|(id, _)| id.starts_with("edit-"));
             if !is_edited || !self.lets_edits_revive(name).await? {
                 return Ok(true);
             }
-        }
-    }
-
-    async fn delete_object(&self, name: &ListName) -> Result<(), Cause> {
-        match self.objects.delete(&self.key(name)).await {
-            Err(Error::NotFound { .. })
-                if self.find_by_listing(&self.key(name)).await?.is_none() =>
-            {
-                Ok(())
-            }
-            deleted => Ok(deleted?),
         }
     }
 
@@ -229,6 +202,14 @@ impl Bucket {
         }
         let GetResult { attributes, meta, .. } = found?;
         Ok(attributes.get(&WRITE_ID).map(|id| (id.to_string(), Metadata::from(&meta).etag)))
+    }
+
+    /// Returns `None` for a 404, if a listing bears it out.
+    async fn if_found<T>(&self, key: &Path, result: Result<T, Error>) -> Result<Option<T>, Cause> {
+        match result {
+            Err(Error::NotFound { .. }) if self.find_by_listing(key).await?.is_none() => Ok(None),
+            found => Ok(Some(found?)),
+        }
     }
 
     /// Settles what a 404 meant. A missing bucket and a proxy's error page give one as well, but
@@ -259,6 +240,6 @@ impl Bucket {
 impl From<&ObjectMeta> for Metadata {
     fn from(meta: &ObjectMeta) -> Self {
         let untagged = || ETag(format!("{} {}", meta.last_modified, meta.size));
-        Self { etag: meta.e_tag.as_deref().map_or_else(untagged, unquoted), size: meta.size }
+        Self { etag: meta.e_tag.as_deref().map_or_else(untagged, ETag::unquoted), size: meta.size }
     }
 }
