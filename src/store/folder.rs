@@ -14,10 +14,10 @@ use std::{
 
 use super::{
     format::EncodedList,
-    mount::{Mount, sync},
+    mount::{Mount, file_id, sync},
     object::{
-        BULK_TIMEOUT, ClaimRequest, ConditionalChange, ETag, Metadata, Precondition, file_name,
-        list_name,
+        BULK_TIMEOUT, ClaimRequest, ConditionalChange, ETag, Metadata, Precondition, Refusal,
+        file_name, list_name,
     },
 };
 use crate::name::ListName;
@@ -93,21 +93,21 @@ impl Folder {
     pub fn write(
         &self,
         name: &ListName,
-        bytes: &[u8],
-        precondition: &Precondition,
-    ) -> io::Result<Option<ETag>> {
+        list: EncodedList,
+        precondition: Precondition,
+    ) -> io::Result<Result<ETag, Refusal>> {
         self.0.prepare()?;
         let staged = self.staged_path(name);
         let mut file = File::create_new(&staged)?;
-        let written = file.write_all(bytes).and_then(|()| file.sync_all());
-        let published = written.and_then(|()| self.publish(name, &file, &staged, precondition));
+        let written = file.write_all(&list.bytes).and_then(|()| file.sync_all());
+        let published = written.and_then(|()| self.publish(name, &file, &staged, &precondition));
         // It is still there after a hard link, a refusal or a failure.
         let _ = fs::remove_file(&staged);
         if !published? {
-            return Ok(None);
+            return Ok(Err(Refusal::Certain));
         }
         sync(&self.0.path)?;
-        Ok(Some(Metadata::from(&file.metadata()?).etag))
+        Ok(Ok(Metadata::from(&file.metadata()?).etag))
     }
 
     fn publish(
@@ -165,9 +165,8 @@ impl Folder {
     /// The metadata of a list's file. NFS may answer from its cache unless the file is opened.
     fn current(&self, name: &ListName) -> io::Result<Option<fs::Metadata>> {
         let path = self.path(name);
-        self.if_found(
-            File::open(&path).and_then(|it| it.metadata()).or_else(|_| fs::metadata(&path)),
-        )
+        let opened = File::open(&path).and_then(|it| it.metadata());
+        self.if_found(opened.or_else(|_| fs::metadata(&path)))
     }
 
     /// Locks the marker against every replica, until the file is dropped or the process dies. The
@@ -217,14 +216,8 @@ fn require(lock: &io::Result<File>, precondition: &Precondition) -> io::Result<(
 
 impl From<&fs::Metadata> for Metadata {
     fn from(file: &fs::Metadata) -> Self {
-        #[cfg(unix)]
-        let inode = std::os::unix::fs::MetadataExt::ino(file);
-        #[cfg(not(unix))]
-        let inode = 0;
-        Self {
-            etag: ETag(format!("{inode} {:?} {}", modified(file), file.len())),
-            size: file.len(),
-        }
+        let ((_, inode), size) = (file_id(file), file.len());
+        Self { etag: ETag(format!("{inode} {:?} {size}", modified(file))), size }
     }
 }
 

@@ -19,6 +19,7 @@ use std::{collections::HashMap, io, sync::Arc, time::Duration};
 use bucket::Bucket;
 use folder::Folder;
 pub use format::{Damage, EncodedList};
+use futures_util::{FutureExt, future::BoxFuture};
 use object::{BULK_TIMEOUT, Cause, REQUEST_TIMEOUT};
 pub use object::{ClaimRequest, ConditionalChange, ETag, Metadata, Precondition, Refusal};
 pub use queue::Unavailable;
@@ -43,13 +44,14 @@ enum Backend {
 struct FolderThreads(Arc<Folder>, BlockingPool);
 
 impl FolderThreads {
-    async fn run<T: Send + 'static>(
+    fn run<T: Send + 'static>(
         &self,
         name: &ListName,
         request: impl FnOnce(&Folder, &ListName) -> io::Result<T> + Send + 'static,
-    ) -> Result<T, Cause> {
+    ) -> BoxFuture<'_, Result<T, Cause>> {
         let (folder, name) = (self.0.clone(), name.clone());
-        Ok(self.1.run(move || request(&folder, &name)).await.ok_or("it panicked")??)
+        let running = self.1.run(move || request(&folder, &name));
+        Box::pin(async { Ok(running.await.ok_or("it panicked")??) })
     }
 }
 
@@ -86,11 +88,9 @@ impl Store {
 
     /// Returns `None` if the store has no such list.
     pub async fn head(&self, name: &ListName) -> Result<Option<Metadata>, Unavailable> {
-        let request = async {
-            match &self.backend {
-                Backend::Folder(folder) => folder.run(name, Folder::head).await,
-                Backend::Bucket(bucket) => bucket.head(name).await,
-            }
+        let request = match &self.backend {
+            Backend::Folder(folder) => folder.run(name, Folder::head),
+            Backend::Bucket(bucket) => bucket.head(name).boxed(),
         };
         let _slot = self.queue.lookup_slot().await?;
         self.queue.run_now("be reached", REQUEST_TIMEOUT, request).await
@@ -103,11 +103,9 @@ impl Store {
         buffer: EncodedList,
     ) -> Result<Option<(ETag, EncodedList)>, Unavailable> {
         let timeout = transfer_timeout(&buffer);
-        let request = async {
-            match &self.backend {
-                Backend::Folder(folder) => folder.run(name, |it, name| it.read(name, buffer)).await,
-                Backend::Bucket(bucket) => bucket.read(name, buffer).await,
-            }
+        let request = match &self.backend {
+            Backend::Folder(folder) => folder.run(name, |it, name| it.read(name, buffer)),
+            Backend::Bucket(bucket) => bucket.read(name, buffer).boxed(),
         };
         let _slot = self.queue.transfer_slot().await?;
         self.queue.run_now(&format!("read list \"{name}\""), timeout, request).await
@@ -126,15 +124,11 @@ impl Store {
             return Ok(Err(Refusal::Certain));
         }
         let timeout = self.change_timeout(transfer_timeout(&list));
-        let request = async {
-            match &self.backend {
-                Backend::Folder(folder) => {
-                    let written = folder
-                        .run(name, move |it, name| it.write(name, &list.bytes, &precondition));
-                    Ok(written.await?.ok_or(Refusal::Certain))
-                }
-                Backend::Bucket(bucket) => bucket.write(name, list, precondition).await,
+        let request = match &self.backend {
+            Backend::Folder(folder) => {
+                folder.run(name, |it, name| it.write(name, list, precondition))
             }
+            Backend::Bucket(bucket) => bucket.write(name, list, precondition).boxed(),
         };
         self.queue.run_now(&format!("write list \"{name}\""), timeout, request).await
     }
@@ -146,13 +140,9 @@ impl Store {
         name: &ListName,
         change: ConditionalChange,
     ) -> Result<bool, Unavailable> {
-        let request = async {
-            match &self.backend {
-                Backend::Folder(folder) => {
-                    folder.run(name, move |it, name| it.supports(name, change)).await
-                }
-                Backend::Bucket(bucket) => bucket.supports(name, change).await,
-            }
+        let request = match &self.backend {
+            Backend::Folder(folder) => folder.run(name, move |it, name| it.supports(name, change)),
+            Backend::Bucket(bucket) => bucket.supports(name, change).boxed(),
         };
         let _slot = self.queue.transfer_slot().await?;
         self.queue.run_now("try a conditional write", BULK_TIMEOUT, request).await
@@ -160,13 +150,9 @@ impl Store {
 
     /// Returns whether the claim exists, was created or was removed, as `request` asks.
     pub async fn claim(&self, name: &ListName, request: ClaimRequest) -> Result<bool, Unavailable> {
-        let request = async {
-            match &self.backend {
-                Backend::Folder(folder) => {
-                    folder.run(name, move |it, name| it.claim(name, request)).await
-                }
-                Backend::Bucket(bucket) => bucket.claim(name, request).await,
-            }
+        let request = match &self.backend {
+            Backend::Folder(folder) => folder.run(name, move |it, name| it.claim(name, request)),
+            Backend::Bucket(bucket) => bucket.claim(name, request).boxed(),
         };
         let _slot = self.queue.lookup_slot().await?;
         self.queue.run_now(&format!("claim list \"{name}\""), BULK_TIMEOUT, request).await
@@ -174,11 +160,9 @@ impl Store {
 
     /// Returns false, and deletes nothing, if `only` is given and the list does not have that tag.
     pub async fn delete(&self, name: &ListName, only: Option<ETag>) -> Result<bool, Unavailable> {
-        let request = async {
-            match &self.backend {
-                Backend::Folder(folder) => folder.run(name, |it, name| it.delete(name, only)).await,
-                Backend::Bucket(bucket) => bucket.delete(name, only).await,
-            }
+        let request = match &self.backend {
+            Backend::Folder(folder) => folder.run(name, |it, name| it.delete(name, only)),
+            Backend::Bucket(bucket) => bucket.delete(name, only).boxed(),
         };
         let _slot = self.queue.transfer_slot().await?;
         let timeout = self.change_timeout(BULK_TIMEOUT);

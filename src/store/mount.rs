@@ -15,15 +15,15 @@ use super::object::list_name;
 
 const MARKER: &str = ".wordladder";
 
-/// A folder's device and inode numbers.
-type FolderId = (u64, u64);
+/// The device and inode numbers of a file or a folder.
+type FileId = (u64, u64);
 
 /// What was at the path when it was last taken for the store.
 #[derive(Clone, Copy, PartialEq)]
 enum Seen {
     Nothing,
     /// A folder that has had no list yet, or that is read-only.
-    Unmarked(FolderId),
+    Unmarked(FileId),
     Marked,
 }
 
@@ -73,7 +73,7 @@ impl Mount {
             }
             entries => entries?.flatten(),
         };
-        let unmarked = Seen::Unmarked(folder_id(&self.path)?);
+        let unmarked = Seen::Unmarked(file_id(&fs::metadata(&self.path)?));
         if entries.any(|entry| entry.file_name().to_str().and_then(list_name).is_some()) {
             Ok(self.mark().map_or(unmarked, |()| Seen::Marked))
         } else if before == Seen::Nothing || before == unmarked {
@@ -93,14 +93,14 @@ impl Mount {
 }
 
 #[cfg(unix)]
-fn folder_id(path: &Path) -> io::Result<FolderId> {
+pub fn file_id(file: &fs::Metadata) -> FileId {
     use std::os::unix::fs::MetadataExt;
-    fs::metadata(path).map(|found| (found.dev(), found.ino()))
+    (file.dev(), file.ino())
 }
 
 #[cfg(not(unix))]
-fn folder_id(_: &Path) -> io::Result<FolderId> {
-    Ok((0, 0))
+pub fn file_id(_: &fs::Metadata) -> FileId {
+    (0, 0)
 }
 
 /// Makes the changes to a folder's entries durable. Only Unix can open a folder to do so.
