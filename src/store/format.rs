@@ -1,11 +1,11 @@
 //! The bytes of a stored list. `docs/operations.md` describes them for other readers.
 
-use std::sync::Arc;
+use std::{iter, sync::Arc};
 
 use sha2::{Digest as _, Sha256};
 
 use crate::{
-    engine::word::{Alphabet, Digest, Rules, WordSet, WordSetWriter},
+    engine::word::{Alphabet, Digest, Rules, WordSet},
     limits::LIMITS,
     memory::{Budget, Lease, OutOfMemory},
 };
@@ -63,9 +63,8 @@ pub fn encode(words: &WordSet, budget: &Arc<Budget>) -> Result<EncodedList, OutO
     let entries: usize = words.ids().map(|id| ENTRY_BYTES + words.bytes(id).len()).sum();
     let size = HEADER_BYTES + words.rules().canonical().len() + entries;
     let mut object = EncodedList::with_capacity(size, budget)?;
-    object
-        .bytes
-        .extend([&MAGIC[..], &format_for(words.rules()).to_le_bytes(), words.digest()].concat());
+    let format = format_for(words.rules()).to_le_bytes();
+    object.bytes.extend([&MAGIC[..], &format, words.digest()].concat());
     words.canonical(|part| object.bytes.extend_from_slice(part));
     Ok(object)
 }
@@ -80,10 +79,8 @@ pub struct CheckedList<'a> {
 impl<'a> CheckedList<'a> {
     /// Words are not normalized again: a later Unicode must not change a list or its version.
     pub fn check(bytes: &'a [u8]) -> Result<Self, Damage> {
-        let (format, rest) = bytes
-            .strip_prefix(MAGIC)
-            .and_then(<[u8]>::split_first_chunk)
-            .ok_or(Damage::NotAList)?;
+        let rest = bytes.strip_prefix(MAGIC).ok_or(Damage::NotAList)?;
+        let (format, rest) = rest.split_first_chunk().ok_or(Damage::NotAList)?;
         let format = u32::from_le_bytes(*format);
         if !matches!(format, 1..=3) {
             return Err(Damage::UnknownFormat(format));
@@ -110,16 +107,9 @@ impl<'a> CheckedList<'a> {
     }
 
     pub fn words(mut self, budget: &Arc<Budget>) -> Result<WordSet, OutOfMemory> {
-        let mut set = WordSetWriter::new(
-            self.rules,
-            self.count,
-            self.entries.len() - self.count * ENTRY_BYTES,
-            budget,
-        )?;
-        while let Some((word, rarity)) = take_entry(&mut self.entries) {
-            set.push(word, rarity);
-        }
-        Ok(set.finish())
+        let bytes = self.entries.len() - self.count * ENTRY_BYTES;
+        let words = iter::from_fn(|| take_entry(&mut self.entries));
+        WordSet::from_sorted(self.rules, words, (self.count, bytes), budget)
     }
 }
 

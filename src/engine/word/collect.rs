@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::slice::ParallelSliceMut;
 
-use super::{Rules, WordError, WordSet, WordSetWriter, normalize};
+use super::{Rules, WordError, WordSet, normalize};
 use crate::{
     limits::{LIMITS, LimitExceeded, at_most},
     memory::{Budget, Lease, OutOfMemory},
@@ -49,16 +49,9 @@ pub struct Collector {
 
 impl Collector {
     pub fn new(rules: Rules, budget: &Arc<Budget>) -> Result<Self, OutOfMemory> {
-        let (text, entries, buffer) = Default::default();
-        Ok(Self {
-            rules,
-            text,
-            entries,
-            blanks: 0,
-            buffer,
-            budget: budget.clone(),
-            lease: budget.lease(0)?,
-        })
+        let (text, entries, blanks, buffer) = Default::default();
+        let (lease, budget) = (budget.lease(0)?, budget.clone());
+        Ok(Self { rules, text, entries, blanks, buffer, budget, lease })
     }
 
     pub fn add(&mut self, raw: &str, rarity: u32) -> Result<(), CollectError> {
@@ -70,11 +63,8 @@ impl Collector {
             }
             Err(problem) => {
                 let position = self.entries.len() as u64 + self.blanks;
-                return Err(CollectError::BadWord {
-                    position,
-                    start: raw.chars().take(32).collect(),
-                    problem,
-                });
+                let start = raw.chars().take(32).collect();
+                return Err(CollectError::BadWord { position, start, problem });
             }
         };
         at_most(LIMITS.list_words, "words in the list", self.entries.len() + 1)?;
@@ -82,12 +72,8 @@ impl Collector {
         self.lease.reserve(&mut self.entries, 1)?;
         self.lease.reserve(&mut self.text, word.len())?;
         let head = (0..8).fold(0, |head, at| head << 8 | u64::from(*word.get(at).unwrap_or(&0)));
-        self.entries.push(Entry {
-            head,
-            start: self.text.len() as u32,
-            len: word.len() as u32,
-            rarity,
-        });
+        let (start, len) = (self.text.len() as u32, word.len() as u32);
+        self.entries.push(Entry { head, start, len, rarity });
         self.text.extend_from_slice(word);
         Ok(())
     }
@@ -101,14 +87,10 @@ impl Collector {
         let sent = self.entries.len();
         self.entries.dedup_by(|a, b| a.head == b.head && text[span(a)] == text[span(b)]);
 
+        let count = self.entries.len();
         let bytes = self.entries.iter().map(|entry| entry.len as usize).sum();
-        let mut set = WordSetWriter::new(self.rules, self.entries.len(), bytes, &self.budget)?;
-        for entry in &self.entries {
-            set.push(&text[span(entry)], entry.rarity);
-        }
-        Ok((
-            set.finish(),
-            Dropped { duplicates: (sent - self.entries.len()) as u64, blanks: self.blanks },
-        ))
+        let words = self.entries.iter().map(|entry| (&text[span(entry)], entry.rarity));
+        let set = WordSet::from_sorted(self.rules, words, (count, bytes), &self.budget)?;
+        Ok((set, Dropped { duplicates: (sent - count) as u64, blanks: self.blanks }))
     }
 }

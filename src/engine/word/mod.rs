@@ -15,4 +15,4 @@ pub use collect::{CollectError, Collector, Dropped};
 pub use letters::is_move;
 pub use normal_form::{Rules, normalize};
 pub use raw::{RawWords, Span};
-pub use set::{Digest, WordSet, WordSetWriter};
+pub use set::{Digest, WordSet};

@@ -1,6 +1,6 @@
 //! A list's content: distinct normal words in alphabetical order, their rarities, and the rules.
 
-use std::{fmt::Write, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use sha2::{Digest as _, Sha256};
 
@@ -29,6 +29,33 @@ pub struct WordSet {
 }
 
 impl WordSet {
+    /// Takes `count` words with their rarities, which are already distinct and in order, and which
+    /// have `bytes` of text in all.
+    pub fn from_sorted<'a>(
+        rules: Rules,
+        words: impl Iterator<Item = (&'a str, u32)>,
+        (count, bytes): (usize, usize),
+        budget: &Arc<Budget>,
+    ) -> Result<Self, OutOfMemory> {
+        let alphabet = rules.alphabet.strings().map(|it| it.len() + size_of::<String>());
+        let tables = (2 * count + 1) * size_of::<u32>();
+        let lease = budget.lease(alphabet.sum::<usize>() + bytes + PADDING + tables)?;
+        let mut text = String::with_capacity(bytes + PADDING);
+        let (mut starts, mut rarities) = (Vec::with_capacity(count + 1), Vec::with_capacity(count));
+        starts.push(0);
+        for (word, rarity) in words {
+            text.push_str(word);
+            starts.push(text.len() as u32);
+            rarities.push(rarity);
+        }
+        text.extend(['\0'; PADDING]);
+        let max_rarity = rarities.iter().copied().max().unwrap_or(0);
+        let set = Self { rules, text, starts, rarities, max_rarity, digest: [0; 32], lease };
+        let mut hash = Sha256::new();
+        set.canonical(|part| hash.update(part));
+        Ok(Self { digest: hash.finalize().into(), ..set })
+    }
+
     pub fn rules(&self) -> &Rules {
         &self.rules
     }
@@ -81,10 +108,7 @@ impl WordSet {
     }
 
     pub fn version(&self) -> String {
-        self.digest[..16].iter().fold(String::new(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        })
+        self.digest[..16].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
     pub fn memory(&self) -> usize {
@@ -119,16 +143,9 @@ impl Rules {
         let Self { add_or_drop_letter, anagram, keep_case, strip_accents, ref alphabet } = *self;
         let (has_alphabet, turkic_case) = (!alphabet.is_empty(), alphabet.turkic_case());
         let separator = alphabet.separator().map(String::from);
-        let flags = [
-            separator.is_some(),
-            turkic_case,
-            has_alphabet,
-            strip_accents,
-            keep_case,
-            anagram,
-            add_or_drop_letter,
-        ];
-        let mut bytes = vec![flags.into_iter().fold(0, |byte, flag| byte << 1 | u8::from(flag))];
+        let of_rules = [add_or_drop_letter, anagram, keep_case, strip_accents];
+        let flags = of_rules.into_iter().chain([has_alphabet, turkic_case, separator.is_some()]);
+        let mut bytes = vec![flags.rfold(0, |byte, flag| byte << 1 | u8::from(flag))];
         if has_alphabet {
             bytes.extend((alphabet.digraphs().len() as u16).to_le_bytes());
             bytes.extend((alphabet.folds().len() as u16).to_le_bytes());
@@ -138,50 +155,5 @@ impl Rules {
             }
         }
         bytes
-    }
-}
-
-/// Fills a [`WordSet`] from words that are already distinct and in order.
-pub struct WordSetWriter(WordSet);
-
-impl WordSetWriter {
-    pub fn new(
-        rules: Rules,
-        words: usize,
-        bytes: usize,
-        budget: &Arc<Budget>,
-    ) -> Result<Self, OutOfMemory> {
-        let alphabet: usize =
-            rules.alphabet.strings().map(|it| it.len() + size_of::<String>()).sum();
-        let lease =
-            budget.lease(alphabet + bytes + PADDING + (2 * words + 1) * size_of::<u32>())?;
-        let mut starts = Vec::with_capacity(words + 1);
-        starts.push(0);
-        let (text, rarities) = (String::with_capacity(bytes + PADDING), Vec::with_capacity(words));
-        Ok(Self(WordSet {
-            rules,
-            text,
-            starts,
-            rarities,
-            max_rarity: 0,
-            digest: Digest::default(),
-            lease,
-        }))
-    }
-
-    pub fn push(&mut self, word: &str, rarity: u32) {
-        self.0.text.push_str(word);
-        self.0.starts.push(self.0.text.len() as u32);
-        self.0.rarities.push(rarity);
-        self.0.max_rarity = rarity.max(self.0.max_rarity);
-    }
-
-    pub fn finish(self) -> WordSet {
-        let mut set = self.0;
-        set.text.extend(['\0'; PADDING]);
-        let mut hash = Sha256::new();
-        set.canonical(|part| hash.update(part));
-        set.digest = hash.finalize().into();
-        set
     }
 }
