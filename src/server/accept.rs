@@ -27,39 +27,31 @@ pub fn max_connections() -> usize {
     LIMITS.connections
 }
 
-/// How a listener's connections are accepted.
-#[derive(Default)]
-pub struct Acceptor {
-    pub max_open: usize,
-    pub activities: Activities,
-    /// Cancelled when the drain starts.
-    pub intake: CancellationToken,
-}
-
-impl Acceptor {
-    /// Past `max_open`, each new connection takes the place of an idle one, or waits until it can.
-    /// Dropping the stream closes the listener at once.
-    pub fn connections(self, listener: TcpListener) -> impl Stream<Item = Connection> {
-        let permits = Arc::new(Semaphore::new(self.max_open));
-        fn_stream(move |accepted| async move {
-            loop {
-                let (socket, address) = next_socket(&listener).await;
-                let permit = loop {
-                    if permits.available_permits() == 0 {
-                        self.activities.evict_one();
-                    }
-                    if let Ok(permit) =
-                        timeout(RETRY_INTERVAL, permits.clone().acquire_owned()).await
-                    {
-                        break permit.expect("the semaphore is never closed");
-                    }
-                };
-                // A token of its own spares each connection a lock that all would share.
-                let (activity, intake) = (self.activities.add(address), self.intake.child_token());
-                accepted.emit(Connection::new(socket, activity, intake, permit)).await;
-            }
-        })
-    }
+/// Past `max_open`, each new connection takes the place of an idle one, or waits until it can.
+/// `intake` is cancelled when the drain starts. Dropping the stream closes the listener at once.
+pub fn connections(
+    listener: TcpListener,
+    max_open: usize,
+    activities: Activities,
+    intake: CancellationToken,
+) -> impl Stream<Item = Connection> {
+    let permits = Arc::new(Semaphore::new(max_open));
+    fn_stream(move |accepted| async move {
+        loop {
+            let (socket, address) = next_socket(&listener).await;
+            let permit = loop {
+                if permits.available_permits() == 0 {
+                    activities.evict_one();
+                }
+                if let Ok(permit) = timeout(RETRY_INTERVAL, permits.clone().acquire_owned()).await {
+                    break permit.expect("the semaphore is never closed");
+                }
+            };
+            // A token of its own spares each connection a lock that all would share.
+            let (activity, intake) = (activities.add(address), intake.child_token());
+            accepted.emit(Connection::new(socket, activity, intake, permit)).await;
+        }
+    })
 }
 
 async fn next_socket(listener: &TcpListener) -> (TcpStream, SocketAddr) {

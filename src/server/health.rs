@@ -6,40 +6,12 @@ use futures_util::{
 };
 use tonic::{Request, Response, Status};
 use tonic_health::{
-    ServingStatus,
     pb::{HealthCheckRequest, HealthCheckResponse, health_check_response, health_server},
-    server::{HealthReporter, HealthService},
+    server::HealthService,
 };
 
-use crate::service::{READINESS, rpc::SERVICE_NAME};
-
-/// tonic's health service, with the names that this server reports on.
-#[derive(Clone)]
-pub struct Health(HealthReporter);
-
-impl Health {
-    /// Starts as live, and not ready.
-    pub async fn new() -> Self {
-        let reporter = HealthReporter::new();
-        reporter.set_service_status(SERVICE_NAME, ServingStatus::Serving).await;
-        reporter.set_service_status(READINESS, ServingStatus::NotServing).await;
-        Self(reporter)
-    }
-
-    pub async fn report_ready(&self) {
-        self.0.set_service_status(READINESS, ServingStatus::Serving).await;
-    }
-
-    pub async fn report_stopping(&self) {
-        for name in ["", SERVICE_NAME, READINESS] {
-            self.0.set_service_status(name, ServingStatus::NotServing).await;
-        }
-    }
-
-    fn service(&self) -> HealthService {
-        HealthService::from_health_reporter(self.0.clone())
-    }
-}
+/// tonic's health service, mended where it departs from the protocol.
+pub struct Health(pub HealthService);
 
 #[tonic::async_trait]
 impl health_server::Health for Health {
@@ -49,7 +21,7 @@ impl health_server::Health for Health {
         &self,
         request: Request<HealthCheckRequest>,
     ) -> Result<Response<HealthCheckResponse>, Status> {
-        self.service().check(request).await
+        self.0.check(request).await
     }
 
     /// tonic fails a watch on an unknown name, but the protocol says to answer it and stay open.
@@ -57,7 +29,7 @@ impl health_server::Health for Health {
         &self,
         request: Request<HealthCheckRequest>,
     ) -> Result<Response<Self::WatchStream>, Status> {
-        Ok(Response::new(match self.service().watch(request).await {
+        Ok(Response::new(match self.0.watch(request).await {
             Ok(statuses) => statuses.into_inner().boxed(),
             Err(_) => {
                 let status = health_check_response::ServingStatus::ServiceUnknown.into();

@@ -170,15 +170,11 @@ impl Server {
             let address = listener.local_addr().map_err(failed("listen"))?;
             self.credentials.check_exposure(address, &self.origins)?;
         }
-        let mut running = Running::listen(
-            self.service.clone(),
-            self.config.clone(),
-            self.credentials.clone(),
-            self.origins.clone(),
-            listener,
-            self.metrics.take(),
-        )
-        .await?;
+        let (service, config) = (self.service.clone(), self.config.clone());
+        let (credentials, origins) = (self.credentials.clone(), self.origins.clone());
+        let metrics = self.metrics.take();
+        let mut running =
+            Running::listen(service, config, credentials, origins, listener, metrics).await?;
         self.load_stored_lists().await;
         load(&self).await?;
         running.answer_calls().await;

@@ -8,18 +8,21 @@ use tokio::{
     time::{sleep, timeout},
 };
 use tonic::service::Routes;
-use tonic_health::pb::health_server::HealthServer;
+use tonic_health::{
+    ServingStatus::{NotServing, Serving},
+    pb::health_server::HealthServer,
+    server::{HealthReporter, HealthService},
+};
 
 use super::{
-    Config, Credentials, Error,
-    accept::{Acceptor, max_connections},
+    Config, Credentials, Error, accept,
     activity::{Activities, REACTION_TIME},
     failed,
     health::Health,
     scrape, transport,
 };
 use crate::service::{
-    Service,
+    READINESS, Service,
     gate::Gate,
     method::CONTRACT,
     rpc,
@@ -31,7 +34,7 @@ use crate::service::{
 pub struct Running {
     service: Arc<Service>,
     config: Config,
-    health: Health,
+    health: HealthReporter,
     activities: Activities,
     tasks: JoinSet<()>,
 }
@@ -46,7 +49,9 @@ impl Running {
         listener: TcpListener,
         metrics: Option<TcpListener>,
     ) -> Result<Self, Error> {
-        let (health, mut tasks) = (Health::new().await, JoinSet::new());
+        let (health, mut tasks) = (HealthReporter::new(), JoinSet::new());
+        health.set_service_status(rpc::SERVICE_NAME, Serving).await;
+        health.set_service_status(READINESS, NotServing).await;
         let (tokens, routes) = (credentials.tokens.clone(), routes(&health)?);
         let web = Web { gate: Gate { service: service.clone(), tokens, routes }, origins };
         if let Some(listener) = metrics {
@@ -54,19 +59,17 @@ impl Running {
             tasks.spawn(scrape::serve(listener, web.clone()));
         }
         let (activities, intake) = (Activities::default(), service.calls.intake.clone());
-        let acceptor = Acceptor {
-            max_open: max_connections(),
-            activities: activities.clone(),
-            intake: intake.clone(),
-        };
-        tasks.spawn(transport::serve(acceptor.connections(listener), web, credentials, intake));
+        let max_open = accept::max_connections();
+        let connections =
+            accept::connections(listener, max_open, activities.clone(), intake.clone());
+        tasks.spawn(transport::serve(connections, web, credentials, intake));
         Ok(Self { service, config, health, activities, tasks })
     }
 
     pub(super) async fn answer_calls(&mut self) {
         let Service { catalog, calls, .. } = &*self.service;
         if catalog.is_ready() && !self.config.ready_when_warm {
-            self.health.report_ready().await;
+            self.health.set_service_status(READINESS, Serving).await;
         }
         self.tasks.spawn(catalog.clone().poll_store());
         self.tasks.spawn(return_freed_memory());
@@ -87,12 +90,14 @@ impl Running {
         let mut shutdown = pin!(shutdown);
         tokio::select! {
             () = ready => {
-                self.health.report_ready().await;
+                self.health.set_service_status(READINESS, Serving).await;
                 shutdown.await;
             }
             () = &mut shutdown => {}
         }
-        self.health.report_stopping().await;
+        for name in ["", rpc::SERVICE_NAME, READINESS] {
+            self.health.set_service_status(name, NotServing).await;
+        }
         tracing::info!(open_calls = calls.open(), "shutting down");
         // Calls are ended early enough to send their statuses, and the wait for those ends early
         // enough for the process to exit.
@@ -115,7 +120,7 @@ async fn return_freed_memory() {
     }
 }
 
-fn routes(health: &Health) -> Result<Routes, Error> {
+fn routes(health: &HealthReporter) -> Result<Routes, Error> {
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(CONTRACT)
@@ -123,7 +128,7 @@ fn routes(health: &Health) -> Result<Routes, Error> {
             .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
     let routes = rpc::routes()
-        .add_service(HealthServer::new(health.clone()))
+        .add_service(HealthServer::new(Health(HealthService::from_health_reporter(health.clone()))))
         .add_service(reflection().build_v1().map_err(failed("set up reflection"))?)
         .add_service(reflection().build_v1alpha().map_err(failed("set up reflection"))?);
     Ok(routes.prepare())

@@ -10,7 +10,7 @@ use tokio::{net::TcpListener, time::timeout};
 use tokio_stream::StreamExt;
 use tonic::body::Body;
 
-use super::accept::Acceptor;
+use super::accept;
 use crate::service::{Service, web::Web};
 
 const MAX_CONNECTIONS: usize = 16;
@@ -18,8 +18,8 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Answers one request per connection, within a short timeout.
 pub async fn serve(listener: TcpListener, web: Web) {
-    let acceptor = Acceptor { max_open: MAX_CONNECTIONS, ..Default::default() };
-    let mut connections = pin!(acceptor.connections(listener));
+    let (activities, intake) = Default::default();
+    let mut connections = pin!(accept::connections(listener, MAX_CONNECTIONS, activities, intake));
     while let Some(connection) = connections.next().await {
         let (web, activity) = (web.clone(), connection.activity.clone());
         tokio::spawn(timeout(TIMEOUT, async move {
