@@ -52,37 +52,28 @@ async fn respond(request: Request<Body>, web: &Web) -> http::Result<Response<Bod
 fn report(service: &Service) -> prometheus::Result<String> {
     let (lists, budget, now) = (service.catalog.lists(), &service.catalog.budget, Registry::new());
     let loaded = || lists.iter().filter_map(|(_, list)| list.as_ref());
+    let (answering, usage) = (loaded().count(), budget.usage());
+    let warming = loaded().filter(|list| list.is_warming()).count();
+    let in_flight = service.calls.in_flight.usage().required;
     for (name, help, value) in [
         ("open_calls", "Calls under way.", service.calls.open()),
         ("queue_depth", "Jobs that wait for a worker.", service.workers.scheduler.depth()),
-        ("lists", "Lists that answer.", loaded().count()),
-        (
-            "lists_warming",
-            "Lists whose distances are being precomputed.",
-            loaded().filter(|list| list.is_warming()).count(),
-        ),
+        ("lists", "Lists that answer.", answering),
+        ("lists_warming", "Lists whose distances are being precomputed.", warming),
         (
             "cold_words",
             "Words that are in large components with no precomputed distances, over all lists.",
             loaded().map(|list| list.cold_words()).sum(),
         ),
-        (
-            "lists_unloaded",
-            "Stored lists that are damaged or do not fit.",
-            lists.len() - loaded().count(),
-        ),
+        ("lists_unloaded", "Stored lists that are damaged or do not fit.", lists.len() - answering),
         ("memory_limit_bytes", "The budget for lists, uploads and distances.", budget.limit()),
-        ("memory_lists_bytes", "Memory that lists and uploads hold.", budget.usage().required),
+        ("memory_lists_bytes", "Memory that lists and uploads hold.", usage.required),
         (
             "memory_distances_bytes",
             "Memory that precomputed distances, their builds and spare scratch space hold.",
-            budget.usage().evictable,
+            usage.evictable,
         ),
-        (
-            "memory_in_flight_bytes",
-            "Memory that large buffers and paused jobs hold.",
-            service.calls.in_flight.usage().required,
-        ),
+        ("memory_in_flight_bytes", "Memory that large buffers and paused jobs hold.", in_flight),
     ] {
         let gauge = IntGauge::new(format!("wordladder_{name}"), help)?;
         gauge.set(value.try_into().unwrap_or(i64::MAX));

@@ -26,25 +26,18 @@ pub struct Metrics {
 
 impl Metrics {
     pub fn new() -> prometheus::Result<Self> {
-        let calls = IntCounterVec::new(
-            Opts::new("wordladder_calls_total", "Calls that have ended."),
-            &["method", "code"],
-        )?;
-        let answers = IntCounterVec::new(
-            Opts::new("wordladder_answers_total", "Queries answered."),
-            &["outcome"],
-        )?;
-        let durations = HistogramOpts::new(
-            "wordladder_call_duration_seconds",
-            "From a call's start to its end.",
-        );
-        let durations = HistogramVec::new(
-            durations.buckets(exponential_buckets(25e-6, 4.0, 12)?),
-            &["method"],
-        )?;
         let registry = Registry::new();
-        registry.register(Box::new(calls.clone()))?;
-        registry.register(Box::new(answers.clone()))?;
+        let counter = |name, help, labels: &[&str]| {
+            let counter = IntCounterVec::new(Opts::new(name, help), labels)?;
+            registry.register(Box::new(counter.clone())).map(|()| counter)
+        };
+        let calls =
+            counter("wordladder_calls_total", "Calls that have ended.", &["method", "code"])?;
+        let answers = counter("wordladder_answers_total", "Queries answered.", &["outcome"])?;
+        let (name, help) = ("wordladder_call_duration_seconds", "From a call's start to its end.");
+        let durations =
+            HistogramOpts::new(name, help).buckets(exponential_buckets(25e-6, 4.0, 12)?);
+        let durations = HistogramVec::new(durations, &["method"])?;
         registry.register(Box::new(durations.clone()))?;
         #[cfg(target_os = "linux")]
         registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
