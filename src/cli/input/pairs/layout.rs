@@ -3,7 +3,7 @@
 use super::flags::{PairFlags, Picked};
 use super::problem::{self, is_statement};
 use super::template::Template;
-use crate::cli::input::cells::{Separator, unquote};
+use crate::cli::input::cells::{Separator, first_line, unquote};
 use crate::cli::input::json::{Record, is_json, word};
 use crate::cli::input::lines::{content, is_comment, trim};
 use crate::cli::input::message::{Result, excerpt, refuse};
@@ -79,17 +79,14 @@ impl Layout {
         Ok(Self { has_rows, note, table, picked, is_table, ..Self::default() })
     }
 
-    /// Whether `text` may end inside a quoted cell or a statement, so that more should be read.
+    /// Whether `text` may end inside a quoted cell, so that more should be read.
     pub fn is_unfinished(&self, text: &str) -> bool {
-        match self.table.separator {
-            Some(separator) if self.is_table => separator.ends_in_quotes(text),
-            _ => problem::is_unfinished(text),
-        }
+        self.is_table && self.table.separator.is_some_and(|it| it.ends_in_quotes(text))
     }
 
-    /// Returns the row that `text` starts with. A quoted cell or a statement may run over lines.
+    /// Returns the row that `text` starts with. In a table, a quoted cell may run over lines.
     pub fn first_row<'a>(&self, text: &'a str) -> &'a str {
-        if self.is_table { self.table.first_row(text) } else { problem::first_row(text) }
+        if self.is_table { self.table.first_row(text) } else { first_line(text) }
     }
 
     /// Returns the pair that `text` starts with and the text after it, if its row fits the template.
@@ -155,7 +152,7 @@ impl Layout {
         }
         let list = problem::own_list(&columns.names, cells, picked)?;
         if is_record && list.is_none() && !is_json(text) {
-            refuse!("{} has no wordList", excerpt(text));
+            refuse!("{} has no wordList on its line", excerpt(text));
         }
         if line % TOP_LINES as u64 == 0 && list.is_none() && kept.is_empty() {
             let end = if is_record || self.is_table { picked.end } else { Some(1) };
@@ -173,7 +170,7 @@ impl Layout {
                 Ok(picked) => (record.columns(), picked),
                 Err(refusal) if text.starts_with('{') => return Err(refusal),
                 Err(refusal) if is_json(text) => refuse!("{refusal}; a list needs {STATEMENT}"),
-                Err(_) => refuse!("a problem is stated as {STATEMENT}"),
+                Err(_) => refuse!("a problem is stated on one line, as {STATEMENT}"),
             };
         }
         record.fill(&mut self.cells);

@@ -8,9 +8,8 @@ use serde_json::value::RawValue;
 
 use super::flags::Picked;
 use crate::cli::input::json::{Record, is_json, string};
-use crate::cli::input::lines::{content, is_comment, trim};
 use crate::cli::input::message::{Result, excerpt, refuse};
-use crate::cli::input::{Strings, cells::first_line, columns::is_among};
+use crate::cli::input::{Strings, columns::is_among};
 
 /// Arrays under these names are what a solver gave, and no list to solve on.
 const ANSWERS: &str = "ladder allladders solution path hints";
@@ -30,22 +29,6 @@ pub fn is_remark(line: &str) -> bool {
     line.contains([':', '：']) || words.count() != 2
 }
 
-/// Whether `text` ends in a statement whose list has not been closed.
-pub fn is_unfinished(text: &str) -> bool {
-    let rest = text.rsplit_once(']').map_or(text, |(_, rest)| rest);
-    rest.contains('=') && content(rest).any(|(_, line)| is_statement(line))
-}
-
-/// Returns the first line of `text`, or the lines of a statement up to the end of its list.
-pub fn first_row(text: &str) -> &str {
-    let line = first_line(text);
-    if !is_statement(trim(line)) || is_comment(trim(line)) {
-        return line;
-    }
-    let list_end = text.find(']').unwrap_or(text.trim_end().len());
-    &text[..list_end + first_line(&text[list_end..]).len()]
-}
-
 /// Takes each `name = value` of a statement, whatever label stands before them.
 pub fn statement(mut text: &str) -> Result<Record<'_>> {
     let mut record = Record::default();
@@ -53,7 +36,7 @@ pub fn statement(mut text: &str) -> Result<Record<'_>> {
         let (name, after) = (found.extract::<1>().1[0], &text[found.get_match().end()..]);
         let mut values = serde_json::Deserializer::from_str(after).into_iter::<&RawValue>();
         let Some(Ok(value)) = values.next() else {
-            refuse!("{} needs a value as JSON writes it, such as \"hit\"", excerpt(name));
+            refuse!("{} needs a value on its line, as JSON writes it", excerpt(name));
         };
         record.keys.push(name);
         record.values.push(value.get());

@@ -118,8 +118,7 @@ fn a_list_that_is_given_is_used_or_its_row_is_refused() {
         ),
         (r#"startGene = "A", endGene = "C", bank = ["C"]"#, "A>C:C"),
         ("begin,end,words\na,b,\"[\"\"b\"\"]\"\na,b,\"['b']\"", "a>b:b !3"),
-        ("beginWord = \"a\", endWord = \"b\",\nwordList = [\"b\"]", "a>b:b"),
-        ("beginWord =\n\"a\"\nendWord\u{a0}= \"b\"\nwordList =\n[\n\"b\"]\nc d", "a>b:b c>d"),
+        ("beginWord = \"a\", endWord = \"b\",\nwordList = [\"b\"]", "!1 !2"),
         ("start = \"a\", end = \"b\", dict = [\"b\"]\n1 <= beginWord.length <= 10", "a>b:b"),
         ("beginWord = \"a\", endWord = \"b\"", "!1"),
         ("begin,end,words\na,b,c d b", "!2"),
@@ -140,7 +139,7 @@ fn a_read_may_end_anywhere() {
     for (bytes, expected) in [
         (bytes, "cat>dog mère>père !3"),
         (b"begin,end,note\na,b,\"x\nc,d\ny\"\ne,f,z\n", "a>b e>f"),
-        (b"Input:\nbeginWord = \"a\",\nendWord = \"b\",\nwordList = [\"b\"]\n", "a>b:b"),
+        (b"Input:\nbeginWord = \"a\", endWord = \"b\", wordList = [\"b\"]\n", "a>b:b"),
     ] {
         for cut in 0..bytes.len() {
             let input = Cursor::new(&bytes[..cut]).chain(Cursor::new(&bytes[cut..]));
