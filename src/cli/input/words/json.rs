@@ -16,7 +16,6 @@ use crate::cli::input::{Strings, numbers::is_number};
 
 /// An object with more keys is a dictionary, not a record or a wrapper around a list.
 const MAX_FIELDS: usize = 64;
-const DIGITS: &str = "-0123456789";
 
 pub fn read(text: &str, out: &mut Collector) -> Result<String> {
     let json = without_comments(text, out);
@@ -86,12 +85,7 @@ fn read_keys(top: &Record, keys: &Columns, out: &mut Collector) -> Result<()> {
             if are_alike { &[Advice::Column, Advice::Keys][..] } else { &[Advice::Column] };
         return Err(Message::new(text, advice));
     }
-    for (key, &(mut value)) in top.keys.iter().zip(&top.values) {
-        if out.flags.wants_frequencies() && is_json(value) {
-            let record = Record::parse(value)?;
-            let picked = out.pick(&record.columns(), 0, &record.starting_with(DIGITS))?;
-            value = picked.frequency.map_or("", |at| record.values[at]);
-        }
+    for (key, value) in top.keys.iter().zip(&top.values) {
         out.offer(&cell(key), &cell(value))?;
     }
     Ok(())
@@ -119,7 +113,7 @@ fn entries<'a>(
                 None => columns.find(WORDS),
             };
             let Some(at) = column else { refuse!([Column], "no key surely has words; {columns}") };
-            picked = out.pick(&columns, at, &record.starting_with(DIGITS))?;
+            picked = out.pick(&columns, at, &record.starting_with("-0123456789"))?;
         }
         record.fill(&mut cells);
         out.push_row(&word(record.values[picked.word])?, &cells, &picked)

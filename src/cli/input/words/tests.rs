@@ -208,6 +208,7 @@ fn what_is_not_certain_is_refused_with_its_cause_and_a_flag() {
         ("a --column 9", "cat,1\ndog,2", "no column", r#"1 "cat""#),
         ("a --rarity-from frequency", "word,x,y\ncat,1,2", r#"2 "x""#, "--rarity-from"),
         ("a --rarity-from frequency", "1,cat\n2,dog", "no column holds", "--rarity-from"),
+        ("a --layout keys --rarity-from n", r#"{"cat": {"n": 1}}"#, "frequency", "no number"),
         ("a --rarity-from 2", "cat,1\ndog,many\npig,2", r#""many""#, "no number"),
     ] {
         let error = read(how, text).unwrap_err();
