@@ -1,8 +1,6 @@
 //! Reads a word file, and says how it did.
 
-mod affixes;
 mod collector;
-mod column;
 mod flags;
 mod hunspell;
 mod json;
@@ -17,7 +15,7 @@ use std::{borrow::Cow, path::Path};
 use anyhow::{bail, ensure};
 use wordladder::Spelling;
 
-use self::{affixes::Affixes, collector::Collector, flags::Layout, flags::RaritySource};
+use self::{collector::Collector, flags::Layout, flags::RaritySource, hunspell::Affixes};
 pub use self::{collector::Words, flags::WordFileFlags};
 use super::json::is_json;
 use super::lines::{content, trim};
