@@ -8,7 +8,8 @@ use tracing::field::display;
 use crate::name::ListName;
 
 tokio::task_local! {
-    static CALLER: Option<Arc<Caller>>;
+    /// Set while a call's handler runs, so that [`ChangeLog::current`] can name its caller.
+    pub static CALLER: Option<Arc<Caller>>;
 }
 
 /// What the log says about a call.
@@ -33,14 +34,6 @@ pub struct Usage {
 }
 
 impl Caller {
-    /// Runs a call's handler, in which [`ChangeLog::current`] then names `caller`.
-    pub fn scope<F: Future>(
-        caller: Option<Arc<Self>>,
-        handler: F,
-    ) -> impl Future<Output = F::Output> {
-        CALLER.scope(caller, handler)
-    }
-
     pub fn log_call(&self, code: &str, duration: Duration) {
         let Self { method, peer, token, trace_id, usage } = self;
         let Usage { list, queries, worker_time } = std::mem::take(&mut *usage.lock());

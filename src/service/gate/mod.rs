@@ -17,7 +17,7 @@ use super::{
     in_flight::{Counted, Reservation},
     method::Method,
 };
-use crate::{audit::Caller, error::Error};
+use crate::{audit::CALLER, error::Error};
 
 /// What stands before tonic's routes, and before the handlers that Connect calls.
 #[derive(Clone)]
@@ -49,7 +49,7 @@ impl Gate {
             };
             tokio::select! {
                 biased;
-                done = Caller::scope(record.caller.clone(), handling) => Ok((done?, call.clone(), place)),
+                done = CALLER.scope(record.caller.clone(), handling) => Ok((done?, call.clone(), place)),
                 error = call.interruption() => Err(error.into()),
             }
         };

@@ -61,14 +61,10 @@ impl Outbound {
         place: Option<Place>,
         record: CallRecord,
     ) -> Self {
-        let is_unary =
-            call.access.method.descriptor().is_some() && !call.access.method.is_streaming();
-        let unsent = Arc::new(Mutex::new(Unsent {
-            rest: Bytes::new(),
-            body: Some(body),
-            reservation,
-            place,
-        }));
+        let method = call.access.method;
+        let is_unary = method.descriptor().is_some() && !method.is_streaming();
+        let unsent = Unsent { rest: Bytes::new(), body: Some(body), reservation, place };
+        let unsent = Arc::new(Mutex::new(unsent));
         let (watchdog, waiting) = (JoinSet::new(), (!is_unary).then(|| call.wait_for_client()));
         let mut outbound =
             Self { unsent, call, record, is_unary, watchdog, waiting, has_ended: false };

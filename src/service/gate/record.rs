@@ -45,12 +45,8 @@ impl CallRecord {
     pub fn end(&mut self, failure: Option<&Status>) {
         self.code = failure.map_or(Code::Ok, Status::code);
         if let Some(error) = failure.map(Status::message) {
-            tracing::debug!(
-                method = self.method.name(),
-                code = code_name(self.code),
-                error,
-                "call failed"
-            );
+            let (method, code) = (self.method.name(), code_name(self.code));
+            tracing::debug!(method, code, error, "call failed");
         }
     }
 

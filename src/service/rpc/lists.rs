@@ -15,7 +15,7 @@ use crate::{
     error::{Error, excerpt},
     limits::LIMITS,
     name::{ListName, split_version},
-    proto,
+    proto::*,
     scheduler::work::CancelFlag,
     service::{
         Context, Counted, Service,
@@ -43,9 +43,8 @@ pub async fn register(cx: &Context, mut parts: Requests) -> Result<Body, Status>
             collect(collector, part, &cancel)?
         } else {
             let cancel = cancel.clone();
-            spawn_blocking(move || collect(collector, part, &cancel))
-                .await
-                .map_err(Error::from)??
+            let collecting = spawn_blocking(move || collect(collector, part, &cancel));
+            collecting.await.map_err(Error::from)??
         };
         if commit {
             break;
@@ -72,17 +71,10 @@ pub async fn register(cx: &Context, mut parts: Requests) -> Result<Body, Status>
 
 pub async fn edit(
     cx: &Context,
-    Counted(request, _reservation): Counted<proto::EditWordListRequest>,
-) -> Result<proto::EditWordListResponse, Error> {
-    let proto::EditWordListRequest {
-        word_list,
-        remove,
-        add,
-        rarities,
-        save_as,
-        replace,
-        max_rarity,
-    } = request;
+    Counted(request, _reservation): Counted<EditWordListRequest>,
+) -> Result<EditWordListResponse, Error> {
+    let EditWordListRequest { word_list, save_as, replace, .. } = request;
+    let EditWordListRequest { remove, max_rarity, add, rarities, .. } = request;
     cx.call.log_list(&word_list);
     if !rarities.is_empty() && rarities.len() != add.len() {
         let (given, words) = (rarities.len(), add.len());
@@ -101,7 +93,7 @@ pub async fn edit(
     } else {
         cx.service.catalog.edit_copy(&word_list, edit, ListName::parse(&save_as)?, replace).await?
     };
-    Ok(proto::EditWordListResponse {
+    Ok(EditWordListResponse {
         word_list: Some(describe(&list)),
         added_count: added as u32,
         removed_count: removed as u32,
@@ -110,17 +102,17 @@ pub async fn edit(
 
 pub async fn get(
     cx: &Context,
-    request: Counted<proto::GetWordListRequest>,
-) -> Result<proto::GetWordListResponse, Error> {
-    Ok(proto::GetWordListResponse { word_list: Some(describe(&*cx.list(&request.name).await?)) })
+    request: Counted<GetWordListRequest>,
+) -> Result<GetWordListResponse, Error> {
+    Ok(GetWordListResponse { word_list: Some(describe(&*cx.list(&request.name).await?)) })
 }
 
 pub async fn delete(
     cx: &Context,
-    Counted(request, _reservation): Counted<proto::DeleteWordListRequest>,
-) -> Result<proto::DeleteWordListResponse, Error> {
+    Counted(request, _reservation): Counted<DeleteWordListRequest>,
+) -> Result<DeleteWordListResponse, Error> {
     cx.call.log_list(&request.name);
-    cx.service.catalog.delete(request.name).await.map(|()| proto::DeleteWordListResponse {})
+    cx.service.catalog.delete(request.name).await.map(|()| DeleteWordListResponse {})
 }
 
 /// Adds a read-only list.
@@ -129,7 +121,7 @@ pub async fn load<W: AsRef<str>>(
     name: &str,
     crate::Spelling(rules): crate::Spelling,
     words: impl IntoIterator<Item = (W, u32)> + Send + 'static,
-) -> Result<proto::RegisterWordListResponse, Error> {
+) -> Result<RegisterWordListResponse, Error> {
     let name = ListName::parse(name)?;
     let collected = service.catalog.on_indexers(move |budget, _| {
         let mut collector = Collector::new(rules, &budget.as_if_empty())?;
@@ -144,8 +136,8 @@ pub async fn load<W: AsRef<str>>(
 
 pub async fn page(
     cx: &Context,
-    request: Counted<proto::ListWordListsRequest>,
-) -> Result<proto::ListWordListsResponse, Error> {
+    request: Counted<ListWordListsRequest>,
+) -> Result<ListWordListsResponse, Error> {
     // A token is the last name of the page before.
     let after = request.page_token.as_str();
     if !after.is_empty() && ListName::parse(after).is_err() {
@@ -155,11 +147,9 @@ pub async fn page(
     let size = if request.page_size == 0 { 100 } else { request.page_size.min(1000) };
     let lists = cx.service.catalog.lists().into_iter();
     let mut lists = lists.filter(|(name, _)| Borrow::<str>::borrow(name) > after);
-    let describe = |(name, list): (ListName, Option<Arc<List>>)| {
-        list.map_or_else(
-            || proto::WordList { name: name.to_string(), ..Default::default() },
-            |list| describe(&list),
-        )
+    let describe = |(name, list): (ListName, Option<Arc<List>>)| match list {
+        Some(list) => describe(&list),
+        None => WordList { name: name.to_string(), ..Default::default() },
     };
     let (mut word_lists, mut bytes) = (Vec::new(), 0);
     for list in lists.by_ref().take(size as usize).map(describe) {
@@ -172,7 +162,7 @@ pub async fn page(
     }
     let next_page_token =
         lists.next().and(word_lists.last()).map(|last| last.name.clone()).unwrap_or_default();
-    Ok(proto::ListWordListsResponse { word_lists, next_page_token })
+    Ok(ListWordListsResponse { word_lists, next_page_token })
 }
 
 async fn next_part(parts: &mut Requests, cx: &Context) -> Result<Counted<UploadPart>, Status> {
@@ -204,19 +194,16 @@ fn collect(
     Ok(collector)
 }
 
-fn registered(list: &List, dropped: Dropped) -> proto::RegisterWordListResponse {
+fn registered(list: &List, dropped: Dropped) -> RegisterWordListResponse {
     let [duplicate_count, blank_count] =
         [dropped.duplicates, dropped.blanks].map(|count| count.try_into().unwrap_or(u32::MAX));
-    proto::RegisterWordListResponse {
-        word_list: Some(describe(list)),
-        duplicate_count,
-        blank_count,
-    }
+    let word_list = Some(describe(list));
+    RegisterWordListResponse { word_list, duplicate_count, blank_count }
 }
 
-fn describe(list: &List) -> proto::WordList {
+fn describe(list: &List) -> WordList {
     let (rules, alphabet) = rules::to_wire(list.index.words().rules());
-    proto::WordList {
+    WordList {
         name: list.name.to_string(),
         version: list.version.to_string(),
         rules: Some(rules),
@@ -229,22 +216,16 @@ fn describe(list: &List) -> proto::WordList {
     }
 }
 
-pub async fn export(
-    cx: &Context,
-    request: Counted<proto::ExportWordListRequest>,
-) -> Result<Body, Error> {
+pub async fn export(cx: &Context, request: Counted<ExportWordListRequest>) -> Result<Body, Error> {
     let list = cx.list(&request.name).await?;
     Ok(respond(|outbox| async move {
         let words = list.index.words();
         let (mut word_list, mut ids) = (Some(describe(&list)), words.ids());
         while word_list.is_some() || ids.len() > 0 {
-            let (words, rarities) = ids
-                .by_ref()
-                .take(WORDS_PER_RESPONSE)
-                .map(|id| (words.word(id).to_owned(), words.rarity(id)))
-                .unzip();
+            let entry = |id| (words.word(id).to_owned(), words.rarity(id));
+            let (words, rarities) = ids.by_ref().take(WORDS_PER_RESPONSE).map(entry).unzip();
             let word_list = word_list.take();
-            outbox.send(proto::ExportWordListResponse { word_list, words, rarities }).await;
+            outbox.send(ExportWordListResponse { word_list, words, rarities }).await;
         }
         Ok(())
     }))

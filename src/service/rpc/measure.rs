@@ -38,10 +38,8 @@ pub async fn measure(
     let request = Arc::new(request);
     let max_length = if max_ladder_length == 0 { u32::MAX } else { max_ladder_length };
     let threads = cx.service.workers.scheduler.threads();
-    let piece = count
-        .div_ceil(PIECES_PER_WORKER * threads)
-        .next_multiple_of(MIN_PIECE)
-        .clamp(MIN_PIECE, MAX_PIECE);
+    let even_share = count.div_ceil(PIECES_PER_WORKER * threads);
+    let piece = even_share.next_multiple_of(MIN_PIECE).clamp(MIN_PIECE, MAX_PIECE);
     // This many pieces may have their figures in memory at once.
     let window = cx.call.count((threads + 1) * piece * size_of::<Measures>(), threads + 1)?;
 
@@ -60,9 +58,8 @@ pub async fn measure(
             for part in piece?.chunks(WORDS_PER_RESPONSE) {
                 let mut response = empty.clone();
                 for (measures, id) in part.iter().zip(&mut ids) {
-                    response
-                        .words
-                        .extend(all_words.then(|| list.index.words().word(id).to_owned()));
+                    let word = all_words.then(|| list.index.words().word(id).to_owned());
+                    response.words.extend(word);
                     response.neighbor_counts.push(measures.neighbors);
                     response.reach_counts.push(measures.reach);
                     response.longest_lengths.push(measures.longest_length);

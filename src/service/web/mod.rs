@@ -73,10 +73,8 @@ impl Web {
                         return Box::pin(connect::call(&self.gate, format, request).map(Ok));
                     }
                     (Some(rpc), Some(Protocol::ConnectStream(kind))) if method.is_streaming() => {
-                        errors::end_of_stream(
-                            &self.gate.refuse(&request, connect::not_unary(rpc)),
-                            kind,
-                        )
+                        let status = self.gate.refuse(&request, connect::not_unary(rpc));
+                        errors::end_of_stream(&status, kind)
                     }
                     _ => text(StatusCode::UNSUPPORTED_MEDIA_TYPE, CONTENT_TYPES),
                 },
@@ -122,11 +120,10 @@ impl Protocol {
             "application/connect+json" => Some(Self::ConnectStream("application/connect+json")),
             "application/connect+proto" => Some(Self::ConnectStream("application/connect+proto")),
             // tonic-web takes these only as they are spelled here, with no parameter.
-            _ => matches!(
-                content_type.strip_prefix("application/grpc-web"),
-                Some("" | "+proto" | "-text" | "-text+proto")
-            )
-            .then_some(Self::GrpcWeb),
+            _ => match content_type.strip_prefix("application/grpc-web")? {
+                "" | "+proto" | "-text" | "-text+proto" => Some(Self::GrpcWeb),
+                _ => None,
+            },
         }
     }
 }
