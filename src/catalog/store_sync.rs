@@ -12,10 +12,7 @@ use crate::{
     error::Error,
     memory::Budget,
     name::ListName,
-    store::{
-        Damage, ETag, EncodedList, Metadata,
-        format::{self, CheckedList},
-    },
+    store::{Damage, ETag, EncodedList, Metadata, format},
 };
 
 /// Changes are promised to spread in two seconds. This leaves one of them for loading.
@@ -163,7 +160,7 @@ impl Catalog {
         };
         *etag = read;
         let words = self.on_indexers(move |_, _| {
-            Ok(CheckedList::check(object.as_ref()).map_err(damaged)?.words(&words_budget)?)
+            Ok(format::decode(object.as_ref(), &words_budget).map_err(damaged)??)
         });
         self.index(name, words.await?, budget).await.map(Some)
     }

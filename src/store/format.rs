@@ -69,48 +69,31 @@ pub fn encode(words: &WordSet, budget: &Arc<Budget>) -> Result<EncodedList, OutO
     Ok(object)
 }
 
-/// A stored list that has been checked from end to end.
-pub struct CheckedList<'a> {
-    rules: Rules,
-    entries: &'a [u8],
-    count: usize,
-}
-
-impl<'a> CheckedList<'a> {
-    /// Words are not normalized again: a later Unicode must not change a list or its version.
-    pub fn check(bytes: &'a [u8]) -> Result<Self, Damage> {
-        let rest = bytes.strip_prefix(MAGIC).ok_or(Damage::NotAList)?;
-        let (format, rest) = rest.split_first_chunk().ok_or(Damage::NotAList)?;
-        let format = u32::from_le_bytes(*format);
-        if !matches!(format, 1..=3) {
-            return Err(Damage::UnknownFormat(format));
-        }
-        let is_whole =
-            |(digest, content): &(&Digest, &[u8])| Sha256::digest(content)[..] == digest[..];
-        let (_, content) = rest.split_first_chunk().filter(is_whole).ok_or(Damage::Checksum)?;
-
-        let rules = read_rules(content)
-            .filter(|rules| format_for(rules) == format)
-            .ok_or(Damage::Content)?;
-        // Writing the rules again shows up unknown flags, repeats and strings out of order.
-        let entries = content.strip_prefix(&*rules.canonical()).ok_or(Damage::Content)?;
-        let (mut rest, mut count, mut previous) = (entries, 0, "");
-        while !rest.is_empty() {
-            let (word, _) = take_entry(&mut rest).ok_or(Damage::Content)?;
-            if word <= previous || word.len() > LIMITS.word_bytes || word.contains(char::is_control)
-            {
-                return Err(Damage::Content);
-            }
-            (previous, count) = (word, count + 1);
-        }
-        Ok(Self { rules, entries, count })
+/// Checks a stored list from end to end, and only then takes memory for its words. They are not
+/// normalized again: a later Unicode must not change a list or its version.
+pub fn decode(bytes: &[u8], budget: &Arc<Budget>) -> Result<Result<WordSet, OutOfMemory>, Damage> {
+    let rest = bytes.strip_prefix(MAGIC).ok_or(Damage::NotAList)?;
+    let (format, rest) = rest.split_first_chunk().ok_or(Damage::NotAList)?;
+    let format = u32::from_le_bytes(*format);
+    if !matches!(format, 1..=3) {
+        return Err(Damage::UnknownFormat(format));
     }
+    let is_whole = |(digest, content): &(&Digest, &[u8])| Sha256::digest(content)[..] == digest[..];
+    let (_, content) = rest.split_first_chunk().filter(is_whole).ok_or(Damage::Checksum)?;
 
-    pub fn words(mut self, budget: &Arc<Budget>) -> Result<WordSet, OutOfMemory> {
-        let bytes = self.entries.len() - self.count * ENTRY_BYTES;
-        let words = iter::from_fn(|| take_entry(&mut self.entries));
-        WordSet::from_sorted(self.rules, words, (self.count, bytes), budget)
+    let rules = read_rules(content).filter(|it| format_for(it) == format).ok_or(Damage::Content)?;
+    // Writing the rules again shows up unknown flags, repeats and strings out of order.
+    let mut entries = content.strip_prefix(&*rules.canonical()).ok_or(Damage::Content)?;
+    let (mut rest, mut count, mut previous) = (entries, 0, "");
+    while !rest.is_empty() {
+        let (word, _) = take_entry(&mut rest).ok_or(Damage::Content)?;
+        if word <= previous || word.len() > LIMITS.word_bytes || word.contains(char::is_control) {
+            return Err(Damage::Content);
+        }
+        (previous, count) = (word, count + 1);
     }
+    let size = (count, entries.len() - count * ENTRY_BYTES);
+    Ok(WordSet::from_sorted(rules, iter::from_fn(|| take_entry(&mut entries)), size, budget))
 }
 
 fn read_rules(mut rest: &[u8]) -> Option<Rules> {

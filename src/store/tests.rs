@@ -8,15 +8,13 @@ fn damage_is_always_noticed() {
     for seed in 0..60 {
         let Sample { index, mut random, .. } = Sample::new(seed);
         let whole = encode(index.words(), &budget()).unwrap().bytes;
-        let read = CheckedList::check(&whole).unwrap().words(&budget()).unwrap();
-        assert_eq!(
-            (read.version(), read.rules()),
-            (index.words().version(), index.words().rules())
-        );
+        let read = decode(&whole, &budget()).unwrap().unwrap();
+        assert_eq!(read.version(), index.words().version());
+        assert_eq!(read.rules(), index.words().rules());
         for _ in 0..200 {
             let mut bytes = whole.clone();
             mutate(&mut bytes, &mut random);
-            assert_eq!(CheckedList::check(&bytes).is_ok(), bytes == whole, "seed {seed}");
+            assert_eq!(decode(&bytes, &budget()).is_ok(), bytes == whole, "seed {seed}");
         }
     }
 }
