@@ -12,7 +12,7 @@ use tokio::net::TcpListener;
 use tonic::transport::Endpoint;
 use wordladder::{
     Config, Credentials, Server, Spelling,
-    proto::{Alphabet, GetWordListRequest, Rules, WordList},
+    proto::{Alphabet, Rules, WordList},
 };
 
 use super::{Client, ServerFlags, connection, transfer};
@@ -64,13 +64,8 @@ impl Target {
 impl ListFlags {
     pub async fn open(&self) -> Result<Target> {
         let (mut client, list) = self.connect().await?;
-        let response = client.get_word_list(GetWordListRequest { name: list.clone() }).await;
-        let described = response?.into_inner().word_list.unwrap_or_default();
-        if ladder::wants_marks() {
-            let WordList { rules, alphabet, .. } = described.clone();
-            let spelling = Spelling::new(rules.unwrap_or_default(), alphabet.unwrap_or_default());
-            ladder::mark_letters(spelling.unwrap_or_default());
-        }
+        let described = transfer::describe(&mut client, &list).await?;
+        ladder::mark_letters_of(described.clone());
         Ok(Target { client, list, described })
     }
 

@@ -3,7 +3,7 @@
 use std::{iter, path::Path};
 
 use tonic::Status;
-use wordladder::proto::{ExportWordListRequest, RegisterWordListRequest, RegisterWordListResponse};
+use wordladder::proto::*;
 
 use super::Client;
 use crate::cli::{
@@ -64,6 +64,11 @@ pub async fn upload(
     let response = client.register_word_list(tokio_stream::iter(requests)).await;
     bar.finish_and_clear();
     Ok(response?.into_inner())
+}
+
+pub async fn describe(client: &mut Client, name: &str) -> Result<WordList, Status> {
+    let response = client.get_word_list(GetWordListRequest { name: name.to_owned() }).await?;
+    Ok(response.into_inner().word_list.unwrap_or_default())
 }
 
 pub async fn download(client: &mut Client, name: &str) -> Result<Words, Status> {

@@ -4,7 +4,7 @@ use std::{io::Write, path::PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Args};
-use wordladder::proto::{EditWordListRequest, GetWordListRequest};
+use wordladder::proto::EditWordListRequest;
 
 use crate::cli::{
     client::{ServerFlags, transfer, typed_words},
@@ -71,8 +71,7 @@ impl Edit {
         // Words are split into letters as the list does it.
         let mut rules = RuleFlags::default();
         if has_files || !self.add.is_empty() || !self.remove.is_empty() {
-            let list = client.get_word_list(GetWordListRequest { name: self.name.clone() }).await?;
-            rules = RuleFlags::spelling_of(list.into_inner().word_list.unwrap_or_default());
+            rules = RuleFlags::spelling_of(transfer::describe(&mut client, &self.name).await?);
         }
         let request = self.request(&rules)?;
         if self.max_rarity.is_some() {

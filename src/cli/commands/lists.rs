@@ -6,10 +6,10 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use clap::Args;
 use serde_json::json;
-use wordladder::proto::{Alphabet, GetWordListRequest, ListWordListsRequest, WordList};
+use wordladder::proto::{Alphabet, ListWordListsRequest, WordList};
 
 use crate::cli::{
-    client::{Client, ServerFlags, failure},
+    client::{Client, ServerFlags, failure, transfer},
     output::{Format, FormatFlag, Records, Value, counted, escape},
 };
 
@@ -89,8 +89,8 @@ async fn explained(client: &mut Client, list: WordList) -> (WordList, Option<Str
     if !list.version.is_empty() {
         return (list, None);
     }
-    match client.get_word_list(GetWordListRequest { name: list.name.clone() }).await {
-        Ok(response) => (response.into_inner().word_list.unwrap_or(list), None),
+    match transfer::describe(client, &list.name).await {
+        Ok(loaded) => (loaded, None),
         Err(status) => (list, Some(failure::cause(&status))),
     }
 }

@@ -9,7 +9,7 @@ use std::{
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
-use wordladder::Spelling;
+use wordladder::{Spelling, proto::WordList};
 
 use super::escape;
 
@@ -20,14 +20,13 @@ const MARK: Style = AnsiColor::Green.on_default().bold().underline();
 /// This splits words into the letters to mark. Until it is set, nothing is marked.
 static SPELLING: OnceLock<Spelling> = OnceLock::new();
 
-/// Whether to mark letters. This follows `NO_COLOR`, `CLICOLOR_FORCE` and `TERM`, as `--help` does.
-pub fn wants_marks() -> bool {
-    AutoStream::choice(&io::stdout()) != ColorChoice::Never
-}
-
-/// Turns marks on, for the one list that a command asks.
-pub fn mark_letters(spelling: Spelling) {
-    SPELLING.get_or_init(|| spelling);
+/// Turns marks on for the one list that a command asks. This follows `NO_COLOR`, `CLICOLOR_FORCE`
+/// and `TERM`, as `--help` does.
+pub fn mark_letters_of(list: WordList) {
+    if AutoStream::choice(&io::stdout()) != ColorChoice::Never {
+        let (rules, alphabet) = (list.rules.unwrap_or_default(), list.alphabet.unwrap_or_default());
+        SPELLING.get_or_init(|| Spelling::new(rules, alphabet).unwrap_or_default());
+    }
 }
 
 pub fn write_line(out: &mut impl Write, words: &[String]) -> io::Result<()> {
@@ -60,10 +59,8 @@ fn changed(before: &str, word: &str, spelling: &Spelling) -> Range<usize> {
     let tail = zip(old[head..].iter().rev(), new[head..].iter().rev()).take_while(|(a, b)| a == b);
     let changed = &new[head..new.len() - tail.count()];
     let offset = |letter: &str| letter.as_ptr().addr() - word.as_ptr().addr();
-    changed
-        .first()
-        .zip(changed.last())
-        .map_or(0..0, |(first, last)| offset(first)..offset(last) + last.len())
+    let (Some(first), Some(last)) = (changed.first(), changed.last()) else { return 0..0 };
+    offset(first)..offset(last) + last.len()
 }
 
 #[cfg(test)]

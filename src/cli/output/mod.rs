@@ -4,11 +4,9 @@ pub mod answers;
 pub mod dot;
 pub mod escape;
 pub mod ladder;
-mod notes;
 pub mod progress;
 mod records;
-mod stdout;
+mod streams;
 
-pub use notes::{counted, note};
 pub use records::{Format, FormatFlag, LadderFormat, Records, Value};
-pub use stdout::{OutputError, Stdout, print, stdout, unless_closed};
+pub use streams::{OutputError, Stdout, counted, note, print, stdout, unless_closed};

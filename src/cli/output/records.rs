@@ -171,7 +171,7 @@ impl Records {
             Format::Jsonl => Writer::Jsonl(super::stdout()),
             Format::Csv => {
                 let mut csv = csv::WriterBuilder::new()
-                    .buffer_capacity(super::stdout::BUFFER_BYTES)
+                    .buffer_capacity(super::streams::BUFFER_BYTES)
                     .from_writer(io::stdout().lock());
                 let header = kept.iter().chain(&columns);
                 csv.write_record(header.map(|name| escape::cell(name).into_owned()))?;

@@ -1,6 +1,8 @@
-//! Standard output, and the failure to write to it.
+//! Standard output, the failure to write to it, and the notes that go to standard error.
 
 use std::io::{self, BufWriter, StdoutLock, Write};
+
+use super::escape;
 
 pub const BUFFER_BYTES: usize = 64 << 10;
 
@@ -14,14 +16,8 @@ pub fn stdout() -> Stdout {
 /// A failure to write results. It has its own type so that a closed pipe is never confused with a
 /// broken connection.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot write to standard output: {0}")]
-pub struct OutputError(io::Error);
-
-impl From<io::Error> for OutputError {
-    fn from(error: io::Error) -> Self {
-        Self(error)
-    }
-}
+#[error("cannot write to standard output")]
+pub struct OutputError(#[from] io::Error);
 
 impl From<csv::Error> for OutputError {
     fn from(error: csv::Error) -> Self {
@@ -47,4 +43,17 @@ pub fn print(write: impl FnOnce(&mut Stdout) -> io::Result<()>) -> Result<(), Ou
     let mut out = stdout();
     write(&mut out)?;
     Ok(out.flush()?)
+}
+
+/// Writes one line to standard error. A failure to do so is no reason to stop.
+pub fn note(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", escape::text(line));
+}
+
+/// Puts a count before a noun, as in `1 word` and `2 words`.
+pub fn counted(count: impl Into<u64>, noun: &str) -> String {
+    match count.into() {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
 }
