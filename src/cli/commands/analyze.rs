@@ -39,16 +39,14 @@ impl Analyze {
             find_longest: self.longest,
         });
         let graph = progress::during("analyzing", call).await?.into_inner();
+        let longest = Value::Ladder(&graph.longest_ladder);
         let fields = [
             ("word_count", graph.word_count.into()),
             ("edge_count", Value::Number(graph.edge_count)),
             ("component_count", graph.component_count.into()),
             ("isolated_count", graph.isolated_count.into()),
             ("largest_component_size", graph.largest_component_size.into()),
-            (
-                "longest_ladder",
-                if self.longest { Value::Ladder(&graph.longest_ladder) } else { Value::Absent },
-            ),
+            ("longest_ladder", if self.longest { longest } else { Value::Absent }),
             ("version", Value::Text(&graph.version)),
         ];
         Ok(Records::write_one(self.format.format, fields, |out| {

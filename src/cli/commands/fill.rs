@@ -59,18 +59,17 @@ impl Fill {
         output::unless_closed(self.write(&response))?;
 
         let count = response.ladders.len() as u64;
-        output::note(&match (count, response.exhausted) {
-            (0, _) => match obstacle(&mut client, &request).await {
+        let is_full = count == u64::from(self.max_ladders.unwrap_or(DEFAULT_MAX_LADDERS));
+        let ladders = counted(count, "ladder");
+        output::note(&match count {
+            0 => match obstacle(&mut client, &request).await {
                 Some(obstacle) => format!("no ladder fits: {obstacle}"),
                 None => "no ladder fits".to_owned(),
             },
-            (_, true) => format!("{}, and there are no others", counted(count, "ladder")),
-            (_, false) if count == u64::from(self.max_ladders.unwrap_or(DEFAULT_MAX_LADDERS)) => {
-                format!("the first {}; --max-ladders gives more", counted(count, "ladder"))
-            }
-            (_, false) => format!(
-                "the first {}; the search stopped at 1 MiB of ladders or at its limit of work",
-                counted(count, "ladder")
+            _ if response.exhausted => format!("{ladders}, and there are no others"),
+            _ if is_full => format!("the first {ladders}; --max-ladders gives more"),
+            _ => format!(
+                "the first {ladders}; the search stopped at 1 MiB of ladders or at its limit of work"
             ),
         });
         Ok(if count > 0 { Exit::Success } else { Exit::No })
@@ -96,14 +95,11 @@ async fn obstacle(client: &mut Client, request: &FillLadderRequest) -> Option<St
     let given: Vec<_> = (0..).zip(&request.words).filter(|(_, word)| !word.is_empty()).collect();
     let query =
         |pair: &[(u32, &String)]| Query { begin: pair[0].1.clone(), end: pair[1].1.clone() };
+    let (detail, filter) = (Detail::Length.into(), request.filter.clone());
     let lengths = SolveRequest {
         word_list: request.word_list.clone(),
         queries: given.windows(2).map(query).collect(),
-        options: Some(SolveOptions {
-            detail: Detail::Length.into(),
-            filter: request.filter.clone(),
-            ..Default::default()
-        }),
+        options: Some(SolveOptions { detail, filter, ..Default::default() }),
         inline_list: None,
     };
     let answers = client.solve(lengths).await.ok()?.into_inner().answers;

@@ -77,19 +77,14 @@ pub async fn each_response(
 ) -> Result<()> {
     let (mut rest, all_words) = (words.unwrap_or_default(), words.is_none());
     loop {
-        let mut asked = rest
-            .split_off(..transfer::fitting(rest, transfer::FULL_REQUEST_BYTES))
-            .unwrap_or_default();
-        let request = MeasureWordsRequest {
-            word_list: target.pinned(),
-            words: asked.to_vec(),
-            all_words,
-            max_ladder_length,
-        };
+        let count = transfer::fitting(rest, transfer::FULL_REQUEST_BYTES);
+        let mut asked = rest.split_off(..count).unwrap_or_default();
+        let (word_list, words) = (target.pinned(), asked.to_vec());
+        let request = MeasureWordsRequest { word_list, words, all_words, max_ladder_length };
         let mut parts = target.client.measure_words(request).await?.into_inner();
         while let Some(mut part) = parts.message().await? {
-            part.words
-                .extend_from_slice(asked.split_off(..part.move_sums.len()).unwrap_or_default());
+            let words = asked.split_off(..part.move_sums.len()).unwrap_or_default();
+            part.words.extend_from_slice(words);
             take(part)?;
         }
         ensure!(asked.is_empty(), "the server sent too few figures");

@@ -55,12 +55,10 @@ impl Register {
             let pinned = format!("{}@{}", list.name, list.version);
             let (pinned, words) = (escape::text(&pinned), counted(list.word_count, "word"));
             write!(out, "registered {pinned} with {words}")?;
-            for (count, noun) in
-                [(response.duplicate_count, "duplicate"), (response.blank_count, "blank")]
-            {
-                if count > 0 {
-                    write!(out, "; dropped {}", counted(count, noun))?;
-                }
+            let dropped =
+                [(response.duplicate_count, "duplicate"), (response.blank_count, "blank")];
+            for (count, noun) in dropped.into_iter().filter(|&(count, _)| count > 0) {
+                write!(out, "; dropped {}", counted(count, noun))?;
             }
             writeln!(out)
         })?)

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use wordladder::proto::{Algorithm, Answer, Detail, Outcome, Query, SolveRequest};
 
@@ -47,18 +47,12 @@ impl Solve {
         let (Target { mut client, list, .. }, options) = self.solve.open(&self.list).await?;
         let (detail, algorithm) = (options.detail(), options.algorithm());
         let filtered = options.filter.is_some();
-        ensure!(
-            self.format != LadderFormat::Dot
-                || matches!(detail, Detail::Ladder | Detail::AllLadders),
-            "--format dot draws ladders, which --count and --length-only leave out"
-        );
-        let query = Query { begin: self.begin.clone(), end: self.end.clone() };
-        let request = SolveRequest {
-            word_list: list,
-            queries: vec![query],
-            options: Some(options),
-            inline_list: None,
-        };
+        if self.format == LadderFormat::Dot && matches!(detail, Detail::Length | Detail::Count) {
+            bail!("--format dot draws ladders, which --count and --length-only leave out");
+        }
+        let queries = vec![Query { begin: self.begin.clone(), end: self.end.clone() }];
+        let request =
+            SolveRequest { word_list: list, queries, options: Some(options), inline_list: None };
         let mut response = client.solve(request).await?.into_inner();
         let answer = response.answers.pop().context("the server sent no answer")?;
 
@@ -68,11 +62,8 @@ impl Solve {
             output::note("the search left out the avoided and the too rare words");
         }
         if answer.truncated {
-            let shown = answers::ladders(&answer).count() as u64;
-            output::note(&format!(
-                "only {} shown, to stay within --max-ladders and 1 MiB",
-                counted(shown, "ladder")
-            ));
+            let shown = counted(answers::ladders(&answer).count() as u64, "ladder");
+            output::note(&format!("only {shown} shown, to stay within --max-ladders and 1 MiB"));
         }
         if found && algorithm == Algorithm::DepthFirst {
             output::note("depth-first search seldom finds a shortest ladder");

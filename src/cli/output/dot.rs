@@ -19,9 +19,8 @@ pub fn write(out: &mut impl Write, ladders: &[&[String]]) -> io::Result<()> {
             if node == fresh {
                 writeln!(out, "  n{node} [label=\"{}\"];", escape::label(word))?;
             }
-            if let Some(before) =
-                before.replace(node).filter(|&before| edges.insert((before, node)))
-            {
+            let edge = before.replace(node).map(|before| (before, node));
+            if let Some((before, _)) = edge.filter(|&edge| edges.insert(edge)) {
                 writeln!(out, "  n{before} -> n{node};")?;
             }
         }

@@ -79,27 +79,25 @@ fn drop_pairs(
     let shared = Mutex::new((Vec::new(), lease));
     let lengths = (2..=lexicon.longest()).into_par_iter();
     let lengths = lengths.filter(|letters| !lexicon.with_letters(letters - 1).is_empty());
-    lengths.flat_map(|letters| lexicon.with_letters(letters).par_chunks(1024)).try_for_each(
-        |ids| {
-            let (mut split, mut buffer, mut pairs) =
-                (SplitWord::default(), String::new(), Vec::new());
-            for &id in ids {
-                let word = lexicon.words.word(id);
-                split.set(word, lexicon.words.alphabet(), seed);
-                for at in 0..split.len() {
-                    cancel.check()?;
-                    let shorter = lexicon.without_letter(word, &split, at, &mut buffer);
-                    pairs.extend(shorter.map(|shorter| [id, shorter]));
-                }
+    let chunks = lengths.flat_map(|letters| lexicon.with_letters(letters).par_chunks(1024));
+    chunks.try_for_each(|ids| {
+        let (mut split, mut buffer, mut pairs) = (SplitWord::default(), String::new(), Vec::new());
+        for &id in ids {
+            let word = lexicon.words.word(id);
+            split.set(word, lexicon.words.alphabet(), seed);
+            for at in 0..split.len() {
+                cancel.check()?;
+                let shorter = lexicon.without_letter(word, &split, at, &mut buffer);
+                pairs.extend(shorter.map(|shorter| [id, shorter]));
             }
-            // Dropping either "a" of "aab" gives the same word, and that is one edge.
-            pairs.sort_unstable();
-            pairs.dedup();
-            let (all, lease) = &mut *shared.lock();
-            lease.reserve(all, pairs.len())?;
-            all.extend(pairs);
-            Ok::<_, Interrupted>(())
-        },
-    )?;
+        }
+        // Dropping either "a" of "aab" gives the same word, and that is one edge.
+        pairs.sort_unstable();
+        pairs.dedup();
+        let (all, lease) = &mut *shared.lock();
+        lease.reserve(all, pairs.len())?;
+        all.extend(pairs);
+        Ok::<_, Interrupted>(())
+    })?;
     Ok(shared.into_inner().0)
 }

@@ -186,17 +186,15 @@ impl MapBuilder<'_> {
         self.lease.lock().grow(runs.clone().map(|run| PATTERN_BYTES + 4 * run.len()).sum())?;
 
         let (words, alphabet) = (self.words, self.words.alphabet());
+        let sorted_letters = |id| alphabet.sorted_letters(words.word(id));
+        let other_letters = |id| alphabet.around(words.word(id), position);
         for run in runs {
             let pattern = Pattern::new(letters, position, (run[0] >> 32) as u32);
             let members = run.iter().map(|&candidate| WordId(candidate as u32)).collect();
             if is_anagram {
-                self.insert_alike(pattern, members, 1, |id| {
-                    alphabet.sorted_letters(words.word(id))
-                });
+                self.insert_alike(pattern, members, 1, sorted_letters);
             } else {
-                self.insert_alike(pattern, members, 2, |id| {
-                    alphabet.around(words.word(id), position)
-                });
+                self.insert_alike(pattern, members, 2, other_letters);
             }
         }
         Ok(())

@@ -78,10 +78,8 @@ impl SplitWord {
 
     /// The text of `word` before letter `from`, and from letter `to` on, with no separator at the cuts.
     pub fn around<'a>(&self, word: &'a str, from: usize, to: usize) -> (&'a str, &'a str) {
-        (
-            &word[..self.cuts[from].saturating_sub(self.gap)],
-            word.get(self.cuts[to]..).unwrap_or_default(),
-        )
+        let before = &word[..self.cuts[from].saturating_sub(self.gap)];
+        (before, word.get(self.cuts[to]..).unwrap_or_default())
     }
 
     /// The hash of the pattern that has one wildcard in place of the letters `from..to`.

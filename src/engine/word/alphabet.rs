@@ -168,10 +168,8 @@ impl Alphabet {
             |letter: &str| !letter.is_empty() && letter.trim_matches(is_padding) == letter;
         (!word.split(separator).all(is_tidy)).then(|| {
             let mut joined = String::new();
-            self.join(
-                word.split(separator).map(|letter| letter.trim_matches(is_padding)),
-                &mut joined,
-            );
+            let letters = word.split(separator).map(|letter| letter.trim_matches(is_padding));
+            self.join(letters, &mut joined);
             joined
         })
     }

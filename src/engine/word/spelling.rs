@@ -111,10 +111,8 @@ impl super::Alphabet {
             let normal = normalize(given, &unfolded, &mut buffer)
                 .map_err(|problem| AlphabetError::NotAWord(given.into(), problem))?;
             if normal != given {
-                return Err(AlphabetError::NotNormal {
-                    given: given.into(),
-                    normal: normal.into(),
-                });
+                let (given, normal) = (given.into(), normal.into());
+                return Err(AlphabetError::NotNormal { given, normal });
             }
         }
         if let Some(separator) = self.separator {

@@ -43,13 +43,10 @@ impl AccessFlags {
 
     /// Reads the files again. One that is bad leaves its old content in use.
     pub fn reload(&self, credentials: &Credentials) {
-        let errors: Vec<_> =
-            self.read_into(credentials).into_iter().filter_map(Result::err).collect();
-        for error in &errors {
-            tracing::error!(
-                error = format!("{error:#}"),
-                "cannot reload; keeping what was read before"
-            );
+        let errors =
+            Vec::from_iter(self.read_into(credentials).into_iter().filter_map(Result::err));
+        for error in errors.iter().map(|error| format!("{error:#}")) {
+            tracing::error!(error, "cannot reload; keeping what was read before");
         }
         if errors.is_empty() {
             tracing::info!("reloaded the token and TLS files");
