@@ -1,11 +1,11 @@
 //! The bytes of a stored list. `docs/operations.md` describes them for other readers.
 
-use std::sync::Arc;
+use std::{iter, sync::Arc};
 
 use sha2::{Digest as _, Sha256};
 
 use crate::{
-    engine::word::{Alphabet, Digest, Rules, WordSet, WordSetWriter},
+    engine::word::{Alphabet, Digest, Rules, WordSet},
     limits::LIMITS,
     memory::{Budget, Lease, OutOfMemory},
 };
@@ -63,64 +63,37 @@ pub fn encode(words: &WordSet, budget: &Arc<Budget>) -> Result<EncodedList, OutO
     let entries: usize = words.ids().map(|id| ENTRY_BYTES + words.bytes(id).len()).sum();
     let size = HEADER_BYTES + words.rules().canonical().len() + entries;
     let mut object = EncodedList::with_capacity(size, budget)?;
-    object
-        .bytes
-        .extend([&MAGIC[..], &format_for(words.rules()).to_le_bytes(), words.digest()].concat());
+    let format = format_for(words.rules()).to_le_bytes();
+    object.bytes.extend([&MAGIC[..], &format, words.digest()].concat());
     words.canonical(|part| object.bytes.extend_from_slice(part));
     Ok(object)
 }
 
-/// A stored list that has been checked from end to end.
-pub struct CheckedList<'a> {
-    rules: Rules,
-    entries: &'a [u8],
-    count: usize,
-}
-
-impl<'a> CheckedList<'a> {
-    /// Words are not normalized again: a later Unicode must not change a list or its version.
-    pub fn check(bytes: &'a [u8]) -> Result<Self, Damage> {
-        let (format, rest) = bytes
-            .strip_prefix(MAGIC)
-            .and_then(<[u8]>::split_first_chunk)
-            .ok_or(Damage::NotAList)?;
-        let format = u32::from_le_bytes(*format);
-        if !matches!(format, 1..=3) {
-            return Err(Damage::UnknownFormat(format));
-        }
-        let is_whole =
-            |(digest, content): &(&Digest, &[u8])| Sha256::digest(content)[..] == digest[..];
-        let (_, content) = rest.split_first_chunk().filter(is_whole).ok_or(Damage::Checksum)?;
-
-        let rules = read_rules(content)
-            .filter(|rules| format_for(rules) == format)
-            .ok_or(Damage::Content)?;
-        // Writing the rules again shows up unknown flags, repeats and strings out of order.
-        let entries = content.strip_prefix(&*rules.canonical()).ok_or(Damage::Content)?;
-        let (mut rest, mut count, mut previous) = (entries, 0, "");
-        while !rest.is_empty() {
-            let (word, _) = take_entry(&mut rest).ok_or(Damage::Content)?;
-            if word <= previous || word.len() > LIMITS.word_bytes || word.contains(char::is_control)
-            {
-                return Err(Damage::Content);
-            }
-            (previous, count) = (word, count + 1);
-        }
-        Ok(Self { rules, entries, count })
+/// Checks a stored list from end to end, and only then takes memory for its words. They are not
+/// normalized again: a later Unicode must not change a list or its version.
+pub fn decode(bytes: &[u8], budget: &Arc<Budget>) -> Result<Result<WordSet, OutOfMemory>, Damage> {
+    let rest = bytes.strip_prefix(MAGIC).ok_or(Damage::NotAList)?;
+    let (format, rest) = rest.split_first_chunk().ok_or(Damage::NotAList)?;
+    let format = u32::from_le_bytes(*format);
+    if !matches!(format, 1..=3) {
+        return Err(Damage::UnknownFormat(format));
     }
+    let is_whole = |(digest, content): &(&Digest, &[u8])| Sha256::digest(content)[..] == digest[..];
+    let (_, content) = rest.split_first_chunk().filter(is_whole).ok_or(Damage::Checksum)?;
 
-    pub fn words(mut self, budget: &Arc<Budget>) -> Result<WordSet, OutOfMemory> {
-        let mut set = WordSetWriter::new(
-            self.rules,
-            self.count,
-            self.entries.len() - self.count * ENTRY_BYTES,
-            budget,
-        )?;
-        while let Some((word, rarity)) = take_entry(&mut self.entries) {
-            set.push(word, rarity);
+    let rules = read_rules(content).filter(|it| format_for(it) == format).ok_or(Damage::Content)?;
+    // Writing the rules again shows up unknown flags, repeats and strings out of order.
+    let mut entries = content.strip_prefix(&*rules.canonical()).ok_or(Damage::Content)?;
+    let (mut rest, mut count, mut previous) = (entries, 0, "");
+    while !rest.is_empty() {
+        let (word, _) = take_entry(&mut rest).ok_or(Damage::Content)?;
+        if word <= previous || word.len() > LIMITS.word_bytes || word.contains(char::is_control) {
+            return Err(Damage::Content);
         }
-        Ok(set.finish())
+        (previous, count) = (word, count + 1);
     }
+    let size = (count, entries.len() - count * ENTRY_BYTES);
+    Ok(WordSet::from_sorted(rules, iter::from_fn(|| take_entry(&mut entries)), size, budget))
 }
 
 fn read_rules(mut rest: &[u8]) -> Option<Rules> {

@@ -7,7 +7,7 @@ use clap::Args;
 use wordladder::proto::AnalyzeWordListRequest;
 
 use crate::cli::{
-    client::{CallError, ListFlags, Target},
+    client::{ListFlags, Target},
     output::{FormatFlag, Records, Value, counted, ladder, progress},
 };
 
@@ -38,18 +38,15 @@ impl Analyze {
             letters: self.letters.unwrap_or(0),
             find_longest: self.longest,
         });
-        let graph =
-            progress::during("analyzing", call).await.map_err(CallError::from)?.into_inner();
+        let graph = progress::during("analyzing", call).await?.into_inner();
+        let longest = Value::Ladder(&graph.longest_ladder);
         let fields = [
             ("word_count", graph.word_count.into()),
             ("edge_count", Value::Number(graph.edge_count)),
             ("component_count", graph.component_count.into()),
             ("isolated_count", graph.isolated_count.into()),
             ("largest_component_size", graph.largest_component_size.into()),
-            (
-                "longest_ladder",
-                if self.longest { Value::Ladder(&graph.longest_ladder) } else { Value::Absent },
-            ),
+            ("longest_ladder", if self.longest { longest } else { Value::Absent }),
             ("version", Value::Text(&graph.version)),
         ];
         Ok(Records::write_one(self.format.format, fields, |out| {

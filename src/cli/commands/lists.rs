@@ -1,14 +1,15 @@
 //! The `lists` command, which shows a server's lists.
 
-use std::{array, io::Write};
+use std::io::Write;
 
 use anyhow::Result;
 use bytesize::ByteSize;
 use clap::Args;
-use wordladder::proto::{GetWordListRequest, ListWordListsRequest, WordList};
+use serde_json::json;
+use wordladder::proto::{Alphabet, ListWordListsRequest, WordList};
 
 use crate::cli::{
-    client::{CallError, Client, ServerFlags},
+    client::{Client, ServerFlags, failure, transfer},
     output::{Format, FormatFlag, Records, Value, counted, escape},
 };
 
@@ -39,41 +40,30 @@ pub struct Lists {
 
 impl Lists {
     pub(super) async fn run(self) -> Result<()> {
-        // CSV has the first seven columns, and shows the alphabet in the rules' cell.
-        if self.format.format == Format::Csv {
-            self.show::<7>().await
-        } else {
-            self.show::<9>().await
-        }
-    }
-
-    /// Writes the first `N` of the [`COLUMNS`].
-    async fn show<const N: usize>(self) -> Result<()> {
         let mut client = self.server.connect().await?;
         let lists = all(&mut client).await?;
         let width = lists.iter().map(|list| list.name.len()).max().unwrap_or(0).min(64);
-        let mut out = Records::<N>::new(self.format.format, array::from_fn(|at| COLUMNS[at]))?;
+        // CSV has the first seven columns, and shows the alphabet in the rules' cell.
+        let is_csv = self.format.format == Format::Csv;
+        let count = if is_csv { 7 } else { COLUMNS.len() };
+        let mut out = Records::new(self.format.format, &COLUMNS[..count])?;
         for list in lists {
             let (list, error) = explained(&mut client, list).await;
-            let alphabet = list.alphabet.as_ref();
+            let (flags, shown) = (json!(list.rules.unwrap_or_default()), rules(&list).join(", "));
+            let alphabet = list.alphabet.as_ref().map(|it| json!(it));
             let values = [
                 Value::Text(&list.name),
                 Value::Text(&list.version),
-                Value::Rules(
-                    list.rules.unwrap_or_default(),
-                    alphabet.filter(|_| N < COLUMNS.len()),
-                ),
+                if is_csv { Value::Text(&shown) } else { Value::Json(&flags) },
                 list.word_count.into(),
                 Value::Number(list.index_bytes),
                 Value::Flag(list.warming),
                 error.as_deref().map_or(Value::Absent, Value::Text),
-                alphabet.map_or(Value::Absent, Value::Alphabet),
+                alphabet.as_ref().map_or(Value::Absent, Value::Json),
                 list.cold_word_count.into(),
             ];
-            out.row(array::from_fn(|at| values[at]), |out| {
-                let state = error
-                    .as_ref()
-                    .map_or_else(|| describe(&list), |it| format!("not loaded: {it}"));
+            let state = error.as_ref().map_or(describe(&list), |it| format!("not loaded: {it}"));
+            out.row(&values[..count], |out| {
                 writeln!(out, "{:width$}  {}", escape::text(&list.name), escape::text(&state))
             })?;
         }
@@ -81,7 +71,7 @@ impl Lists {
     }
 }
 
-async fn all(client: &mut Client) -> Result<Vec<WordList>, CallError> {
+async fn all(client: &mut Client) -> Result<Vec<WordList>> {
     let (mut lists, mut page_token) = (Vec::new(), String::new());
     loop {
         let request = ListWordListsRequest { page_size: 1000, page_token };
@@ -99,19 +89,30 @@ async fn explained(client: &mut Client, list: WordList) -> (WordList, Option<Str
     if !list.version.is_empty() {
         return (list, None);
     }
-    match client.get_word_list(GetWordListRequest { name: list.name.clone() }).await {
-        Ok(response) => (response.into_inner().word_list.unwrap_or(list), None),
-        Err(status) => (list, Some(CallError::from(status).cause())),
+    match transfer::describe(client, &list.name).await {
+        Ok(loaded) => (loaded, None),
+        Err(status) => (list, Some(failure::cause(&status))),
     }
 }
 
 fn describe(list: &WordList) -> String {
-    let facts = [
-        counted(list.word_count, "word"),
-        ByteSize(list.index_bytes).to_string(),
-        Value::Rules(list.rules.unwrap_or_default(), list.alphabet.as_ref()).to_string(),
-        if list.warming { "warming".to_owned() } else { String::new() },
-    ];
-    let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
+    let mut facts = vec![counted(list.word_count, "word"), ByteSize(list.index_bytes).to_string()];
+    facts.extend(rules(list));
+    facts.extend(list.warming.then(|| "warming".to_owned()));
     format!("{}  {}", list.version, facts.join(", "))
+}
+
+/// Names the rules that are set, and then the parts of the alphabet.
+fn rules(list: &WordList) -> Vec<String> {
+    let flags = json!(list.rules);
+    let set = flags.as_object().into_iter().flatten().filter(|(_, is_set)| **is_set == true);
+    let mut rules = Vec::from_iter(set.map(|(name, _)| name.clone()));
+    let Alphabet { letters, folds, turkic_case, separator } =
+        list.alphabet.clone().unwrap_or_default();
+    let folds = Vec::from_iter(folds.iter().map(|(key, value)| format!("{key}={value}")));
+    rules.extend((!letters.is_empty()).then(|| format!("letters {}", letters.join(" "))));
+    rules.extend((!folds.is_empty()).then(|| format!("folds {}", folds.join(" "))));
+    rules.extend(turkic_case.then(|| "turkic_case".to_owned()));
+    rules.extend((!separator.is_empty()).then(|| format!("separator {separator:?}")));
+    rules
 }

@@ -9,11 +9,11 @@ use wordladder::proto::{Detail, SolveOptions, SolvePackedRequest};
 
 use crate::cli::{
     client::{
-        CallError, FilterFlags, ListFlags,
+        FilterFlags, ListFlags,
         transfer::{FULL_REQUEST_BYTES, MAX_REQUEST_WORDS, fitting, read_file},
     },
     input::Advice,
-    output::{FormatFlag, matrix::MatrixWriter},
+    output::{Format, FormatFlag, Records, Value},
 };
 
 /// What a request's ends and filter may take of its 4 MiB. The rest is for begins.
@@ -67,17 +67,17 @@ impl Matrix {
             let rows;
             (rows, rest) = rest.split_at(fitting(rest, FULL_REQUEST_BYTES - fixed_bytes));
             let part = SolvePackedRequest { begins: rows.to_vec(), ..request.clone() };
-            let mut responses =
-                target.client.solve_packed(part).await.map_err(CallError::from)?.into_inner();
+            let mut responses = target.client.solve_packed(part).await?.into_inner();
             let (mut rows, mut lengths) = (rows.iter(), Vec::new());
-            while let Some(response) = responses.message().await.map_err(CallError::from)? {
+            while let Some(response) = responses.message().await? {
                 let out = match &mut writer {
                     Some(out) => out,
-                    None => writer.insert(MatrixWriter::new(self.format.format, &request.ends)?),
+                    None => writer.insert(start_table(self.format.format, &request.ends)?),
                 };
                 lengths.extend(response.ladder_lengths);
                 for row in lengths.chunks_exact(width) {
-                    out.row(rows.next().context("the server sent too many lengths")?, row)?;
+                    let begin = rows.next().context("the server sent too many lengths")?;
+                    out.plain_row(&[], &[Value::Text(begin), Value::Numbers(row)])?;
                 }
                 lengths.drain(..lengths.len() - lengths.len() % width);
                 out.flush()?;
@@ -86,4 +86,17 @@ impl Matrix {
         }
         Ok(())
     }
+}
+
+/// As text and as CSV, a matrix has a header that names the ends.
+fn start_table(format: Format, ends: &[String]) -> Result<Records> {
+    if format == Format::Jsonl {
+        return Ok(Records::new(format, ["begin", "ladder_lengths"])?);
+    }
+    let header = Vec::from_iter(["begin"].into_iter().chain(ends.iter().map(String::as_str)));
+    let mut out = Records::new(format, &header)?;
+    if format == Format::Text {
+        out.plain_row(&[], &Vec::from_iter(header.into_iter().map(Value::Text)))?;
+    }
+    Ok(out)
 }
