@@ -80,6 +80,7 @@ impl Workload {
             word_list: self.list.clone(),
             queries: queries.by_ref().take(batch).collect(),
             options: Some(options.clone()),
+            ..Default::default()
         };
         (0..(PAIRS / batch).min(1 << 17))
             .map(request)
@@ -108,6 +109,7 @@ impl Workload {
             word_list: self.list.clone(),
             queries: self.queries().take(50).collect(),
             options: Some(options.clone()),
+            ..Default::default()
         };
         let answers =
             SolveResponse::decode(server.unary("Solve", request.encode_to_vec().into()).await?)?

@@ -58,6 +58,31 @@ fn every_command_has_examples_and_completions() {
     assert!(folder.run("--version").ok().contains(env!("CARGO_PKG_VERSION")));
 }
 
+#[test]
+fn short_help_leaves_out_only_the_flags_that_commands_share() {
+    let folder = Folder::new();
+    for (name, own, shared) in [
+        ("solve", "--words --list --avoid --all --format", "--anagram --encoding --tls-ca"),
+        ("batch", "--end --keep-columns --retry-for", "--fold --layout --token-file"),
+        ("puzzles", "--length --pick-from", "--keep-case --rarity-from --client-key"),
+        ("measure", "--max-length --keep-columns", "--anagram --extract --tls-ca"),
+        ("register", "--replace --format", "--anagram --extract --tls-ca"),
+        ("edit", "--add --save-as --format", "--extract --client-cert"),
+        ("serve", "--listen --store --load --tls-cert", "--anagram --extract"),
+    ] {
+        let [short, long] = ["-h", "--help"].map(|flag| folder.run(&format!("{name} {flag}")).ok());
+        let lists = |help: &str, flag| {
+            help.lines().any(|line| line.split_whitespace().next() == Some(flag))
+        };
+        assert!(own.split(' ').all(|flag| lists(&short, flag)), "{short}");
+        assert!(
+            shared.split(' ').all(|flag| !lists(&short, flag) && lists(&long, flag)),
+            "{short}"
+        );
+        assert!(short.contains("see more with '--help'"), "{short}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_signal_stops_the_server_cleanly() {

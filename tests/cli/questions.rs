@@ -39,8 +39,14 @@ fn each_question_is_answered_in_text() {
         ("fill hit _ cog", 1, ""),
         ("puzzles --length 4 --end cog --max-shortest-count 1", 0, ""),
         ("puzzles --length 4 --end cog --min-detour 2", 0, ""),
-        ("puzzles --length 2 --end cog --used-file avoid.txt", 0, "log\tcog\t1\tlog -> cog\n"),
-        ("puzzles --length 4 --end cog", 0, "hot\tcog\t2\thot -> dot -> dog -> cog\n"),
+        ("puzzles --length 2 --end cog --used-file avoid.txt", 0, "log\tcog\t1\tlog -> cog\t1\n"),
+        ("puzzles --length 2 --end cog --pick-from avoid.txt", 0, "dog\tcog\t1\tdog -> cog\t1\n"),
+        ("puzzles --length 4 --end cog", 0, "hot\tcog\t2\thot -> dot -> dog -> cog\t3\n"),
+        (
+            "puzzles --length 4 --end cog --format csv",
+            0,
+            "begin,end,shortest_count,solution,effort\nhot,cog,2,hot -> dot -> dog -> cog,3\n",
+        ),
         (
             "analyze",
             0,
@@ -72,7 +78,7 @@ fn rarity_flags_use_rarities_and_warn_of_a_list_with_none() {
         ("solve hot dog --allow-longer", "hot -> lot -> log -> dog\n"),
         ("solve hot cog --prefer-common", "hot -> lot -> log -> cog\n"),
         ("fill hot _ _ cog --max-rarity 1", "hot -> lot -> log -> cog\n"),
-        ("puzzles --length 4 --end cog --max-solution-rarity 1", "hot -> lot -> log -> cog\n"),
+        ("puzzles --length 4 --end cog --max-solution-rarity 1", "hot -> lot -> log -> cog\t3\n"),
         (
             "check hot --end cog --max-solution-rarity 1",
             "lot\nsolution: hot -> lot -> log -> cog\n",
@@ -97,6 +103,25 @@ fn earlier_puzzles_with_named_columns_serve_as_used_words() {
         assert!(ran.err.contains("the begins and ends of 2 puzzles"), "{format}: {}", ran.err);
         assert!(ran.out.split('\t').take(2).all(|word| !earlier.contains(word)), "{}", ran.out);
     }
+}
+
+#[test]
+fn a_file_to_pick_from_may_be_larger_than_a_request_but_not_empty() {
+    let folder = Folder::new();
+    let unlisted = String::from_iter((0..100_000).map(|n| format!("w{n}x\n")));
+    folder.write("large.txt", format!("{unlisted}LOG\n"));
+    folder.write("unlisted.txt", format!("{unlisted}fox\n"));
+    folder.write("empty.txt", "# nothing yet\n");
+    let run = |flags| {
+        folder.run(&format!(
+            "puzzles --length 2 --end cog --count 9 --words words.txt --pick-from {flags}"
+        ))
+    };
+    assert_eq!(run("large.txt --letters 3").ok(), "log\tcog\t1\tlog -> cog\t1\n");
+    for flags in ["empty.txt", "unlisted.txt", "large.txt --letters 4"] {
+        run(flags).fails_with("no word to pick");
+    }
+    run("missing.txt").fails_with("missing.txt");
 }
 
 #[test]

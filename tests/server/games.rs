@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use tokio_stream::StreamExt;
 use tonic::Code;
@@ -105,6 +105,159 @@ async fn a_player_who_follows_fair_hints_meets_no_rare_word() {
         let got = server.client().check_ladder(game).await.unwrap().into_inner();
         assert_eq!((got.verdict(), &*got.solution), (Verdict::Complete, &puzzle.solution[5..]));
     }
+}
+
+#[tokio::test]
+async fn par_and_hints_keep_to_common_words_and_lead_a_stray_player_back() {
+    let server = start().await;
+    // The common way is aa ab cb cc dc dd. `ad` is a shortcut, and `ax` leads only to `xx` and `xy`.
+    let rated = whole(
+        "t",
+        "aa ab cb cc dc dd ad ax xx xy",
+        &[1, 1, 1, 1, 1, 1, 9, 9, 9, 1],
+        Rules::default(),
+    );
+    server.upload(rated).await.unwrap();
+    for (played, avoid, cap, expected) in [
+        ("aa", "", None, (3, 3, "ad", "")),
+        ("aa", "", Some(9), (3, 3, "ad", "aa ad dd")),
+        ("aa", "", Some(1), (6, 6, "ab", "aa ab cb cc dc dd")),
+        ("AA ad", "", Some(1), (6, 2, "dd", "ad dd")),
+        ("aa ad ab", "", Some(1), (6, 3, "ad", "ab ad dd")),
+        ("aa ax xx", "", Some(1), (6, 7, "ax", "xx ax ab cb cc dc dd")),
+        // A word that was not legally played is not spared.
+        ("aa xy ad", "", Some(1), (6, 6, "ab", "aa ab cb cc dc dd")),
+        ("aq", "", Some(1), (6, 6, "ab", "aq ab cb cc dc dd")),
+        ("aa", "cc", Some(1), (3, 3, "ad", "aa ad dd")),
+        ("aa", "cc ad", Some(1), (0, 0, "", "")),
+    ] {
+        let split = |words: &str| words.split(' ').map(str::to_owned).collect();
+        let request = CheckLadderRequest {
+            word_list: "t".into(),
+            words: split(played),
+            end: "dd".into(),
+            filter: Some(WordFilter { avoid: split(avoid), max_rarity: None }),
+            max_solution_rarity: cap,
+        };
+        let got = server.client().check_ladder(request).await.unwrap().into_inner();
+        let (hints, solution) = (got.hints.join(" "), got.solution.join(" "));
+        assert_eq!(
+            (got.shortest_length, got.remaining_length, &*hints, &*solution),
+            expected,
+            "{played}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn each_hint_takes_one_move_off_the_count_however_far_a_player_strayed() {
+    let (server, mut random) = (start().await, fastrand::Rng::with_seed(1));
+    let rarities = HashMap::<_, _>::from_iter(server.export("english").await);
+    let year = GeneratePuzzlesRequest {
+        word_list: "english".into(),
+        ladder_length: 6,
+        count: 30,
+        max_solution_rarity: Some(20),
+        ..Default::default()
+    };
+    let mut steps_back = 0;
+    for puzzle in server.client().generate_puzzles(year).await.unwrap().into_inner().puzzles {
+        let (mut words, end) = (puzzle.solution[..1].to_vec(), &puzzle.solution[5]);
+        for _ in 0..4 {
+            let word = words.last().unwrap().clone();
+            let request = ExploreRequest {
+                word_list: "english".into(),
+                word,
+                max_ladder_length: 2,
+                filter: None,
+            };
+            let parts = server.client().explore(request).await.unwrap().into_inner();
+            let mut near = parts.map(Result::unwrap).collect::<Vec<_>>().await.remove(1).words;
+            random.shuffle(&mut near);
+            words.extend(near.into_iter().max_by_key(|word| rarities[word]));
+        }
+        let mut expected = None;
+        while words.last() != Some(end) {
+            let request = CheckLadderRequest {
+                word_list: "english".into(),
+                words: words.clone(),
+                end: end.clone(),
+                max_solution_rarity: Some(20),
+                ..Default::default()
+            };
+            let got = server.client().check_ladder(request).await.unwrap().into_inner();
+            assert_eq!(got.shortest_length, 6);
+            assert_eq!(got.remaining_length, expected.unwrap_or(got.remaining_length), "{words:?}");
+            let hint = random.choice(got.hints).unwrap();
+            assert!(words.contains(&hint) || rarities[&hint] <= 20, "{words:?}: {hint}");
+            steps_back += usize::from(words.contains(&hint));
+            words.push(hint);
+            expected = Some(got.remaining_length - 1);
+        }
+        assert_eq!(expected, Some(1));
+    }
+    assert!(steps_back > 10, "{steps_back}");
+}
+
+#[tokio::test]
+async fn puzzles_are_picked_from_chosen_words_and_have_an_effort() {
+    let server = with_small_list().await;
+    let generate = async |pick_from: &[&str], used: &[&str], end: &str| {
+        let request = GeneratePuzzlesRequest {
+            word_list: "t".into(),
+            ladder_length: 3,
+            count: 10,
+            end: end.into(),
+            used_words: strings(used),
+            pick_from: strings(pick_from),
+            ..Default::default()
+        };
+        let got = server.client().generate_puzzles(request).await.unwrap().into_inner();
+        assert!(got.exhausted);
+        let describe = |it: Puzzle| format!("{} in {}", it.solution.join(" "), it.effort);
+        BTreeSet::from_iter(got.puzzles.into_iter().map(describe)).into_iter().collect::<Vec<_>>()
+    };
+    assert_eq!(generate(&[], &[], "cog").await, ["dot dog cog in 2", "lot log cog in 2"]);
+    assert_eq!(generate(&[" LOT", "", "a\tb", "fox"], &[], "cog").await, ["lot log cog in 2"]);
+    assert_eq!(generate(&["lot", "dot"], &["lot"], "cog").await, ["dot dog cog in 2"]);
+    let only = generate(&["hot", "log"], &[], "").await;
+    assert!(only == ["hot lot log in 2"] || only == ["log lot hot in 2"], "{only:?}");
+    for nothing in [&["fox"][..], &[""], &["hot"]] {
+        assert_eq!(generate(nothing, &[], "").await, [""; 0]);
+    }
+
+    // `baa` looks more like the end than `aac` does, so it is tried first, but it leads nowhere.
+    server.upload(whole("t", "aaa baa aac abc bbc bbb", &[0; 6], Rules::default())).await.unwrap();
+    let request = GeneratePuzzlesRequest {
+        word_list: "t".into(),
+        ladder_length: 5,
+        end: "bbb".into(),
+        ..Default::default()
+    };
+    let puzzle =
+        server.client().generate_puzzles(request).await.unwrap().into_inner().puzzles.remove(0);
+    assert_eq!((&*puzzle.solution.join(" "), puzzle.effort), ("aaa aac abc bbc bbb", 5));
+}
+
+#[tokio::test]
+async fn efforts_count_against_the_limit_on_work() {
+    let server = start().await;
+    // One search from the end finds that each word of a crowd is 3 moves away. The rest of the work
+    // is for efforts: the model of a player compares all the other long words with the end.
+    let word = |start: &str| format!("{start} {}", "-".repeat(1000));
+    let crowd = (0..2000).map(|n| format!("a {n} a")).chain(strings(&["a b a", "a b b", "a c b"]));
+    let mut upload = parts("t", &Vec::from_iter(crowd.map(|it| word(&it))), true);
+    upload[0].alphabet = Some(Alphabet { separator: " ".into(), ..Default::default() });
+    server.upload(upload).await.unwrap();
+    let request = GeneratePuzzlesRequest {
+        word_list: "t".into(),
+        ladder_length: 4,
+        count: 1000,
+        end: word("a c b"),
+        ..Default::default()
+    };
+    let got = server.client().generate_puzzles(request).await.unwrap().into_inner();
+    assert!((1..1000).contains(&got.puzzles.len()) && !got.exhausted, "{}", got.puzzles.len());
 }
 
 #[tokio::test]

@@ -273,7 +273,12 @@ pub fn query(begin: &str, end: &str) -> Query {
 }
 
 pub fn batch(list: &str, queries: Vec<Query>, options: SolveOptions) -> SolveStreamRequest {
-    SolveStreamRequest { word_list: list.into(), queries, options: Some(options) }
+    SolveStreamRequest {
+        word_list: list.into(),
+        queries,
+        options: Some(options),
+        ..Default::default()
+    }
 }
 
 pub fn detail(detail: Detail) -> SolveOptions {

@@ -30,6 +30,16 @@ async fn repeated_fields_are_counted() {
         ),
         (
             client
+                .generate_puzzles(GeneratePuzzlesRequest {
+                    pick_from: too_many.clone(),
+                    ..Default::default()
+                })
+                .await
+                .map(drop),
+            "pick_from",
+        ),
+        (
+            client
                 .check_ladder(CheckLadderRequest {
                     word_list,
                     words: too_many,

@@ -145,3 +145,108 @@ async fn a_ladder_too_large_to_send_ends_the_call_after_the_answers_before_it() 
     assert_eq!(stream.message().await.unwrap().unwrap().ladder_lengths, [3]);
     fails(stream.message().await, Code::OutOfRange, "LIMIT_EXCEEDED");
 }
+
+fn columns(list: &str, begins: &[String], ends: &[String], wanted: Detail) -> SolveStreamRequest {
+    SolveStreamRequest {
+        begins: begins.to_vec(),
+        ends: ends.to_vec(),
+        ..batch(list, Vec::new(), detail(wanted))
+    }
+}
+
+#[tokio::test]
+async fn each_request_of_a_stream_is_answered_in_its_own_form() {
+    let (server, line, mut random) = (start().await, chain(300), fastrand::Rng::with_seed(1));
+    server.register("t", &line).await;
+    let (mut requests, mut expected) = (Vec::new(), Vec::new());
+    for size in [3000].into_iter().chain([0, 1, 1, 1, 2, 5].repeat(40)).chain([20_000]) {
+        let (is_columns, wants_ladders) =
+            (size > 5 || random.bool(), size == 3000 || size <= 5 && random.bool());
+        let wanted = if wants_ladders { Detail::Ladder } else { Detail::Length };
+        let places = Vec::from_iter((0..size).map(|_| random.usize(..300)));
+        let ends = Vec::from_iter(places.iter().map(|&at| line[at].clone()));
+        requests.push(if is_columns {
+            columns("t", &vec![line[0].clone(); size], &ends, wanted)
+        } else {
+            batch("t", ends.iter().map(|end| query(&line[0], end)).collect(), detail(wanted))
+        });
+        expected.push((is_columns, wants_ladders, places));
+    }
+    let mut responses =
+        server.client().solve_stream(tokio_stream::iter(requests)).await.unwrap().into_inner();
+    let mut answered = 0;
+    for (is_columns, wants_ladders, places) in expected {
+        let (mut lengths, mut words, mut parts) = (Vec::new(), Vec::new(), 0);
+        while parts == 0 || lengths.len() < places.len() {
+            let response = responses.message().await.unwrap().unwrap();
+            assert_eq!(response.first_query_index, (answered + lengths.len()) as u64);
+            assert!(response.encoded_len() < 5 << 18 && response.version.len() == 32);
+            let in_columns = response.ladder_lengths.iter().sum::<u32>() as usize;
+            assert!(if is_columns { response.answers.is_empty() } else { in_columns == 0 });
+            assert_eq!(response.ladder_words.len(), if wants_ladders { in_columns } else { 0 });
+            lengths.extend(
+                response.answers.iter().map(|it| it.ladder_length).chain(response.ladder_lengths),
+            );
+            words.extend(
+                response.answers.into_iter().flat_map(|it| it.ladder).chain(response.ladder_words),
+            );
+            parts += 1;
+        }
+        assert!(lengths.into_iter().eq(places.iter().map(|&at| at as u32 + 1)));
+        assert!(!wants_ladders || words.iter().eq(places.iter().flat_map(|&at| &line[..=at])));
+        assert_eq!(parts > 1, places.len() == 3000, "only answers that pass 1 MiB are split");
+        answered += places.len();
+    }
+    assert!(responses.message().await.unwrap().is_none());
+}
+
+#[tokio::test]
+async fn columns_keep_the_version_of_their_stream_until_it_names_the_list_again() {
+    let server = start().await;
+    let old = server.register("t", &CLASSIC).await;
+    let (requests, mut responses) = server.stream().await;
+    let (begins, ends) = (strings(&["HIT", "", "hit"]), strings(&["cog", "cog", "fox"]));
+    let mut ask = async |name: &str| {
+        requests.send(columns(name, &begins, &ends, Detail::Length)).await.unwrap();
+        let response = responses.message().await?.unwrap();
+        Ok::<_, Status>((response.ladder_lengths, response.version))
+    };
+    assert_eq!(ask("t").await.unwrap(), (vec![5, 0, 0], old.clone()));
+    let new = server.register("t", &["hot", "hog", "cog"]).await;
+    assert_eq!(ask("").await.unwrap(), (vec![5, 0, 0], old.clone()));
+    assert_eq!(ask("t").await.unwrap(), (vec![4, 0, 0], new));
+    fails(ask(&format!("t@{old}")).await, Code::FailedPrecondition, "VERSION_MISMATCH");
+}
+
+#[tokio::test]
+async fn wrong_columns_end_a_stream_after_the_answers_before_them() {
+    let (server, words) = (start().await, strings(&["cold", "warm"]));
+    let line = Vec::from_iter(chain(1100).iter().map(|word| format!("{word}{}", "-".repeat(1000))));
+    server.register("long", &line).await;
+    let (plain, too_many) =
+        (columns("english", &words, &words, Detail::Length), vec![String::new(); 100_001]);
+    let (bad, over) = ((Code::InvalidArgument, "BAD_OPTION"), (Code::OutOfRange, "LIMIT_EXCEEDED"));
+    let queries = vec![query("cold", "warm")];
+    for (request, (code, reason), cause) in [
+        (SolveStreamRequest { queries: queries.clone(), ..plain.clone() }, bad, "not both"),
+        (SolveStreamRequest { queries, begins: Vec::new(), ..plain.clone() }, bad, "not both"),
+        (columns("", &words, &words[..1], Detail::Length), bad, "1 for 2 begins"),
+        (columns("", &[], &words, Detail::Length), bad, "2 for 0 begins"),
+        (columns("", &words, &words, Detail::Count), bad, "detail"),
+        (columns("", &words, &words, Detail::AllLadders), bad, "detail"),
+        (columns("", &too_many, &too_many, Detail::Length), over, "begins"),
+        (columns("", &words, &too_many, Detail::Length), over, "ends"),
+        (columns("long", &line[..1], &line[1099..], Detail::Ladder), over, "one ladder"),
+    ] {
+        let requests = tokio_stream::iter([plain.clone(), request]);
+        let mut responses = server.client().solve_stream(requests).await.unwrap().into_inner();
+        assert_eq!(responses.message().await.unwrap().unwrap().ladder_lengths, [1, 1]);
+        let mut next = responses.message().await;
+        if next.as_ref().is_ok_and(|it| it.as_ref().is_some_and(|it| it.ladder_lengths.is_empty()))
+        {
+            next = responses.message().await;
+        }
+        let message = fails(next, code, reason);
+        assert!(message.contains(cause), "{message}");
+    }
+}

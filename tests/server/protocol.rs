@@ -183,7 +183,7 @@ async fn a_badly_framed_message_is_refused() {
 #[tokio::test]
 async fn a_deadline_ends_a_unary_call_and_its_work() {
     let server = start().await;
-    let SolveStreamRequest { word_list, queries, options } = server.heavy_batch().await;
+    let SolveStreamRequest { word_list, queries, options, .. } = server.heavy_batch().await;
     let message = SolveRequest { word_list, queries, options, inline_list: None }.encode_to_vec();
     let body = [&[0][..], &(message.len() as u32).to_be_bytes(), &message].concat();
     // tonic's channel would enforce the deadline itself, and hide what the server does.

@@ -137,7 +137,7 @@ async fn many_streams_stalled_on_tiny_messages_keep_their_connection() {
             let next = |sent| SolveStreamRequest {
                 word_list: if sent == 0 { "t" } else { "" }.into(),
                 queries: vec![query("a", "b")],
-                options: None,
+                ..Default::default()
             };
             while timeout(Duration::from_secs(2), requests.send(next(sent))).await.is_ok() {
                 sent += 1;

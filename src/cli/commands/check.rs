@@ -25,7 +25,7 @@ pub struct Check {
     /// The puzzle's last word
     #[arg(long, value_name = "WORD")]
     end: String,
-    /// Keep hints to shortest ladders with no rarer word, if there are any, and show one
+    /// Keep par and hints to words no rarer than this, and show a solution; rarer words stay legal
     #[arg(long, value_name = "N")]
     max_solution_rarity: Option<u32>,
     #[command(flatten)]

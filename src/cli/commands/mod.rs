@@ -36,10 +36,18 @@ Exit code: 0 on success, 1 when solve or fill finds no ladder or check a fault, 
 
 /// Solves word ladders, one at a time or in bulk, and serves them over gRPC
 #[derive(Parser)]
-#[command(name = "wordladder", version, after_help = EXAMPLES)]
+#[command(name = "wordladder", version, after_help = EXAMPLES, mut_subcommands(shorten_help))]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+}
+
+/// Leaves the flags that most commands share out of `-h`, so that a command's own fit on a screen.
+fn shorten_help(command: clap::Command) -> clap::Command {
+    command.mut_args(|flag| {
+        let is_shared = matches!(flag.get_help_heading(), Some("Rules" | "Word file" | "Server"));
+        flag.hide_short_help(is_shared)
+    })
 }
 
 /// A command and its flags, as parsed from the command line.

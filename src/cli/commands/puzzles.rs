@@ -1,16 +1,17 @@
 //! The `puzzles` command, which picks pairs of words for a game.
 
 use std::{
+    collections::HashSet,
     io::Write,
     path::{Path, PathBuf},
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use wordladder::proto::GeneratePuzzlesRequest;
+use wordladder::{Spelling, proto::GeneratePuzzlesRequest};
 
 use crate::cli::{
-    client::{CallError, FilterFlags, ListFlags, Target, read_words},
+    client::{CallError, FilterFlags, ListFlags, Target, read_words, transfer},
     input::{Source, pairs},
     output::{self, FormatFlag, Records, Value, counted, escape, ladder, progress},
 };
@@ -25,7 +26,10 @@ Examples:
   wordladder puzzles --length 5
   wordladder puzzles --length 6 --letters 4 --count 365 --seed 2027 \\
       --max-solution-rarity 20 --distinct-words --used-file last-year.csv --format csv
-  wordladder puzzles --length 7 --max-shortest-count 1 --min-detour 2")]
+  wordladder puzzles --length 7 --max-shortest-count 1 --min-detour 2
+  wordladder puzzles --length 5 --count 10 --pick-from animals.txt
+
+The last column is effort: how many words a model of a player tries. More is harder.")]
 pub struct Puzzles {
     /// Words in each puzzle's shortest ladder, both ends included
     #[arg(long, value_name = "N")]
@@ -57,6 +61,9 @@ pub struct Puzzles {
     /// Do not begin or end on a word in this file: earlier puzzles as csv or jsonl, or a word file
     #[arg(long, value_name = "FILE")]
     used_file: Vec<PathBuf>,
+    /// Begin and end only on words in this word file, such as base forms or a theme
+    #[arg(long, value_name = "FILE")]
+    pick_from: Option<PathBuf>,
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
@@ -68,11 +75,12 @@ pub struct Puzzles {
 impl Puzzles {
     pub(super) async fn run(self) -> Result<()> {
         let cap = self.max_solution_rarity.map(|_| "--max-solution-rarity");
-        let (target, filter) = self.filter.open(&self.list, cap).await?;
+        let (mut target, filter) = self.filter.open(&self.list, cap).await?;
         let mut used_words = Vec::new();
         for path in &self.used_file {
             used_words.extend(read_used(path, &target)?);
         }
+        let pick_from = self.read_pick_from(&mut target).await?;
         let Target { mut client, list, .. } = target;
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
         let call = client.generate_puzzles(GeneratePuzzlesRequest {
@@ -88,12 +96,15 @@ impl Puzzles {
             min_detour: self.min_detour.unwrap_or(0),
             distinct_words: self.distinct_words,
             used_words,
+            pick_from,
         });
         let response =
             progress::during("searching", call).await.map_err(CallError::from)?.into_inner();
 
-        let mut out =
-            Records::new(self.format.format, ["begin", "end", "shortest_count", "solution"])?;
+        let mut out = Records::new(
+            self.format.format,
+            ["begin", "end", "shortest_count", "solution", "effort"],
+        )?;
         for puzzle in &response.puzzles {
             let (solution, count) = (&puzzle.solution, puzzle.shortest_count);
             let [begin, end] =
@@ -103,10 +114,12 @@ impl Puzzles {
                 Value::Text(end),
                 Value::Number(count),
                 Value::Ladder(solution),
+                puzzle.effort.into(),
             ];
             out.row(values, |out| {
                 write!(out, "{}\t{}\t{count}\t", escape::text(begin), escape::text(end))?;
-                ladder::write_line(out, solution)
+                ladder::write(out, solution)?;
+                writeln!(out, "\t{}", puzzle.effort)
             })?;
         }
         out.flush()?;
@@ -123,6 +136,30 @@ impl Puzzles {
             output::note(&format!("--seed {seed} repeats this"));
         }
         Ok(())
+    }
+
+    /// A dictionary can have more words than a request takes. It is then cut down to those that
+    /// could be picked, which are in the list and have the letters asked for.
+    async fn read_pick_from(&self, target: &mut Target) -> Result<Vec<String>> {
+        let Some(path) = &self.pick_from else { return Ok(Vec::new()) };
+        let mut words = read_words(path, target)?;
+        if transfer::fitting(&words, transfer::FULL_REQUEST_BYTES / 2) < words.len() {
+            let list = transfer::download(&mut target.client, &target.list).await?;
+            let spelling = Spelling::new(list.rules, list.alphabet)?;
+            let given: HashSet<_> = words.iter().filter_map(|it| spelling.normalize(it)).collect();
+            let fits = |word| {
+                self.letters.is_none_or(|n| n == 0 || spelling.letters(word).count() == n as usize)
+            };
+            words = list
+                .words
+                .iter()
+                .filter(|it| given.contains(*it) && fits(it))
+                .map(str::to_owned)
+                .collect();
+        }
+        // The server would take no words to mean any word.
+        ensure!(!words.is_empty(), "{}: --pick-from found no word to pick", path.display());
+        Ok(words)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::engine::{Ladder, Scratch, Solver, Word, WordId, search::Need, word::is_move};
+use crate::engine::{Ladder, Solver, Word, WordId, word::is_move};
 
 /// The state of a player's ladder, or its first fault.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,27 +20,27 @@ pub struct Judgment<'a> {
     pub legal_count: u32,
     pub shortest_length: u32,
     pub remaining_length: u32,
-    /// The next words of the shortest ladders, the most common first and then alphabetically.
+    /// The words that can come next: those not yet played, then the most common, then alphabetically.
     pub hints: Vec<WordId>,
     /// The most common of the ladders that give the hints, if those were to be fair.
     pub solution: Option<Ladder<'a>>,
 }
 
 impl Solver<'_> {
-    /// `played` is the player's words after `begin`, as typed. Hints keep to ladders with no word
-    /// between their ends rarer than `max_solution_rarity`, if any shortest ladder is like that.
+    /// `played` is the player's words after `begin`, as typed. Par and hints leave out words rarer
+    /// than `max_solution_rarity` wherever a ladder remains, but hints may go back over played ones.
     pub async fn check<'s>(
         &'s mut self,
         (begin, end): (Word<'s>, WordId),
         played: impl Iterator<Item = &str>,
         max_solution_rarity: Option<u32>,
     ) -> Judgment<'s> {
-        let Self { searcher, scratch: Scratch { search, dag, ladder, .. }, meter, .. } = self;
-        let (index, words) = (searcher.index, searcher.index.words());
+        let (index, words) = (self.searcher.index, self.searcher.index.words());
         let filter = self.filter.except([begin.id(), Some(end)]);
         let (mut last, mut legal_count, mut fault, mut buffer) = (begin, 1, None, String::new());
+        let mut visited = HashSet::from_iter(begin.id());
         for raw in played {
-            meter.spend(2 * Word::cost(index, raw)).await;
+            self.meter.spend(2 * Word::cost(index, raw)).await;
             let id = Word::find(index, raw, &mut buffer).ok().and_then(Word::id);
             let follows = |id| {
                 last.id() != Some(end) && is_move(last.text(index), words.word(id), words.rules())
@@ -51,6 +51,7 @@ impl Solver<'_> {
                 Some(id) if !follows(id) => Verdict::IllegalMove,
                 Some(id) => {
                     (last, legal_count) = (Word::Listed(id), legal_count + 1);
+                    visited.insert(id);
                     continue;
                 }
             });
@@ -62,33 +63,21 @@ impl Solver<'_> {
             Verdict::Unfinished
         });
 
-        let (mut remaining_length, mut hints, mut solution) = (0, Vec::new(), None);
-        if let Some(rest) = searcher.route((last, end), filter, Need::Ladders, search, meter).await
-        {
-            (remaining_length, hints) = (rest.length(), rest.next_words());
-            if let Some(max) = max_solution_rarity {
-                dag.build(&rest, meter).await;
-                let rarity = |id| u64::from(words.rarity(id));
-                let is_fair = |id| words.rarity(id) <= max || id == end || last.id() == Some(id);
-                dag.cheapest(|id| if is_fair(id) { rarity(id) } else { u64::MAX }, ladder);
-                if ladder.iter().all(|&id| is_fair(id)) {
-                    let fair: HashSet<_> = dag.words_with_finite_cost().collect();
-                    hints.retain(|id| fair.contains(id));
-                } else {
-                    dag.cheapest(rarity, ladder);
-                }
-                solution = Some(Ladder { unlisted_begin: last.unlisted(), listed: ladder });
-            }
+        let is_common =
+            max_solution_rarity.map(|max| move |id| words.rarity(id) <= max || id == end);
+        let mut par = None;
+        if legal_count > 1 {
+            let is_fair =
+                is_common.map(|is_common| move |id| is_common(id) || begin.id() == Some(id));
+            par = Some(self.hints((begin, end), filter, is_fair).await.0);
         }
-        hints.sort_unstable_by_key(|&id| (words.rarity(id), id));
-        let shortest_length = if legal_count == 1 {
-            remaining_length
-        } else {
-            searcher
-                .route((begin, end), filter, Need::Length, search, meter)
-                .await
-                .map_or(0, |route| route.length())
-        };
+        let visited = &visited;
+        let is_fair = is_common.map(|is_common| move |id| is_common(id) || visited.contains(&id));
+        let (remaining_length, mut hints) = self.hints((last, end), filter, is_fair).await;
+        hints.sort_unstable_by_key(|&id| (visited.contains(&id), words.rarity(id), id));
+        let solution = (is_fair.is_some() && remaining_length > 0)
+            .then(|| Ladder { unlisted_begin: last.unlisted(), listed: &self.scratch.ladder });
+        let shortest_length = par.unwrap_or(remaining_length);
         Judgment { verdict, legal_count, shortest_length, remaining_length, hints, solution }
     }
 }

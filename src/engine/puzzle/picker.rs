@@ -4,11 +4,11 @@
 use fastrand::Rng;
 use foldhash::{HashMap, HashSet};
 
-use super::counts::PathCounts;
+use super::{best_first::best_first, counts::PathCounts};
 use crate::{
     engine::{
         Node, WordId,
-        bfs::BidirectionalBfs,
+        bfs::{Bfs, BidirectionalBfs},
         filter::QueryFilter,
         index::{Component, Index},
         word::RawWords,
@@ -33,7 +33,9 @@ pub struct PuzzleSpec<'a> {
     pub distinct_words: bool,
     /// These are not picked as a begin or an end.
     pub used_words: &'a RawWords,
-    /// The picking gives up after this much work.
+    /// If there are any, only these are picked as a begin or an end.
+    pub pick_from: &'a RawWords,
+    /// The picking gives up after this much work, which includes finding each puzzle's effort.
     pub max_work: u64,
 }
 
@@ -43,12 +45,14 @@ pub struct Picker<'a> {
     pub filter: QueryFilter<'a>,
     /// This leaves out the ends of earlier puzzles.
     pub unused: QueryFilter<'a>,
+    /// The named end and the words of `pick_from`, if that has any.
+    pub chosen: Option<HashSet<WordId>>,
     pub spec: PuzzleSpec<'a>,
 }
 
-/// Each puzzle's begin and end.
+/// Each puzzle's begin, end and effort.
 pub struct Picked {
-    pub pairs: Vec<(WordId, WordId)>,
+    pub puzzles: Vec<(WordId, WordId, u32)>,
     /// There are fewer than asked because the list has no more.
     pub exhausted: bool,
 }
@@ -59,15 +63,27 @@ impl Picker<'_> {
         let Some(end) = self.spec.end else {
             return self.pick_both_ends(&mut random, searches, meter).await;
         };
-        let mut begins = Vec::new();
+        let (mut begins, give_up_at) = (Vec::new(), meter.spent() + self.spec.max_work);
         if self.may_be_picked(end) {
             begins =
                 self.partners(end, |_| true, (searches, &mut PathCounts::default()), meter).await;
         }
         random.shuffle(&mut begins);
-        let pairs: Vec<_> =
-            begins.into_iter().take(self.spec.count).map(|begin| (begin, end)).collect();
-        Picked { exhausted: pairs.len() < self.spec.count, pairs }
+        let mut puzzles = Vec::new();
+        for &begin in begins.iter().take(self.spec.count) {
+            puzzles.push((
+                begin,
+                end,
+                self.effort(begin, end, &mut searches.from_end, meter).await,
+            ));
+            if meter.spent() >= give_up_at {
+                break;
+            }
+        }
+        Picked {
+            exhausted: puzzles.len() == begins.len() && begins.len() < self.spec.count,
+            puzzles,
+        }
     }
 
     /// Goes round the possible begins in random order, one puzzle each, so that none comes twice
@@ -86,11 +102,11 @@ impl Picker<'_> {
             let words = component.nodes().map(|node| component.word(node));
             begins.extend(words.filter(|&id| self.may_be_picked(id) && self.is_fair(id)));
         }
-        let (mut pairs, mut taken) = (Vec::new(), HashSet::default());
+        let (mut puzzles, mut taken) = (Vec::new(), HashSet::default());
         let (mut uses, mut too_central) = (HashMap::<WordId, u32>::default(), HashSet::default());
         let (mut waiting, give_up_at) = (begins.len(), meter.spent() + self.spec.max_work);
         let mut counts = PathCounts::default();
-        while !begins.is_empty() && pairs.len() < self.spec.count && meter.spent() < give_up_at {
+        while !begins.is_empty() && puzzles.len() < self.spec.count && meter.spent() < give_up_at {
             // The begins that have had their turn in this round lie after those that wait for it.
             waiting = if waiting == 0 { begins.len() - 1 } else { waiting - 1 };
             begins.swap(waiting, random.u32(..=waiting as u32) as usize);
@@ -114,9 +130,13 @@ impl Picker<'_> {
             };
             taken.insert(pair(end));
             [begin, end].into_iter().for_each(|id| *uses.entry(id).or_default() += 1);
-            pairs.push((begin, end));
+            puzzles.push((
+                begin,
+                end,
+                self.effort(begin, end, &mut searches.from_end, meter).await,
+            ));
         }
-        Picked { pairs, exhausted: begins.is_empty() }
+        Picked { puzzles, exhausted: begins.is_empty() }
     }
 
     /// The free words that make a puzzle with `word`. One search finds true distances, and a second
@@ -147,7 +167,7 @@ impl Picker<'_> {
         });
         if let Some(detour) = self.spec.min_detour {
             let moves = (self.spec.ladder_length - 1) as usize;
-            meter.spend(nodes.len() * (16 + 8 * index.words().word(word).len())).await;
+            meter.spend(nodes.len() * self.differences_work(word)).await;
             nodes.retain(|&node| {
                 self.differences(word, component.word(node)) + detour as usize <= moves
             });
@@ -157,6 +177,32 @@ impl Picker<'_> {
             nodes.retain(|&node| counts.get(node) <= max);
         }
         nodes.into_iter().map(|node| component.word(node)).collect()
+    }
+
+    /// The number of words tried by a model of a player, who knows only fair words and always tries
+    /// the one that looks most like the end.
+    async fn effort(
+        &self,
+        begin: WordId,
+        end: WordId,
+        seen: &mut Bfs,
+        meter: &mut WorkMeter,
+    ) -> u32 {
+        let (words, begin) = (self.index.words(), self.index.graph.place(begin));
+        let component = self.index.graph.component(begin.component);
+        let key = |node, _, meter: &mut WorkMeter| {
+            let id = Some(component.word(node)).filter(|&id| self.is_fair(id))?;
+            meter.charge(self.differences_work(end));
+            Some((self.differences(id, end), words.rarity(id)))
+        };
+        let is_end = |node| component.word(node) == end;
+        best_first((component, seen), begin.node, is_end, key, meter).await.len() as u32 - 1
+    }
+
+    /// About the work of [`Picker::differences`] between this word and any other.
+    fn differences_work(&self, id: WordId) -> usize {
+        let word = self.index.words().word(id);
+        16 + 8 * word.len() + self.index.words().alphabet().work(word)
     }
 
     /// The number of positions at which two words differ. A missing letter differs from any.
@@ -170,6 +216,7 @@ impl Picker<'_> {
     fn may_be_picked(&self, id: WordId) -> bool {
         self.spec.letters.is_none_or(|letters| self.index.lexicon.letter_count(id) == letters)
             && self.unused.allows(self.index.words(), id)
+            && self.chosen.as_ref().is_none_or(|chosen| chosen.contains(&id))
     }
 
     pub fn is_fair(&self, id: WordId) -> bool {

@@ -1,6 +1,6 @@
 //! The game calls against the plain reference.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
 use crate::{
@@ -37,13 +37,16 @@ fn explore_lists_words_by_distance() {
 
 #[test]
 fn check_judges_random_play() {
-    let (mut verdicts, mut narrowed, mut unfair) = (BTreeSet::new(), 0, 0);
+    let (mut verdicts, mut seen) = (BTreeSet::new(), BTreeMap::new());
     for seed in 0..60 {
         let mut sample = Sample::new(seed);
-        for _ in 0..20 {
+        for _ in 0..30 {
             let (mut words, filter) = (vec![sample.any_word()], sample.filter());
             for _ in 0..sample.random.u32(..5) {
-                let step = sample.random.choice(sample.reference.neighbors(words.last().unwrap()));
+                // Of two steps, the player takes the rarer.
+                let near = sample.reference.neighbors(words.last().unwrap());
+                let steps = sample.random.choose_multiple(near, 2).into_iter();
+                let step = steps.max_by_key(|word| sample.reference.rarities[word]);
                 words.push(
                     step.filter(|_| sample.random.u8(..8) > 0).unwrap_or_else(|| sample.any_word()),
                 );
@@ -57,7 +60,7 @@ fn check_judges_random_play() {
                 .cloned()
                 .unwrap_or_else(|| sample.listed());
 
-            let cap = sample.random.choice([None, Some(1), Some(2)]).unwrap();
+            let cap = sample.random.choice([None, Some(0), Some(1), Some(2)]).unwrap();
 
             let Sample { index, reference, .. } = &sample;
             let absent = reference.absent(&filter, &[&words[0], &end]);
@@ -72,23 +75,39 @@ fn check_judges_random_play() {
             let state =
                 if words.last() == Some(&end) { Verdict::Complete } else { Verdict::Unfinished };
             let (verdict, legal) = fault.unwrap_or((state, words.len()));
-            let [whole, rest] =
-                [0, legal - 1].map(|at| reference.ladders(&words[at], &end, &absent));
-            let is_fair = |ladder: &Vec<String>| {
-                let mut between = ladder[..ladder.len() - 1].iter().skip(1);
-                between.all(|word| cap.is_none_or(|cap| reference.rarities[word] <= cap))
-            };
-            let fair: Vec<_> = rest.iter().filter(|&ladder| is_fair(ladder)).cloned().collect();
-            narrowed += usize::from((1..rest.len()).contains(&fair.len()));
-            unfair += usize::from(fair.is_empty() && !rest.is_empty());
-            let rest = if fair.is_empty() { rest } else { fair };
+            let (played, last) = (&words[..legal], &words[legal - 1]);
+            let whole = reference.fair_ladders((&words[0], &end), &absent, (cap, &words[..1]));
+            let rest = reference.fair_ladders((last, &end), &absent, (cap, played));
+            let any = reference.ladders(last, &end, &absent);
+            if let (Some(cap), Some(first)) = (cap, rest.first()) {
+                let is_rare = |word: &&String| **word != end && reference.rarities[*word] > cap;
+                let rare = Vec::from_iter(first[1..].iter().filter(is_rare));
+                let is_longer = first.len() > any[0].len();
+                let cases = [
+                    ("fewer", !is_longer && rest.len() < any.len()),
+                    ("longer", is_longer),
+                    (
+                        "longer from an unlisted word",
+                        is_longer && !reference.rarities.contains_key(last),
+                    ),
+                    (
+                        "longer par",
+                        whole[0].len() > reference.ladders(&words[0], &end, &absent)[0].len(),
+                    ),
+                    ("back over a rare word", is_longer && !rare.is_empty()),
+                    ("none fair", rare.iter().any(|word| !played.contains(word))),
+                ];
+                cases
+                    .into_iter()
+                    .for_each(|(case, met)| *seen.entry(case).or_insert(0) += u32::from(met));
+            }
             let solution = cap.and(rest.iter().min_by_key(|ladder| reference.rarity_sum(ladder)));
             let hints: BTreeSet<_> = rest
                 .iter()
                 .filter_map(|ladder| ladder.get(1))
-                .map(|word| (reference.rarities[word], word))
+                .map(|word| (played.contains(word), reference.rarities[word], word))
                 .collect();
-            let hints: Vec<_> = hints.into_iter().map(|(_, word)| word.clone()).collect();
+            let hints: Vec<_> = hints.into_iter().map(|(.., word)| word.clone()).collect();
             let length = |ladders: &[Vec<String>]| ladders.first().map_or(0, Vec::len) as u32;
             verdicts.insert(verdict as u8);
 
@@ -117,18 +136,17 @@ fn check_judges_random_play() {
         }
     }
     assert_eq!(verdicts.len(), 5);
-    assert!(narrowed > 20 && unfair > 20, "{narrowed} {unfair}");
+    assert!(seen.values().all(|&count| count >= 5), "thin samples: {seen:?}");
 }
 
-/// Each puzzle's solution and its number of shortest ladders, and whether the list has no more.
-fn generate(
-    fixture: &mut Fixture,
-    filter: &TextFilter,
-    spec: PuzzleSpec,
-) -> (Vec<(Vec<String>, u64)>, bool) {
+/// A solution, the number of shortest ladders, and the effort.
+type Puzzle = (Vec<String>, u64, u32);
+
+/// The puzzles, and whether the list has no more.
+fn generate(fixture: &mut Fixture, filter: &TextFilter, spec: PuzzleSpec) -> (Vec<Puzzle>, bool) {
     let (index, mut puzzles) = (fixture.index, Vec::new());
-    let exhausted = finish(fixture.solver(filter).generate(spec, |solution, count| {
-        puzzles.push((texts(index, solution), count));
+    let exhausted = finish(fixture.solver(filter).generate(spec, |solution, count, effort| {
+        puzzles.push((texts(index, solution), count, effort));
         Ok::<_, ()>(())
     }));
     (puzzles, exhausted.unwrap())
@@ -136,13 +154,14 @@ fn generate(
 
 #[test]
 fn asking_for_every_puzzle_leaves_none_that_could_join() {
-    let (mut total, mut cut_short) = (0, 0);
+    let (mut total, mut cut_short, mut strayed) = (0, 0, 0);
     for seed in 0..140 {
         let mut sample = Sample::new(seed);
         // Lists that have groups hold too many pairs for the reference, unless the end is named.
         let has_groups = sample.index.graph.component(0).group_count() > 0;
         let end = (has_groups || sample.random.u8(..3) == 0).then(|| sample.listed());
         let (filter, used) = (sample.filter(), sample.filter().0);
+        let chosen = Vec::from_iter((0..seed % 3 / 2 * 90).map(|_| sample.any_word()));
         let Sample { index, reference, random, .. } = &mut sample;
         let spec = PuzzleSpec {
             ladder_length: random.u32(2..7),
@@ -155,6 +174,7 @@ fn asking_for_every_puzzle_leaves_none_that_could_join() {
             min_detour: (random.u8(..3) == 0).then(|| random.u32(1..3)),
             distinct_words: random.bool(),
             used_words: &used.iter().collect(),
+            pick_from: &chosen.iter().collect(),
             max_work: 1 << 40,
         };
         let absent = reference.absent(&filter, end.as_deref().as_slice());
@@ -174,7 +194,8 @@ fn asking_for_every_puzzle_leaves_none_that_could_join() {
         };
         let fits = |word: &String| {
             !absent.contains(word)
-                && (is_named(word) || !used.contains(word))
+                && (is_named(word)
+                    || !used.contains(word) && (chosen.is_empty() || chosen.contains(word)))
                 && spec.letters.is_none_or(|n| reference.letters(word).len() == n)
         };
         let mut possible = BTreeSet::new();
@@ -190,9 +211,13 @@ fn asking_for_every_puzzle_leaves_none_that_could_join() {
         let mut fixtures = Fixture::all(index);
         let (puzzles, exhausted) = generate(random.choice(&mut fixtures).unwrap(), &filter, spec);
         assert!(exhausted);
-        for found in &puzzles {
-            let ends = [found.0[0].clone(), found.0[found.0.len() - 1].clone()];
-            assert_eq!(Some(found), puzzle(&ends[0], &ends[1]).as_ref(), "seed {seed}");
+        let unfair = reference.rarities.keys().filter(|word| !is_fair(word));
+        let unknown = unfair.chain(&absent).cloned().collect();
+        for (solution, count, effort) in &puzzles {
+            let ends = [solution[0].clone(), solution[solution.len() - 1].clone()];
+            assert_eq!(Some((solution.clone(), *count)), puzzle(&ends[0], &ends[1]), "seed {seed}");
+            assert_eq!(*effort, reference.effort(&ends[0], &ends[1], &unknown), "seed {seed}");
+            strayed += usize::from(*effort >= spec.ladder_length);
             assert!(end.is_none() || is_named(&ends[1]));
             assert!(possible.remove(&BTreeSet::from(ends.clone())), "seed {seed}: {ends:?}");
             for word in ends.iter().filter(|word| spec.distinct_words && !is_named(word)) {
@@ -211,6 +236,31 @@ fn asking_for_every_puzzle_leaves_none_that_could_join() {
         }
     }
     assert!(total > 500 && cut_short > 5, "thin samples: {total} puzzles, {cut_short} cut short");
+    assert!(strayed > 100, "the model of a player strayed in only {strayed} puzzles");
+}
+
+#[test]
+fn effort_counts_against_the_limit_on_work() {
+    // With a named end, one search finds every begin, and all the work after that is for efforts.
+    let index = testing::index(&testing::every_word("abcdef", 3), Rules::default());
+    let spec = PuzzleSpec {
+        ladder_length: 4,
+        letters: None,
+        count: 1000,
+        seed: 1,
+        end: index.lexicon.find(b"aaa"),
+        max_solution_rarity: None,
+        max_shortest_count: None,
+        min_detour: None,
+        distinct_words: false,
+        used_words: &Default::default(),
+        pick_from: &Default::default(),
+        max_work: 1 << 40,
+    };
+    let run = |spec| generate(&mut Fixture::cold(&index), &Default::default(), spec);
+    let (all, some) = (run(spec), run(PuzzleSpec { max_work: 100_000, ..spec }));
+    assert_eq!((all.0.len(), all.1, some.1), (125, true, false));
+    assert!((10..100).contains(&some.0.len()) && all.0.starts_with(&some.0), "{}", some.0.len());
 }
 
 #[test]

@@ -170,6 +170,33 @@ impl Reference {
         None
     }
 
+    /// The shortest ladders with no word rarer than `cap` but those spared. If there are none like
+    /// that, all the shortest ladders.
+    pub fn fair_ladders(
+        &self,
+        (begin, end): (&str, &str),
+        absent: &Absent,
+        (cap, spared): (Option<u32>, &[String]),
+    ) -> Vec<Vec<String>> {
+        let rare = self.absent(&(Vec::new(), cap), &[end]).into_iter();
+        let unfair = rare.filter(|word| !spared.contains(word)).chain(absent.clone()).collect();
+        let fair = self.ladders(begin, end, &unfair);
+        if fair.is_empty() { self.ladders(begin, end, absent) } else { fair }
+    }
+
+    /// How many words the model of a player tries, when it knows all but the absent ones.
+    pub fn effort(&self, begin: &str, end: &str, absent: &Absent) -> u32 {
+        let (mut tried, mut within_reach) = (vec![begin.to_owned()], BTreeSet::new());
+        while let Some(last) = tried.last().filter(|&last| last != end) {
+            within_reach.extend(self.neighbors(last));
+            let untried =
+                within_reach.iter().filter(|&it| !absent.contains(it) && !tried.contains(it));
+            let next = untried.min_by_key(|&it| (self.differences(it, end), self.rarities[it], it));
+            tried.push(next.unwrap().clone());
+        }
+        tried.len() as u32 - 1
+    }
+
     /// Every way to fill in the empty entries with no word twice, alphabetically.
     pub fn fillings(&self, entries: &[String], absent: &Absent) -> Vec<Vec<String>> {
         let mut ladders = vec![entries[..1].to_vec()];

@@ -6,7 +6,10 @@ use std::fmt::Debug;
 use bytes::Bytes;
 use prost::Message;
 
-use super::{Batch, Decode, HasWords, PackedBatch, RawQueries, RawRequest, UnaryBatch, UploadPart};
+use super::{
+    AnswerFormat, Batch, Decode, HasWords, PackedBatch, RawQueries, RawRequest, UnaryBatch,
+    UploadPart,
+};
 use crate::{engine::word::RawWords, proto::*};
 
 type Check = fn(&[u8]) -> bool;
@@ -19,19 +22,19 @@ pub const DECODERS: [(&str, Check); 10] = [
     ("RegisterWordList", upload_agrees),
     ("EditWordList", |bytes| agrees::<EditWordListRequest, _>(bytes, Some, Some)),
     ("MeasureWords", |bytes| {
-        raw_agrees::<MeasureWordsRequest>(bytes, |it| (None, Some(&mut it.words)))
+        raw_agrees::<MeasureWordsRequest>(bytes, |it| (None, vec![&mut it.words]))
     }),
-    ("Explore", |bytes| raw_agrees::<ExploreRequest>(bytes, |it| (it.filter.as_mut(), None))),
+    ("Explore", |bytes| raw_agrees::<ExploreRequest>(bytes, |it| (it.filter.as_mut(), vec![]))),
     ("GeneratePuzzles", |bytes| {
         raw_agrees::<GeneratePuzzlesRequest>(bytes, |it| {
-            (it.filter.as_mut(), Some(&mut it.used_words))
+            (it.filter.as_mut(), vec![&mut it.used_words, &mut it.pick_from])
         })
     }),
     ("FillLadder", |bytes| {
-        raw_agrees::<FillLadderRequest>(bytes, |it| (it.filter.as_mut(), Some(&mut it.words)))
+        raw_agrees::<FillLadderRequest>(bytes, |it| (it.filter.as_mut(), vec![&mut it.words]))
     }),
     ("CheckLadder", |bytes| {
-        raw_agrees::<CheckLadderRequest>(bytes, |it| (it.filter.as_mut(), Some(&mut it.words)))
+        raw_agrees::<CheckLadderRequest>(bytes, |it| (it.filter.as_mut(), vec![&mut it.words]))
     }),
 ];
 
@@ -53,17 +56,18 @@ fn agrees<D: Decode, M: Message + Default + PartialEq + Debug>(
     ours.is_some()
 }
 
-/// The fields of a request that [`RawRequest`] takes out: its filter, and its list of words.
-type TakenFields<'a> = (Option<&'a mut WordFilter>, Option<&'a mut Vec<String>>);
+/// The fields of a request that [`RawRequest`] takes out: its filter, and its lists of words.
+type TakenFields<'a> = (Option<&'a mut WordFilter>, Vec<&'a mut Vec<String>>);
 
 fn raw_agrees<M: HasWords + PartialEq + Debug>(
     bytes: &[u8],
     taken: fn(&mut M) -> TakenFields,
 ) -> bool {
     let ours = |mut request: RawRequest<M>| {
-        let (filter, words) = taken(&mut request.fields);
+        let (filter, lists) = taken(&mut request.fields);
         filter.into_iter().for_each(|filter| filter.avoid = texts(&request.filter.avoid));
-        words.into_iter().for_each(|words| *words = texts(&request.words));
+        let raw = [&request.words, &request.more_words];
+        lists.into_iter().zip(raw).for_each(|(list, raw)| *list = texts(raw));
         Some(request.fields)
     };
     agrees(bytes, ours, Some)
@@ -73,7 +77,7 @@ fn texts(words: &RawWords) -> Vec<String> {
     words.iter().map(str::to_owned).collect()
 }
 
-fn as_packed(Batch { word_list, mut options, filter, queries }: Batch) -> SolvePackedRequest {
+fn as_packed(Batch { word_list, mut options, filter, queries, .. }: Batch) -> SolvePackedRequest {
     options.filter.iter_mut().for_each(|it| it.avoid = texts(&filter.avoid));
     let (matrix, [begins, ends]) = match queries {
         RawQueries::Matrix(sides) => (true, sides.each_ref().map(texts)),
@@ -85,10 +89,14 @@ fn as_packed(Batch { word_list, mut options, filter, queries }: Batch) -> SolveP
 }
 
 fn as_streamed(batch: Batch) -> SolveStreamRequest {
+    let has_columns = batch.format == AnswerFormat::StreamColumns;
     let SolvePackedRequest { word_list, begins, ends, matrix, options } = as_packed(batch);
     assert!(!matrix && begins.len() == ends.len());
+    if has_columns {
+        return SolveStreamRequest { word_list, queries: Vec::new(), options, begins, ends };
+    }
     let queries = begins.into_iter().zip(ends).map(|(begin, end)| Query { begin, end }).collect();
-    SolveStreamRequest { word_list, queries, options }
+    SolveStreamRequest { word_list, queries, options, ..Default::default() }
 }
 
 fn packed_agrees(bytes: &[u8]) -> bool {
@@ -100,15 +108,17 @@ fn packed_agrees(bytes: &[u8]) -> bool {
 }
 
 fn batch_agrees(bytes: &[u8]) -> bool {
-    let theirs = |it: SolveStreamRequest| {
-        Some(SolveStreamRequest { options: Some(it.options.unwrap_or_default()), ..it })
+    let theirs = |mut it: SolveStreamRequest| {
+        it.options.get_or_insert_default();
+        let is_mixed = !it.queries.is_empty() && !it.begins.is_empty();
+        (!is_mixed && it.begins.len() == it.ends.len()).then_some(it)
     };
     agrees(bytes, |batch| Some(as_streamed(batch)), theirs)
 }
 
 fn unary_agrees(bytes: &[u8]) -> bool {
     let ours = |UnaryBatch { batch, inline_list }| {
-        let SolveStreamRequest { word_list, queries, options } = as_streamed(batch);
+        let SolveStreamRequest { word_list, queries, options, .. } = as_streamed(batch);
         let inline_list =
             inline_list.map(|(list, words)| InlineWordList { words: texts(&words), ..list });
         Some(SolveRequest { word_list, queries, options, inline_list })

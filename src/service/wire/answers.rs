@@ -5,7 +5,7 @@
 use prost::Message;
 
 use super::{
-    AnswerWriter,
+    AnswerFormat, AnswerWriter,
     fields::{DELIMITED, VARINT, bytes_len, number_len, put_bytes, put_number},
     ladder::{ladder_len, put_ladder},
 };
@@ -35,7 +35,7 @@ pub struct MessageWriter {
 }
 
 impl AnswerWriter for MessageWriter {
-    fn new(answers: usize, word_bytes: usize) -> Self {
+    fn new(_: AnswerFormat, answers: usize, word_bytes: usize) -> Self {
         Self { bytes: Vec::with_capacity(6 * answers + word_bytes) }
     }
 

@@ -1,10 +1,12 @@
-//! `SolveRequest` and `SolveStreamRequest`, which differ only in the inline list.
+//! The requests of `Solve`, `SolveStream` and `SolvePacked`, each as a batch of queries.
+
+use std::iter::zip;
 
 use bytes::Bytes;
 
 use super::{
-    Decode, RawFilter, RawRequest,
-    fields::{Path, count_at, take_field, text},
+    AnswerFormat, Decode, RawFilter, RawRequest,
+    fields::{Path, count_at, take_field, text, without, words_at},
     rules::check_alphabet_size,
 };
 use crate::{
@@ -14,11 +16,14 @@ use crate::{
     },
     error::Error,
     limits::{LIMITS, at_most},
-    proto::{InlineWordList, SolveOptions, SolveRequest, SolveStreamRequest},
+    proto::{InlineWordList, SolveOptions, SolvePackedRequest, SolveRequest, SolveStreamRequest},
 };
 
 pub const QUERIES: u32 = 2;
 const INLINE_ALPHABET: Path = &[4, 3];
+/// Where `begins` and `ends` are.
+const STREAM_COLUMNS: [Path; 2] = [&[4], &[5]];
+const PACKED_COLUMNS: [Path; 2] = [&[2], &[3]];
 
 /// A request's queries, which stay in its buffer, and its other fields.
 pub struct Batch {
@@ -26,6 +31,7 @@ pub struct Batch {
     pub options: SolveOptions,
     pub filter: RawFilter,
     pub queries: RawQueries,
+    pub format: AnswerFormat,
 }
 
 /// The words of a request's queries, as they were sent.
@@ -48,10 +54,50 @@ impl Decode for Batch {
     }
 
     fn decode(body: Bytes) -> Result<Self, Error> {
-        let (queries, others) = split_queries(body)?;
+        let (queries, others, format) = if first_pairs_field(&body)?.is_none_or(|it| it == QUERIES)
+        {
+            let (queries, others) = split_queries(body)?;
+            (queries, others, AnswerFormat::Messages)
+        } else {
+            let (columns, others) = split_columns(&body, STREAM_COLUMNS)?;
+            (pair_up(columns)?, others, AnswerFormat::StreamColumns)
+        };
+        if first_pairs_field(&others)?.is_some() {
+            let problem = "send either these, or begins and ends, and not both".to_owned();
+            return Err(Error::BadOption { field: "queries", problem });
+        }
         let RawRequest { fields, filter, .. } = RawRequest::<SolveStreamRequest>::decode(others)?;
         let (word_list, options) = (fields.word_list, fields.options.unwrap_or_default());
-        Ok(Self { word_list, options, filter, queries })
+        Ok(Self { word_list, options, filter, queries, format })
+    }
+}
+
+/// The number of the first field of a `SolveStreamRequest` that holds a query or a column's word.
+fn first_pairs_field(mut message: &[u8]) -> Result<Option<u32>, Error> {
+    while !message.is_empty() {
+        let number = take_field(&mut message)?.number;
+        if number == QUERIES || STREAM_COLUMNS.contains(&&[number][..]) {
+            return Ok(Some(number));
+        }
+    }
+    Ok(None)
+}
+
+/// A `SolvePackedRequest`.
+pub struct PackedBatch(pub Batch);
+
+impl Decode for PackedBatch {
+    fn memory(&self) -> usize {
+        self.0.memory()
+    }
+
+    fn decode(body: Bytes) -> Result<Self, Error> {
+        let (columns, others) = split_columns(&body, PACKED_COLUMNS)?;
+        let RawRequest { fields, filter, .. } = RawRequest::<SolvePackedRequest>::decode(others)?;
+        let queries =
+            if fields.matrix { RawQueries::Matrix(Box::new(columns)) } else { pair_up(columns)? };
+        let (word_list, options) = (fields.word_list, fields.options.unwrap_or_default());
+        Ok(Self(Batch { word_list, options, filter, queries, format: AnswerFormat::Packed }))
     }
 }
 
@@ -72,11 +118,30 @@ impl Decode for UnaryBatch {
     fn decode(body: Bytes) -> Result<Self, Error> {
         let (queries, others) = split_queries(body)?;
         check_alphabet_size(&others, INLINE_ALPHABET)?;
-        let RawRequest { fields, filter, words } = RawRequest::<SolveRequest>::decode(others)?;
+        let RawRequest { fields, filter, words, .. } = RawRequest::<SolveRequest>::decode(others)?;
         let (word_list, options) = (fields.word_list, fields.options.unwrap_or_default());
         let inline_list = fields.inline_list.map(|list| (list, words));
-        Ok(Self { batch: Batch { word_list, options, filter, queries }, inline_list })
+        let batch = Batch { word_list, options, filter, queries, format: AnswerFormat::Messages };
+        Ok(Self { batch, inline_list })
     }
+}
+
+/// Returns a request's begins and ends, and a message of its other fields.
+fn split_columns(body: &Bytes, paths: [Path; 2]) -> Result<([RawWords; 2], Bytes), Error> {
+    let columns = [words_at(body, paths[0], "begins")?, words_at(body, paths[1], "ends")?];
+    Ok((columns, without(body, &paths)?.into()))
+}
+
+fn pair_up([mut begins, ends]: [RawWords; 2]) -> Result<RawQueries, Error> {
+    if begins.len() != ends.len() {
+        let (begins, ends) = (begins.len(), ends.len());
+        let problem = format!(
+            "there are {ends} for {begins} begins; send one for each, or set matrix in SolvePacked"
+        );
+        return Err(Error::BadOption { field: "ends", problem });
+    }
+    begins.spans = zip(begins.spans, ends.spans).flat_map(<[_; 2]>::from).collect();
+    Ok(RawQueries::Pairs(begins))
 }
 
 /// Returns a request's queries, and a message of its other fields.

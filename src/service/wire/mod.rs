@@ -22,13 +22,13 @@ pub mod tests;
 mod upload;
 
 pub use answers::MessageWriter;
-pub use batch::{Batch, RawQueries, UnaryBatch};
+pub use batch::{Batch, PackedBatch, RawQueries, UnaryBatch};
 pub use codec::{Codec, Decode, Encode, PREFIX_BYTES};
 pub use compression::Compression;
 pub use fields::{bytes_len, take_field};
 pub use joined::JoinedRequests;
 pub use ladder::ladder_len;
-pub use packed::{PackedBatch, PackedWriter};
+pub use packed::PackedWriter;
 pub use raw_request::{HasWords, RawFilter, RawRequest};
 pub use response::{AnswerFormat, AnswerWriter, Answers, WORDS_PER_RESPONSE};
 pub use upload::UploadPart;

@@ -1,68 +1,31 @@
-//! `SolvePackedRequest`, and the columns of `SolvePackedResponse`.
-
-use std::iter::zip;
-
-use bytes::Bytes;
+//! The columns of `SolvePackedResponse` and of `SolveStreamResponse`.
 
 use super::{
-    AnswerWriter, Batch, Decode, RawQueries, RawRequest,
-    fields::{DELIMITED, Path, put_bytes, put_varint, without, words_at},
+    AnswerFormat, AnswerWriter,
+    fields::{DELIMITED, put_bytes, put_varint},
     ladder::{ladder_len, put_ladder},
 };
 use crate::{
     engine::{Answer, word::WordSet},
     error::Error,
     limits::{LIMITS, at_most},
-    proto::SolvePackedRequest,
 };
-
-const BEGINS: Path = &[2];
-const ENDS: Path = &[3];
-
-// The keys of the response's fields.
-const LADDER_LENGTHS: u8 = 1 << 3 | DELIMITED;
-const LADDER_WORDS: u8 = 2 << 3 | DELIMITED;
-
-/// A `SolvePackedRequest`, in the same form as any other batch of queries.
-pub struct PackedBatch(pub Batch);
-
-impl Decode for PackedBatch {
-    fn memory(&self) -> usize {
-        self.0.memory()
-    }
-
-    fn decode(body: Bytes) -> Result<Self, Error> {
-        let (mut begins, ends) =
-            (words_at(&body, BEGINS, "begins")?, words_at(&body, ENDS, "ends")?);
-        let others = without(&body, &[BEGINS, ENDS])?;
-        let RawRequest { fields, filter, .. } =
-            RawRequest::<SolvePackedRequest>::decode(others.into())?;
-        let queries = if fields.matrix {
-            RawQueries::Matrix(Box::new([begins, ends]))
-        } else if begins.len() == ends.len() {
-            begins.spans = zip(begins.spans, ends.spans).flat_map(<[_; 2]>::from).collect();
-            RawQueries::Pairs(begins)
-        } else {
-            let (begins, ends) = (begins.len(), ends.len());
-            let problem =
-                format!("there are {ends} for {begins} begins; send one for each, or set matrix");
-            return Err(Error::BadOption { field: "ends", problem });
-        };
-        let (word_list, options) = (fields.word_list, fields.options.unwrap_or_default());
-        Ok(Self(Batch { word_list, options, filter, queries }))
-    }
-}
 
 /// Encodes the solver's answers as a column of lengths and a column of words. Protobuf joins
 /// repeated fields, so a response can be made of what several of these wrote.
 pub struct PackedWriter {
     lengths: Vec<u8>,
     words: Vec<u8>,
+    lengths_key: u8,
+    words_key: u8,
 }
 
 impl AnswerWriter for PackedWriter {
-    fn new(answers: usize, word_bytes: usize) -> Self {
-        Self { lengths: Vec::with_capacity(answers), words: Vec::with_capacity(word_bytes) }
+    fn new(format: AnswerFormat, answers: usize, word_bytes: usize) -> Self {
+        let fields = if format == AnswerFormat::Packed { [1, 2] } else { [4, 5] };
+        let [lengths_key, words_key] = fields.map(|number| number << 3 | DELIMITED);
+        let (lengths, words) = (Vec::with_capacity(answers), Vec::with_capacity(word_bytes));
+        Self { lengths, words, lengths_key, words_key }
     }
 
     #[inline(always)]
@@ -72,7 +35,7 @@ impl AnswerWriter for PackedWriter {
             Answer::Ladder(ladder) => {
                 let what = "bytes in one ladder (ask for DETAIL_LENGTH, or use Solve)";
                 at_most(LIMITS.answer_bytes, what, ladder_len(ladder, words))?;
-                put_ladder(LADDER_WORDS, ladder, words, &mut self.words);
+                put_ladder(self.words_key, ladder, words, &mut self.words);
                 ladder.length()
             }
             Answer::Length(length)
@@ -93,7 +56,7 @@ impl AnswerWriter for PackedWriter {
     }
 
     fn finish(mut self) -> Vec<u8> {
-        put_bytes(LADDER_LENGTHS, &self.lengths, &mut self.words);
+        put_bytes(self.lengths_key, &self.lengths, &mut self.words);
         self.words
     }
 }

@@ -22,8 +22,8 @@ use crate::{
 pub trait HasWords: Message + Default {
     /// Where its filter's `avoid` is, and its name in errors.
     const AVOID: Option<(Path, &'static str)>;
-    /// The same for its other list of words.
-    const WORDS: Option<(Path, &'static str)>;
+    /// The same for its other lists of words, which are two at most.
+    const WORDS: &[(Path, &str)];
 
     fn word_list(&self) -> &str;
     fn filter(&self) -> Option<&proto::WordFilter>;
@@ -34,7 +34,7 @@ macro_rules! has_words {
     ($($message:ident: $avoid:expr, $words:expr, $filter:expr;)*) => {$(
         impl HasWords for proto::$message {
             const AVOID: Option<(Path, &'static str)> = $avoid;
-            const WORDS: Option<(Path, &'static str)> = $words;
+            const WORDS: &[(Path, &str)] = &$words;
 
             fn word_list(&self) -> &str {
                 &self.word_list
@@ -48,14 +48,15 @@ macro_rules! has_words {
 }
 
 has_words! {
-    MeasureWordsRequest: None, Some((&[2], "words")), |_| None;
-    ExploreRequest: Some((&[4, 1], "filter.avoid")), None, |it| it.filter.as_ref();
-    CheckLadderRequest: Some((&[4, 1], "filter.avoid")), Some((&[2], "words")), |it| it.filter.as_ref();
-    FillLadderRequest: Some((&[3, 1], "filter.avoid")), Some((&[2], "words")), |it| it.filter.as_ref();
-    GeneratePuzzlesRequest: Some((&[6, 1], "filter.avoid")), Some((&[12], "used_words")), |it| it.filter.as_ref();
-    SolvePackedRequest: Some((&[5, 4, 1], "options.filter.avoid")), None, |it| it.options.as_ref()?.filter.as_ref();
-    SolveStreamRequest: Some((&[3, 4, 1], "options.filter.avoid")), None, |it| it.options.as_ref()?.filter.as_ref();
-    SolveRequest: Some((&[3, 4, 1], "options.filter.avoid")), Some((&[4, 1], "inline_list.words")),
+    MeasureWordsRequest: None, [(&[2], "words")], |_| None;
+    ExploreRequest: Some((&[4, 1], "filter.avoid")), [], |it| it.filter.as_ref();
+    CheckLadderRequest: Some((&[4, 1], "filter.avoid")), [(&[2], "words")], |it| it.filter.as_ref();
+    FillLadderRequest: Some((&[3, 1], "filter.avoid")), [(&[2], "words")], |it| it.filter.as_ref();
+    GeneratePuzzlesRequest: Some((&[6, 1], "filter.avoid")), [(&[12], "used_words"), (&[13], "pick_from")],
+        |it| it.filter.as_ref();
+    SolvePackedRequest: Some((&[5, 4, 1], "options.filter.avoid")), [], |it| it.options.as_ref()?.filter.as_ref();
+    SolveStreamRequest: Some((&[3, 4, 1], "options.filter.avoid")), [], |it| it.options.as_ref()?.filter.as_ref();
+    SolveRequest: Some((&[3, 4, 1], "options.filter.avoid")), [(&[4, 1], "inline_list.words")],
         |it| it.options.as_ref()?.filter.as_ref();
 }
 
@@ -77,29 +78,31 @@ pub struct RawRequest<M> {
     /// Every field but [`HasWords::AVOID`] and [`HasWords::WORDS`].
     pub fields: M,
     pub filter: RawFilter,
+    /// The first of [`HasWords::WORDS`], and the second.
     pub words: RawWords,
+    pub more_words: RawWords,
 }
 
 impl<M: HasWords> Decode for RawRequest<M> {
     fn decode(body: Bytes) -> Result<Self, Error> {
-        let read = |list: Option<_>| {
+        let lists = [M::WORDS.first().copied(), M::WORDS.get(1).copied(), M::AVOID];
+        let [words, more_words, avoid] = lists.map(|list| {
             list.map_or_else(|| Ok(RawWords::default()), |(path, name)| words_at(&body, path, name))
-        };
-        let (words, avoid) = (read(M::WORDS)?, read(M::AVOID)?);
-        let fields = if avoid.len() + words.len() == 0 {
+        });
+        let (words, more_words, avoid) = (words?, more_words?, avoid?);
+        let fields = if avoid.len() + words.len() + more_words.len() == 0 {
             M::decode(body)?
         } else {
-            let paths = [M::AVOID, M::WORDS].map(|list| list.unwrap_or_default().0);
-            M::decode(&*without(&body, &paths)?)?
+            M::decode(&*without(&body, &lists.map(|list| list.unwrap_or_default().0))?)?
         };
         let max_rarity = fields.filter().and_then(|filter| filter.max_rarity);
-        Ok(Self { fields, filter: RawFilter { avoid, max_rarity }, words })
+        Ok(Self { fields, filter: RawFilter { avoid, max_rarity }, words, more_words })
     }
 
     fn memory(&self) -> usize {
-        // The two lists share one buffer.
+        // The lists share one buffer.
         let (avoid, words) = (&self.filter.avoid, &self.words);
-        let spans = (avoid.len() + words.len()) * size_of::<Span>();
+        let spans = (avoid.len() + words.len() + self.more_words.len()) * size_of::<Span>();
         self.fields.encoded_len() + avoid.buffer.len().max(words.buffer.len()) + spans
     }
 }

@@ -28,12 +28,14 @@ pub enum AnswerFormat {
     Messages,
     /// The columns of `SolvePackedResponse`.
     Packed,
+    /// The same columns in a `SolveStreamResponse`.
+    StreamColumns,
 }
 
 /// Encodes the solver's answers to consecutive queries, as fields of a response.
 pub trait AnswerWriter: Send {
     /// Makes room for about this many answers, whose words take about this many bytes.
-    fn new(answers: usize, word_bytes: usize) -> Self;
+    fn new(format: AnswerFormat, answers: usize, word_bytes: usize) -> Self;
     fn write(&mut self, answer: Answer, words: &WordSet) -> Result<(), Error>;
     /// The bytes so far that count towards the limit of a piece.
     fn size(&self) -> usize;

@@ -91,7 +91,13 @@ fn requests_decode_as_prost_decodes_them() {
         let (mut valid, mut survivors) = (0, 0);
         for seed in 0..3000 {
             let rng = &mut Rng::with_seed(seed);
-            let mut bytes = random_message(rng, &descriptor).encode_to_vec();
+            let mut message = random_message(rng, &descriptor);
+            if name == "SolveStream" {
+                // Few random requests would have only queries, or only columns.
+                let cleared = rng.choice([&[][..], &["queries"], &["begins", "ends"]]).unwrap();
+                cleared.iter().for_each(|field| message.clear_field_by_name(field));
+            }
+            let mut bytes = message.encode_to_vec();
             if rng.bool() {
                 bytes = rearranged(&bytes, &descriptor, rng);
             }
@@ -99,8 +105,9 @@ fn requests_decode_as_prost_decodes_them() {
             mutate(&mut bytes, rng);
             survivors += u32::from(agrees(&bytes));
         }
-        // Only a packed request can be valid protobuf and still be refused.
-        assert!(valid == 3000 || name == "SolvePacked" && valid > 1000, "{name}: {valid}");
+        // Only a request with columns can be valid protobuf and still be refused.
+        let has_columns = ["SolvePacked", "SolveStream"].contains(&name);
+        assert!(valid == 3000 || has_columns && valid > 1000, "{name}: {valid}");
         assert!((50..2900).contains(&survivors), "{name}: {survivors}");
     }
 }
@@ -112,7 +119,7 @@ fn answers_encode_as_prost_encodes_them() {
     let set = testing::word_set(words.iter().map(|word| (word.as_str(), 0)), Rules::default());
     for seed in 0..500 {
         let (mut random, mut writer, mut expected) =
-            (Rng::with_seed(seed), MessageWriter::new(0, 0), Vec::new());
+            (Rng::with_seed(seed), MessageWriter::new(AnswerFormat::Messages, 0, 0), Vec::new());
         for _ in 0..random.u8(..6) {
             let (length, count) =
                 (random.u32(1..) >> random.u8(..31) | 1, random.u64(1..) >> random.u8(11..64) | 1);
@@ -173,6 +180,7 @@ fn answers_encode_as_prost_encodes_them() {
             answers: expected,
             version: "v".into(),
             first_query_index,
+            ..Default::default()
         };
         assert_eq!(ours.len(), theirs.encoded_len());
         assert_eq!(ours.into_bytes(), theirs.encode_to_vec(), "seed {seed}");

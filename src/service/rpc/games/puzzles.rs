@@ -29,7 +29,7 @@ pub async fn generate(
 }
 
 async fn answer(
-    RawRequest { fields: request, words, .. }: &RawRequest<GeneratePuzzlesRequest>,
+    RawRequest { fields: request, words, more_words, .. }: &RawRequest<GeneratePuzzlesRequest>,
     list: &List,
     mut solver: Solver<'_>,
 ) -> Result<GeneratePuzzlesResponse, Error> {
@@ -47,11 +47,12 @@ async fn answer(
         min_detour: (request.min_detour > 0).then_some(request.min_detour),
         distinct_words: request.distinct_words,
         used_words: words,
+        pick_from: more_words,
         max_work: LIMITS.puzzle_work,
     };
     let (mut puzzles, mut size) = (Vec::new(), 0);
-    let add = |solution: &[WordId], shortest_count| {
-        let puzzle = proto::Puzzle { solution: spell(list, solution), shortest_count };
+    let add = |solution: &[WordId], shortest_count, effort| {
+        let puzzle = proto::Puzzle { solution: spell(list, solution), shortest_count, effort };
         size += puzzle.encoded_len();
         puzzles.push(puzzle);
         at_most(LIMITS.message_bytes, "count: bytes of puzzles in one response", size)

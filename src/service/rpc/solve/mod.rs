@@ -30,7 +30,7 @@ use crate::{
 
 pub async fn solve(cx: &Context, request: Counted<UnaryBatch>) -> Result<Answers, Error> {
     let (batch, inline_list) = index_inline_list(cx, request).await?;
-    let mut pipeline = Pipeline::new(cx, AnswerFormat::Messages, inline_list);
+    let mut pipeline = Pipeline::new(cx, inline_list);
     let mut reservation = Reservation::default();
     let mut response = ResponseBuilder::new(AnswerFormat::Messages);
     pipeline.push(batch).await?;
@@ -69,7 +69,7 @@ async fn index_inline_list(
 
 pub fn solve_packed(cx: Context, request: Counted<PackedBatch>) -> Body {
     respond(|outbox| async move {
-        let mut pipeline = Pipeline::new(&cx, AnswerFormat::Packed, None);
+        let mut pipeline = Pipeline::new(&cx, None);
         let mut response = ResponseBuilder::new(AnswerFormat::Packed);
         pipeline.push(request.into_inner().0).await?;
         while let Some(ready) = pipeline.next().await? {
@@ -84,7 +84,7 @@ pub async fn solve_stream(
     mut requests: Requests,
     outbox: Outbox<Answers>,
 ) -> Result<(), Status> {
-    let mut pipeline = Pipeline::new(&cx, AnswerFormat::Messages, None);
+    let mut pipeline = Pipeline::new(&cx, None);
     let mut response = ResponseBuilder::new(AnswerFormat::Messages);
     let mut draining = pin!(cx.call.drain_started());
     // How the stream ends, once that is known. What was accepted before is answered first.

@@ -18,9 +18,9 @@ pub fn question(options: &SolveOptions, format: AnswerFormat) -> Result<Question
             Detail::CommonLadder
         }
         proto::Detail::Unspecified | proto::Detail::Ladder => Detail::FirstLadder,
-        _ if format == AnswerFormat::Packed => {
-            let problem =
-                "SolvePacked gives only DETAIL_LENGTH or DETAIL_LADDER; use Solve or SolveStream";
+        _ if format != AnswerFormat::Messages => {
+            let problem = "begins and ends get only DETAIL_LENGTH or DETAIL_LADDER; \
+                           send queries to Solve or SolveStream";
             return Err(Error::BadOption { field: "options.detail", problem: problem.to_owned() });
         }
         proto::Detail::Count => Detail::Count,

@@ -11,7 +11,7 @@ use crate::{
         Context,
         call::{QueryWorkers, Task},
         in_flight::Reservation,
-        wire::{AnswerFormat, Batch, Decode},
+        wire::{Batch, Decode},
     },
 };
 
@@ -45,7 +45,6 @@ pub struct ReadyAnswers {
 /// The requests of one call that are not yet answered, in order.
 pub struct Pipeline<'a> {
     cx: &'a Context,
-    format: AnswerFormat,
     /// The list that answers the requests that name none: the one last named, or an inline one.
     list: Option<Arc<List>>,
     pieces: VecDeque<Piece>,
@@ -62,11 +61,10 @@ pub struct Pipeline<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(cx: &'a Context, format: AnswerFormat, list: Option<Arc<List>>) -> Self {
+    pub fn new(cx: &'a Context, list: Option<Arc<List>>) -> Self {
         let window = 2 * cx.service.workers.scheduler.threads() + 2;
         Self {
             cx,
-            format,
             list,
             pieces: VecDeque::new(),
             window,
@@ -94,7 +92,7 @@ impl<'a> Pipeline<'a> {
             Some(list) if batch.word_list.is_empty() => list.clone(),
             _ => self.list.insert(self.cx.list(&batch.word_list).await?).clone(),
         };
-        let request = Request::new(self.cx, list, batch, self.format).await?;
+        let request = Request::new(self.cx, list, batch).await?;
         self.request_bytes += request.memory;
         self.requests.resize(self.cx.call.budget(), self.request_bytes)?;
 

@@ -51,13 +51,9 @@ pub struct EncodedAnswers {
 }
 
 impl Request {
-    pub async fn new(
-        cx: &Context,
-        list: Arc<List>,
-        batch: Batch,
-        format: AnswerFormat,
-    ) -> Result<Self, Error> {
-        let (memory, question) = (batch.memory(), question(&batch.options, format)?);
+    pub async fn new(cx: &Context, list: Arc<List>, batch: Batch) -> Result<Self, Error> {
+        let (memory, format) = (batch.memory(), batch.format);
+        let question = question(&batch.options, format)?;
         let filter = cx.service.workers.run(
             &cx.call,
             (list.clone(), batch.filter),
@@ -81,7 +77,9 @@ impl Request {
     pub async fn answer(&self, range: Range<usize>, meter: WorkMeter) -> EncodedAnswers {
         match self.format {
             AnswerFormat::Messages => self.answer_with::<MessageWriter>(range, meter).await,
-            AnswerFormat::Packed => self.answer_with::<PackedWriter>(range, meter).await,
+            AnswerFormat::Packed | AnswerFormat::StreamColumns => {
+                self.answer_with::<PackedWriter>(range, meter).await
+            }
         }
     }
 
@@ -94,7 +92,7 @@ impl Request {
         let mut solver = checkout.solver(&self.filter, meter);
         let ladders = if self.question.detail == Detail::Length { 0 } else { range.len() };
         let word_bytes = (ladders * USUAL_LADDER_BYTES).min(PIECE_BYTES + 4096);
-        let mut writer = W::new(range.len().min(PIECE_BYTES), word_bytes);
+        let mut writer = W::new(self.format, range.len().min(PIECE_BYTES), word_bytes);
         let (mut outcomes, mut failure) = (Outcomes::default(), None);
         let solving = solver.solve(
             &self.queries,
