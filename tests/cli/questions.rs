@@ -118,9 +118,10 @@ fn a_file_to_pick_from_may_be_larger_than_a_request_but_not_empty() {
         ))
     };
     assert_eq!(run("large.txt --letters 3").ok(), "log\tcog\t1\tlog -> cog\t1\n");
-    for flags in ["empty.txt", "unlisted.txt", "large.txt --letters 4"] {
-        run(flags).fails_with("no word to pick");
+    for flags in ["unlisted.txt", "large.txt --letters 4"] {
+        run(flags).fails_with("none of these words");
     }
+    run("empty.txt").fails_with("no words");
     run("missing.txt").fails_with("missing.txt");
 }
 

@@ -1,5 +1,6 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use prost::Message;
 use tokio_stream::StreamExt;
 use tonic::Code;
 
@@ -258,6 +259,32 @@ async fn efforts_count_against_the_limit_on_work() {
     };
     let got = server.client().generate_puzzles(request).await.unwrap().into_inner();
     assert!((1..1000).contains(&got.puzzles.len()) && !got.exhausted, "{}", got.puzzles.len());
+}
+
+#[tokio::test]
+async fn the_words_to_pick_from_count_as_in_flight_until_the_call_ends() {
+    let server = start().await;
+    // Among so many long neighbors, the efforts take all the work that a call may do.
+    let words =
+        (0x4E00..0x5600).map(|n| format!("{}{}", char::from_u32(n).unwrap(), "-".repeat(500)));
+    let mut pick_from = Vec::from_iter(words);
+    server.register("t", &pick_from).await;
+    pick_from.resize(100_000, String::new());
+    let request = GeneratePuzzlesRequest {
+        word_list: "t".into(),
+        ladder_length: 2,
+        count: 10_000,
+        pick_from,
+        ..Default::default()
+    };
+    // Each word takes 8 bytes beside its place in the message.
+    let (bytes, mut client) = (request.encoded_len() as u64 + 800_000, server.client());
+    let call = tokio::spawn(async move { client.generate_puzzles(request).await });
+    let in_flight = async || server.metric("memory_in_flight_bytes").await;
+    eventually(async || in_flight().await >= bytes).await;
+    assert!(in_flight().await < 2 * bytes);
+    call.abort();
+    eventually(async || in_flight().await == 0).await;
 }
 
 #[tokio::test]

@@ -11,13 +11,18 @@ use clap::{Args, value_parser};
 use wordladder::{Spelling, proto::GeneratePuzzlesRequest};
 
 use crate::cli::{
-    client::{CallError, FilterFlags, ListFlags, Target, read_words, transfer},
-    input::{Source, pairs},
+    client::{
+        CallError, FilterFlags, ListFlags, Target, read_words,
+        transfer::{self, MAX_REQUEST_WORDS},
+    },
+    input::{Source, pairs, words::WordFileFlags},
     output::{self, FormatFlag, Records, Value, counted, escape, ladder, progress},
 };
 
 /// No request could hold more words than this, so no more are read.
 const MAX_USED_WORDS: usize = 1 << 20;
+/// This leaves half of a request for its other lists of words.
+const MAX_PICK_FROM_BYTES: usize = 2 << 20;
 
 /// Pick pairs of words whose shortest ladder has a given length
 #[derive(Args)]
@@ -142,23 +147,22 @@ impl Puzzles {
     /// could be picked, which are in the list and have the letters asked for.
     async fn read_pick_from(&self, target: &mut Target) -> Result<Vec<String>> {
         let Some(path) = &self.pick_from else { return Ok(Vec::new()) };
-        let mut words = read_words(path, target)?;
-        if transfer::fitting(&words, transfer::FULL_REQUEST_BYTES / 2) < words.len() {
-            let list = transfer::download(&mut target.client, &target.list).await?;
-            let spelling = Spelling::new(list.rules, list.alphabet)?;
-            let given: HashSet<_> = words.iter().filter_map(|it| spelling.normalize(it)).collect();
-            let fits = |word| {
-                self.letters.is_none_or(|n| n == 0 || spelling.letters(word).count() == n as usize)
-            };
-            words = list
-                .words
-                .iter()
-                .filter(|it| given.contains(*it) && fits(it))
-                .map(str::to_owned)
-                .collect();
+        let file =
+            transfer::read_file(path, &WordFileFlags::default().only(&[]), target.rule_flags())?;
+        if file.words.len() <= MAX_REQUEST_WORDS
+            && file.words.as_slice().len() <= MAX_PICK_FROM_BYTES
+        {
+            return Ok(file.words.iter().map(str::to_owned).collect());
         }
+        let list = transfer::download(&mut target.client, &target.list).await?;
+        let spelling = Spelling::new(list.rules, list.alphabet)?;
+        let letters = self.letters.unwrap_or(0) as usize;
+        let fits = |word: &&str| letters == 0 || spelling.letters(word).count() == letters;
+        let mut listed: HashSet<_> = list.words.iter().filter(fits).collect();
+        let words = file.words.iter().filter_map(|word| spelling.normalize(word));
+        let words = Vec::from_iter(words.filter(|word| listed.remove(word.as_str())));
         // The server would take no words to mean any word.
-        ensure!(!words.is_empty(), "{}: --pick-from found no word to pick", path.display());
+        ensure!(!words.is_empty(), "{}: the list has none of these words to pick", path.display());
         Ok(words)
     }
 }
