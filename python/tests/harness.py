@@ -4,11 +4,14 @@ import os
 import pickle
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import grpc
 import pytest
 
 import wordladder
+from wordladder.v1 import wordladder_pb2_grpc as rpc
 
 CLASSIC = ["hot", "dot", "dog", "lot", "log", "cog"]
 
@@ -22,6 +25,19 @@ def serve(*flags, listen="127.0.0.1:0"):
             yield process.stdout.readline().split()[-1], process
         finally:
             process.kill()
+
+
+@contextmanager
+def stand_in(service):
+    """Gives a client of a Python service, for failures that a real server never has."""
+    server = grpc.server(ThreadPoolExecutor(8))
+    rpc.add_WordLadderServiceServicer_to_server(service, server)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        yield wordladder.connect(f"127.0.0.1:{port}")
+    finally:
+        server.stop(None).wait()
 
 
 def reason(call, *args):

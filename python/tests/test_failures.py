@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
-from harness import CLASSIC, reason, serve
+from harness import CLASSIC, reason, serve, stand_in
 
 import wordladder
 from wordladder.v1 import wordladder_pb2 as pb
@@ -129,23 +129,22 @@ class Refusing(rpc.WordLadderServiceServicer):
     def SolvePacked(self, request, context):
         self.refuse("solve", context)
 
+    def SolveStream(self, requests, context):
+        self.refuse("stream", context)
+
 
 def test_a_refused_call_is_sent_five_times(monkeypatch):
     monkeypatch.setattr(time, "sleep", lambda _: None)
-    service, server = Refusing(), grpc.server(ThreadPoolExecutor(1))
-    rpc.add_WordLadderServiceServicer_to_server(service, server)
-    port = server.add_insecure_port("127.0.0.1:0")
-    server.start()
-    try:
-        client = wordladder.connect(f"127.0.0.1:{port}")
+    with stand_in(service := Refusing()) as client:
         assert reason(client.register, "t", CLASSIC) == "UNAVAILABLE"
         assert reason(client.word_list, "get") == "UNAVAILABLE"
         assert reason(client.word_list("t").ladder, "hot", "cog") == "UNAVAILABLE"
+        assert (
+            reason(client.word_list("t").lengths, ["a"] * 60_000, ["b"] * 60_000) == "UNAVAILABLE"
+        )
         with pytest.raises(grpc.RpcError):
             client.stub.GetWordList(pb.GetWordListRequest(name="stub"))
-    finally:
-        server.stop(None).wait()
-    assert service.attempts == {"upload": 5, "get": 5, "solve": 5, "stub": 5}
+    assert service.attempts == {"upload": 5, "get": 5, "solve": 5, "stream": 5, "stub": 5}
 
 
 @pytest.mark.parametrize("no_proxy", ["", "127.0.0.1"])

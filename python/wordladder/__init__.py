@@ -9,6 +9,6 @@ The messages and the stubs of every call are in `wordladder.v1`.
 
 from ._client import Client, connect, local
 from ._connection import Error
-from ._word_list import WordList
+from ._word_list import Found, WordList
 
-__all__ = ["Client", "Error", "WordList", "connect", "local"]
+__all__ = ["Client", "Error", "Found", "WordList", "connect", "local"]

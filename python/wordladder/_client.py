@@ -4,11 +4,11 @@ import os
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypedDict, Unpack
 
 from . import _private_server
-from ._columns import Column, batches, check_number, check_word, to_list
-from ._connection import Connection
+from ._columns import Column, batches, check_rarities, check_word
+from ._connection import Connection, Error
 from ._endpoint import Endpoint, check_token
 from ._word_list import WordList
 from .v1 import wordladder_pb2 as pb
@@ -18,8 +18,21 @@ File = str | os.PathLike[str] | None
 _WORDS_PER_PART = 20_000
 
 
+class Rules(TypedDict, total=False):
+    """The keywords that say how a list is played, and what counts as one letter."""
+
+    add_or_drop_letter: bool
+    anagram: bool
+    keep_case: bool
+    strip_accents: bool
+    letters: Iterable[str]
+    folds: Mapping[str, str] | None
+    turkic_case: bool
+    separator: str
+
+
 class Client:
-    """Finds and registers lists. `stub` makes every other call, and raises gRPC's own errors."""
+    """Finds, registers and deletes lists. `stub` makes raw calls, and raises gRPC's own errors."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.address = endpoint.address
@@ -39,12 +52,44 @@ class Client:
         self._connection.close()
         self._stop_server()
 
-    def word_list(self, name: str) -> WordList:
-        """The present version of a list, or with "name@version", that version."""
-        check_word("name", name)
-        request = pb.GetWordListRequest(name=name)
+    def word_list(self, name: str, *, follow: bool = False) -> WordList:
+        """The present version of a list, or with "name@version", that version.
+
+        With `follow`, each call of the list takes the version that is present then.
+        """
+        request = pb.GetWordListRequest(name=check_word("name", name))
+        if follow and "@" in name:
+            raise ValueError(f"follow=True needs a name with no version, not {name!r}")
         found = self._connection.retrying(lambda stub: stub.GetWordList(request)).word_list
-        return WordList(self._endpoint, found.name, found.version, self._connection)
+        return self._list(found.name, "" if follow else found.version)
+
+    def word_lists(self) -> list[WordList]:
+        """The present version of every list, by name."""
+        request = pb.ListWordListsRequest(page_size=1000)
+        lists: list[WordList] = []
+        while True:
+            page = self._connection.retrying(lambda stub: stub.ListWordLists(request))
+            lists += (self._list(found.name, found.version) for found in page.word_lists)
+            if not page.next_page_token:
+                return lists
+            request.page_token = page.next_page_token
+
+    def delete(self, name: str) -> None:
+        """Deletes a list, or with "name@version", only that version."""
+        request = pb.DeleteWordListRequest(name=check_word("name", name))
+        self._connection.retrying(lambda stub: stub.DeleteWordList(request))
+
+    def solve(
+        self, begin: str, end: str, words: Iterable[str], **rules: Unpack[Rules]
+    ) -> list[str]:
+        """A shortest ladder through `words`, which are not stored, or [] if there is none."""
+        query = pb.Query(begin=check_word("begin", begin), end=check_word("end", end))
+        inline = pb.InlineWordList(words=Column("words", words).check(), **_rules(**rules))
+        request = pb.SolveRequest(queries=[query], inline_list=inline)
+        (answer,) = self._connection.retrying(lambda stub: stub.Solve(request)).answers
+        if answer.truncated:
+            raise Error("the ladder is over 1 MiB", "LIMIT_EXCEEDED")
+        return answer.ladder[:]
 
     def register(
         self,
@@ -53,37 +98,13 @@ class Client:
         *,
         rarities: Iterable[int] | None = None,
         replace: bool = False,
-        add_or_drop_letter: bool = False,
-        anagram: bool = False,
-        keep_case: bool = False,
-        strip_accents: bool = False,
-        letters: Iterable[str] = (),
-        folds: Mapping[str, str] | None = None,
-        turkic_case: bool = False,
-        separator: str = "",
+        **rules: Unpack[Rules],
     ) -> WordList:
-        """Uploads a list. The keywords are the fields of the contract's `Rules` and `Alphabet`."""
+        """Uploads a list. `rules` are the fields of the contract's `Rules` and `Alphabet`."""
         check_word("name", name)
-        check_word("separator", separator)
-        column, digraphs = Column("words", words), Column("letters", letters)
-        digraphs.check()
-        numbered = enumerate(() if rarities is None else to_list("rarities", "numbers", rarities))
-        rated = [check_number(f"rarities[{at}]", rarity) for at, rarity in numbered]
-        if rarities is not None and len(rated) != len(column.words):
-            raise ValueError(f"there are {len(column.words)} words and {len(rated)} rarities")
-        first = pb.RegisterWordListRequest(
-            name=name,
-            replace=replace,
-            rules=pb.Rules(
-                add_or_drop_letter=add_or_drop_letter,
-                anagram=anagram,
-                keep_case=keep_case,
-                strip_accents=strip_accents,
-            ),
-            alphabet=pb.Alphabet(
-                letters=digraphs.words, folds=folds, turkic_case=turkic_case, separator=separator
-            ),
-        )
+        column = Column("words", words)
+        rated = check_rarities(rarities, column.words)
+        first = pb.RegisterWordListRequest(name=name, replace=replace, **_rules(**rules))
 
         def part(at: slice) -> pb.RegisterWordListRequest:
             return pb.RegisterWordListRequest(words=column.words[at], rarities=rated[at])
@@ -95,7 +116,24 @@ class Client:
             pb.RegisterWordListRequest(commit=True),
         ]
         made = self._connection.retrying(lambda stub: stub.RegisterWordList(iter(parts))).word_list
-        return WordList(self._endpoint, made.name, made.version, self._connection)
+        return self._list(made.name, made.version)
+
+    def _list(self, name: str, version: str) -> WordList:
+        return WordList(self._endpoint, name, version, self._connection)
+
+
+def _rules(**given: Unpack[Rules]) -> dict[str, Any]:
+    """Sorts the keywords into a request's `rules` and `alphabet`."""
+    known = Rules.__annotations__
+    if unknown := given.keys() - known:
+        raise TypeError(f"unexpected keyword {min(unknown)!r}; the rules are {', '.join(known)}")
+    check_word("separator", given.get("separator", ""))
+    given["letters"] = Column("letters", given.get("letters", ())).check()
+    moves = pb.Rules.DESCRIPTOR.fields_by_name
+    return {
+        "rules": {name: it for name, it in given.items() if name in moves},
+        "alphabet": {name: it for name, it in given.items() if name not in moves},
+    }
 
 
 def local(*, workers: int | None = None, max_memory: int | str | None = None) -> Client:

@@ -1,4 +1,4 @@
-"""Checks columns of words, and cuts them into requests that fit a message."""
+"""Checks arguments, and cuts columns of words into requests that fit a message."""
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
@@ -19,9 +19,10 @@ class Column:
     def __init__(self, name: str, words: Iterable[str]) -> None:
         self.name, self.words = name, to_list(name, "words", words)
 
-    def check(self) -> None:
+    def check(self) -> list[str]:
         for position, word in enumerate(self.words):
             check_word(f"{self.name}[{position}]", word)
+        return self.words
 
 
 def to_list(name: str, kind: str, column: Iterable[T]) -> list[T]:
@@ -33,23 +34,37 @@ def to_list(name: str, kind: str, column: Iterable[T]) -> list[T]:
     return convert() if convert else list(column)
 
 
-def check_word(name: str, word: str) -> None:
+def check_word(name: str, word: str) -> str:
     if not isinstance(word, str):
         raise TypeError(f"{name} must be a string, not {word!r:.40}") from None
     try:
         word.encode()
     except UnicodeEncodeError:
         raise ValueError(f"{name} is not valid Unicode: {word!r:.40}") from None
+    return word
 
 
-def check_number(name: str, number: int) -> int:
+def check_number(name: str, number: int, bits: int = 32) -> int:
     try:
         number = operator.index(number)
     except TypeError:
         raise TypeError(f"{name} must be a whole number, not {number!r:.40}") from None
-    if not 0 <= number < 1 << 32:
-        raise ValueError(f"{name} must be from 0 to 2**32 - 1, not {number}")
+    if not 0 <= number < 1 << bits:
+        raise ValueError(f"{name} must be from 0 to 2**{bits} - 1, not {number}")
     return number
+
+
+def check_optional(name: str, number: int | None) -> int | None:
+    return None if number is None else check_number(name, number)
+
+
+def check_rarities(rarities: Iterable[int] | None, words: list[str]) -> list[int]:
+    if rarities is None:
+        return []
+    numbers = to_list("rarities", "numbers", rarities)
+    if len(numbers) != len(words):
+        raise ValueError(f"there are {len(words)} words and {len(numbers)} rarities")
+    return [check_number(f"rarities[{at}]", rarity) for at, rarity in enumerate(numbers)]
 
 
 def batches(build: Callable[[slice], M], rows: int, *columns: Column) -> Iterator[M]:

@@ -38,7 +38,9 @@ _GRPC_RETRIES = {
 }
 # The seconds between attempts. It is attempts that are limited, and not time, because an attempt
 # can spend 30 s on a frozen replica.
-_PAUSES = (0.25, 1, 3, 6)
+PAUSES = (0.25, 1, 3, 6)
+# A proxy that loses its server resets the call, which gRPC reports as one of these codes.
+_RESETS = (grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL)
 _LOOPBACK = re.compile(r"(ipv[46]:|dns:/*)?(127\.[\d.]+|localhost|\[::1\])(:\d+)?")
 
 
@@ -82,12 +84,14 @@ class Connection:
         self._channel = _channel(endpoint, credentials, [_GRPC_RETRIES])
         self.stub = WordLadderServiceStub(self._channel)
         self._open_bare_channel()
+        self._is_closed = False
 
     def _open_bare_channel(self) -> None:
         self._bare_channel = _channel(self._endpoint, self._credentials, [])
         self.bare_stub = WordLadderServiceStub(self._bare_channel)
 
     def close(self) -> None:
+        self._is_closed = True
         self._channel.close()
         self._bare_channel.close()
 
@@ -99,22 +103,26 @@ class Connection:
             try:
                 return attempt(self.bare_stub)
             except grpc.RpcError as failure:
-                reason = _reason(failure)
-                if reason == "UNAVAILABLE" and retries == 0:
+                code, given = failure.code(), _reason(failure)
+                may_pass = code == grpc.StatusCode.UNAVAILABLE or (
+                    given in ("OVERLOADED", "STREAM_IDLE") if given else code in _RESETS
+                )
+                if not may_pass or self._is_closed or retries == len(PAUSES):
+                    message = failure.details() or "the call failed"
+                    raise Error(message, given or code.name) from None
+                if code == grpc.StatusCode.UNAVAILABLE and not given and retries == 0:
                     # A channel waits up to 120 s to look up a name that had no address, and no
                     # option shortens that. The old channel closes when its last call ends.
                     self._open_bare_channel()
-                may_pass = failure.code() == grpc.StatusCode.UNAVAILABLE or reason == "OVERLOADED"
-                if not may_pass or retries == len(_PAUSES):
-                    raise Error(failure.details() or "the call failed", reason) from None
-            time.sleep(_PAUSES[retries] * random.uniform(0.8, 1.2))
+            time.sleep(PAUSES[retries] * random.uniform(0.8, 1.2))
             retries += 1
 
 
 def _reason(failure: grpc.RpcError) -> str:
+    """The reason that the server gave, or "" if the failure is not the server's."""
     info, status = error_details_pb2.ErrorInfo(), rpc_status.from_call(failure)  # type: ignore[arg-type]
     has_info = status is not None and any(detail.Unpack(info) for detail in status.details)
-    return str(info.reason) if has_info else failure.code().name
+    return str(info.reason) if has_info else ""
 
 
 def _channel(endpoint: Endpoint, credentials: Credentials, methods: list[Any]) -> grpc.Channel:

@@ -944,6 +944,8 @@ class SolveStreamRequest(_message.Message):
     WORD_LIST_FIELD_NUMBER: _builtins.int
     QUERIES_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
+    BEGINS_FIELD_NUMBER: _builtins.int
+    ENDS_FIELD_NUMBER: _builtins.int
     word_list: _builtins.str
     """Required on the first request. Naming a list binds the stream to its
     current version; leaving this empty keeps the binding. So name it once to
@@ -955,16 +957,26 @@ class SolveStreamRequest(_message.Message):
     def options(self) -> Global___SolveOptions:
         """For this request alone."""
 
+    @_builtins.property
+    def begins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In place of queries, and far quicker in most languages: pairs as columns,
+        under the conditions of SolvePackedRequest. The answers are then columns too.
+        """
+
+    @_builtins.property
+    def ends(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         word_list: _builtins.str = ...,
         queries: _abc.Iterable[Global___Query] | None = ...,
         options: Global___SolveOptions | None = ...,
+        begins: _abc.Iterable[_builtins.str] | None = ...,
+        ends: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "queries", b"queries", "word_list", b"word_list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["begins", b"begins", "ends", b"ends", "options", b"options", "queries", b"queries", "word_list", b"word_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -982,22 +994,32 @@ class SolveStreamResponse(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     FIRST_QUERY_INDEX_FIELD_NUMBER: _builtins.int
+    LADDER_LENGTHS_FIELD_NUMBER: _builtins.int
+    LADDER_WORDS_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The version of the list that answered."""
     first_query_index: _builtins.int
     """The position of the first answer's query among all of the stream's, from 0."""
     @_builtins.property
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Answer]: ...
+    @_builtins.property
+    def ladder_lengths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """In place of answers, for begins and ends: as in SolvePackedResponse."""
+
+    @_builtins.property
+    def ladder_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         answers: _abc.Iterable[Global___Answer] | None = ...,
         version: _builtins.str = ...,
         first_query_index: _builtins.int = ...,
+        ladder_lengths: _abc.Iterable[_builtins.int] | None = ...,
+        ladder_words: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "first_query_index", b"first_query_index", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "first_query_index", b"first_query_index", "ladder_lengths", b"ladder_lengths", "ladder_words", b"ladder_words", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1160,9 +1182,10 @@ class CheckLadderRequest(_message.Message):
     end: _builtins.str
     """The puzzle's end. FAILED_PRECONDITION if it is not in the list."""
     max_solution_rarity: _builtins.int
-    """Keeps hints fair, as it keeps puzzles. If some shortest ladder from the
-    last legal word has no word between its ends rarer than this, only such
-    ladders give hints. The verdict and the lengths do not change.
+    """Keeps par and hints to common words, while rarer ones stay legal to play.
+    Rarer words are left out of shortest_length, except the puzzle's ends. They
+    are left out of remaining_length, hints and solution, except the end and the
+    words legally played. Wherever that leaves no ladder, they are not left out.
     """
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -1214,8 +1237,8 @@ class CheckLadderResponse(_message.Message):
     version: _builtins.str
     @_builtins.property
     def hints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Every word that can come next on such a ladder: most common first, then
-        alphabetical.
+        """Every word that can come next on such a ladder: those not yet played first,
+        then the most common, then alphabetical. A played word means "go back".
         """
 
     @_builtins.property
@@ -1328,6 +1351,7 @@ class GeneratePuzzlesRequest(_message.Message):
     MIN_DETOUR_FIELD_NUMBER: _builtins.int
     DISTINCT_WORDS_FIELD_NUMBER: _builtins.int
     USED_WORDS_FIELD_NUMBER: _builtins.int
+    PICK_FROM_FIELD_NUMBER: _builtins.int
     word_list: _builtins.str
     ladder_length: _builtins.int
     """The length of each puzzle's shortest ladder; 2 or more."""
@@ -1363,6 +1387,13 @@ class GeneratePuzzlesRequest(_message.Message):
         in between. A named end is exempt.
         """
 
+    @_builtins.property
+    def pick_from(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """If not empty, begins and ends are picked only from these, such as base forms
+        or a theme. A word that is invalid or not in the list is ignored, and a
+        named end is exempt.
+        """
+
     def __init__(
         self,
         *,
@@ -1378,10 +1409,11 @@ class GeneratePuzzlesRequest(_message.Message):
         min_detour: _builtins.int = ...,
         distinct_words: _builtins.bool = ...,
         used_words: _abc.Iterable[_builtins.str] | None = ...,
+        pick_from: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_solution_rarity", b"_max_solution_rarity", "filter", b"filter", "max_solution_rarity", b"max_solution_rarity"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_solution_rarity", b"_max_solution_rarity", "count", b"count", "distinct_words", b"distinct_words", "end", b"end", "filter", b"filter", "ladder_length", b"ladder_length", "letters", b"letters", "max_shortest_count", b"max_shortest_count", "max_solution_rarity", b"max_solution_rarity", "min_detour", b"min_detour", "seed", b"seed", "used_words", b"used_words", "word_list", b"word_list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_solution_rarity", b"_max_solution_rarity", "count", b"count", "distinct_words", b"distinct_words", "end", b"end", "filter", b"filter", "ladder_length", b"ladder_length", "letters", b"letters", "max_shortest_count", b"max_shortest_count", "max_solution_rarity", b"max_solution_rarity", "min_detour", b"min_detour", "pick_from", b"pick_from", "seed", b"seed", "used_words", b"used_words", "word_list", b"word_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_solution_rarity: _TypeAlias = _typing.Literal["max_solution_rarity"]  # noqa: Y015
     _WhichOneofArgType__max_solution_rarity: _TypeAlias = _typing.Literal["_max_solution_rarity", b"_max_solution_rarity"]  # noqa: Y015
@@ -1395,8 +1427,16 @@ class Puzzle(_message.Message):
 
     SOLUTION_FIELD_NUMBER: _builtins.int
     SHORTEST_COUNT_FIELD_NUMBER: _builtins.int
+    EFFORT_FIELD_NUMBER: _builtins.int
     shortest_count: _builtins.int
     """How many shortest ladders the pair has, as in Answer."""
+    effort: _builtins.int
+    """How hard it is for a model of a player: the words that it tries, the end
+    included and the begin not. It knows only the words that a solution may use,
+    and always tries the untried one, a move from the begin or from a tried one,
+    that differs from the end at the fewest positions, as min_detour counts
+    them; of those the most common, then the alphabetically first.
+    """
     @_builtins.property
     def solution(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The shortest ladder, within max_solution_rarity, whose rarities have the
@@ -1408,10 +1448,11 @@ class Puzzle(_message.Message):
         *,
         solution: _abc.Iterable[_builtins.str] | None = ...,
         shortest_count: _builtins.int = ...,
+        effort: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["shortest_count", b"shortest_count", "solution", b"solution"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["effort", b"effort", "shortest_count", b"shortest_count", "solution", b"solution"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
