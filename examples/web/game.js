@@ -1,11 +1,15 @@
 // A word ladder game. Each action changes `game`, and returns what to tell the player.
 
-import { check, commonHint, pickPuzzle, server, solve, wordList } from "./server.js";
+import { check, pickPuzzle, server, wordList } from "./server.js";
 
 const STORAGE_KEY = `wordladder ${server} ${wordList}`;
 
 /** @type {import("./server.js").Ladder & { state: "playing" | "won" | "given up" | "none" }} */
 let game = { words: [], end: "", fairRarity: 0, state: "none" };
+// The stored game, as this tab last saw it.
+let seen = "";
+/** @type {(() => string | Promise<string>)[]} The running action, and those that wait for it. */
+const actions = [];
 
 /** @param {string} id */
 const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
@@ -16,65 +20,38 @@ const moves = (length) => (length === 2 ? "1 move" : `${length - 1} moves`);
 
 /** @param {import("./server.js").Check} judged The server's view of the game's ladder. */
 function progress({ shortestLength = 0, remainingLength = 0 }) {
-  if (remainingLength === 0) {
-    return "There is no way on from here.";
-  }
   if (remainingLength === 1) {
     game.state = "won";
-    return `Solved in ${moves(game.words.length)}! The best is ${moves(shortestLength)}.`;
+    return `Solved in ${moves(game.words.length)}! Par is ${moves(shortestLength)}.`;
   }
   const left = moves(remainingLength);
-  return game.words.length === 1 ? `It can be done in ${left}.` : `${left} to go, at best.`;
+  const way = game.words.length === 1 ? `It can be done in ${left}.` : `${left} to go.`;
+  return remainingLength === 0 ? "There is no way on from here." : way;
 }
 
-/**
- * Judges the ladder with `next` added. The list may have changed since the ladder was played, and
- * then this cuts it back and throws the reason.
- * @param {string[]} next
- */
+/** @param {string[]} next Added to the ladder. If the list has lost a word, this cuts it back. */
 async function judge(...next) {
   const judged = await check({ ...game, words: [...game.words, ...next] });
   const [lost] = game.words.splice(judged.legalCount);
   if (lost !== undefined) {
     game.state = "playing";
-    const last = game.words.at(-1);
-    throw new Error(`“${lost}” is no longer allowed, so you are back at “${last}”.`);
+    throw new Error(`“${lost}” is no longer allowed, so you are back at “${game.words.at(-1)}”.`);
   }
   return judged;
 }
 
-async function newPuzzle() {
-  input.value = "";
-  game = { ...(await pickPuzzle()), state: "playing" };
-  return progress(await judge());
-}
-
-/** @param {string} typed */
-async function move(typed) {
-  const last = game.words[game.words.length - 1];
-  // The ladder to the typed word gives the list's spelling of it, or shows what is wrong with it.
-  const [judged, { outcome, ladder = [] }] = await Promise.all([judge(typed), solve(last, typed)]);
-  if (judged.legalCount > game.words.length) {
-    game.words.push(ladder[1] ?? typed);
-    return progress(judged);
-  }
-  let fault = `changes more than one letter of “${last}”`;
-  if (outcome === "OUTCOME_LENGTHS_DIFFER") {
-    fault = `is not the same length as “${last}”`;
-  } else if (ladder.length === 1) {
-    fault = "is the word that you are already on";
-  } else if (judged.verdict === "VERDICT_NOT_IN_LIST") {
-    fault = "is not in the word list";
-  }
-  throw new Error(`“${typed}” ${fault}.`);
-}
-
-// The box is emptied at once, so that the player can type on. A word that fails is put back.
-async function play() {
-  const typed = input.value.trim();
-  input.value = "";
+/** @param {string} typed If it fails, it is put back in the box. */
+async function play(typed) {
   try {
-    return await move(typed);
+    const judged = await judge(typed);
+    if (judged.legalCount > game.words.length) {
+      // The solution starts with the word as the list spells it.
+      game.words.push(judged.solution?.[0] ?? typed);
+      return progress(judged);
+    }
+    const illegal = `is not one move from “${game.words.at(-1)}”. Replace just one letter`;
+    const fault = judged.verdict === "VERDICT_NOT_IN_LIST" ? "is not in the word list" : illegal;
+    throw new Error(`“${typed}” ${fault}.`);
   } catch (error) {
     if (input.value === "") {
       input.value = typed;
@@ -85,39 +62,54 @@ async function play() {
 }
 
 async function hint() {
-  const [judged, common] = await Promise.all([judge(), commonHint(game)]);
-  const word = common ?? judged.hints?.[0];
-  return word ? `Try “${word}”.` : progress(judged);
+  const judged = await judge();
+  const [word] = judged.hints ?? [];
+  return word ? `${game.words.includes(word) ? "Go back to" : "Try"} “${word}”.` : progress(judged);
 }
 
 function undo() {
   return game.words.length > 1 ? `Took back “${game.words.pop()}”.` : "There is no move to undo.";
 }
 
+/** @param {string} question Asked only if there are moves to lose. */
+const mayEnd = (question) => game.state !== "playing" || game.words.length < 2 || confirm(question);
+
+async function newPuzzle() {
+  if (mayEnd("Leave this puzzle, and start a new one?")) {
+    input.value = "";
+    game = { ...(await pickPuzzle()), state: "playing" };
+  }
+  return progress(await judge());
+}
+
 async function showSolution() {
+  if (!mayEnd("Give up, and see a solution?")) {
+    return progress(await judge());
+  }
   const { solution } = await check({ ...game, words: game.words.slice(0, 1) });
   game.state = game.state === "won" ? "won" : "given up";
   return solution ? `One solution: ${solution.join(" → ")}.` : "There is no solution any more.";
 }
 
-async function start() {
-  try {
-    const saved = JSON.parse(localStorage[STORAGE_KEY]);
-    game = saved.words.length > 0 ? saved : game;
-  } catch {
-    // There is no saved game, or the browser bars storage.
-  }
+async function resume() {
   if (game.state === "none") {
     return newPuzzle();
   }
   return game.state === "given up" ? showSolution() : progress(await judge());
 }
 
-function save() {
+// Stores the game, unless another tab or an earlier visit has stored one, which then replaces it.
+function sync() {
   try {
-    localStorage[STORAGE_KEY] = JSON.stringify(game);
+    const isNewer = (localStorage[STORAGE_KEY] ?? "") !== seen;
+    if (!isNewer) {
+      localStorage[STORAGE_KEY] = JSON.stringify(game);
+    }
+    seen = localStorage[STORAGE_KEY] ?? "";
+    const stored = JSON.parse(seen);
+    game = stored.words.length > 0 ? stored : game;
   } catch {
-    // Without storage, the game lasts until the page is left.
+    // If the browser bars storage, the game lasts until the page is left.
   }
 }
 
@@ -145,33 +137,43 @@ function draw() {
   }
 }
 
-/**
- * Runs one action at a time, so that no word is played twice and no reply lands in another game.
- * @param {() => string | Promise<string>} action
- */
+/** @param {(typeof actions)[0]} action Waits its turn. A failure drops the actions behind it. */
 async function act(action) {
-  if (document.body.ariaBusy === "true") {
+  if (actions.push(action) > 1) {
     return;
   }
   document.body.ariaBusy = "true";
-  try {
-    element("message").textContent = await action();
-  } catch (error) {
-    element("message").textContent = /** @type {Error} */ (error).message;
+  for (; actions.length > 0; actions.shift()) {
+    sync();
+    try {
+      element("message").textContent = await actions[0]();
+    } catch (error) {
+      element("message").textContent = /** @type {Error} */ (error).message;
+      actions.length = 0;
+    }
+    sync();
+    draw();
   }
   document.body.ariaBusy = "false";
-  save();
-  draw();
 }
+
+/** @param {(typeof actions)[0]} action Skipped if the game has ended by its turn. */
+const actInPlay = (action) => act(() => (game.state === "playing" ? action() : resume()));
 
 element("move").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (input.value.trim() !== "") {
-    act(play);
+  const typed = input.value.trim();
+  input.value = "";
+  input.focus();
+  if (typed !== "") {
+    actInPlay(() => play(typed));
   }
 });
-element("hint").addEventListener("click", () => act(hint));
-element("undo").addEventListener("click", () => act(undo));
+// If Play took the focus even for a moment, a phone's keyboard would close.
+element("play").addEventListener("mousedown", (event) => event.preventDefault());
+element("hint").addEventListener("click", () => actInPlay(hint));
+element("undo").addEventListener("click", () => actInPlay(undo));
 element("solution").addEventListener("click", () => act(showSolution));
 element("new").addEventListener("click", () => act(newPuzzle));
-act(start);
+addEventListener("storage", ({ key }) => key === STORAGE_KEY && act(resume));
+act(resume);

@@ -12,13 +12,11 @@ const TIMEOUT_MS = 10_000;
 const FAIR_RARITIES = [20, 2000, 10_000, 50_000, 2 ** 32 - 1];
 
 /**
- * `words` starts with the begin. `fairRarity` is the rarest that a hint should be.
+ * `words` starts with the begin. `fairRarity` is the rarest that par and hints may count on.
  * @typedef {{ words: string[], end: string, fairRarity: number }} Ladder
  */
 
 // JSON leaves out a field that is zero or empty.
-/** @typedef {{ puzzles?: { solution: string[] }[] }} Puzzles */
-/** @typedef {{ answers: { outcome: string, ladder?: string[] }[] }} Answers */
 /**
  * @typedef {object} Check
  * @property {string} verdict
@@ -33,7 +31,6 @@ const FAIR_RARITIES = [20, 2000, 10_000, 50_000, 2 ** 32 - 1];
  * Calls one RPC. A failure is thrown, with a message for the player.
  * @param {string} rpc
  * @param {object} request
- * @returns {Promise<unknown>}
  */
 async function call(rpc, request) {
   const response = await fetch(`${server}/wordladder.v1.WordLadderService/${rpc}`, {
@@ -59,45 +56,22 @@ async function call(rpc, request) {
   throw new Error(reply?.message ? `The server says: ${reply.message}.` : failure);
 }
 
-/** @returns {Promise<Ladder>} */
+/** @returns {Promise<Ladder>} A puzzle of four moves, or fewer if the list has none. */
 export async function pickPuzzle() {
   // The same seed gives the same puzzle, so a daily game would use the date.
   const [seed] = crypto.getRandomValues(new Uint32Array(1));
-  const request = { letters: 4, ladderLength: 5, seed };
-  for (const fairRarity of FAIR_RARITIES) {
-    const reply = await call("GeneratePuzzles", { ...request, maxSolutionRarity: fairRarity });
-    const solution = /** @type {Puzzles} */ (reply).puzzles?.[0].solution;
-    if (solution) {
-      return { words: [solution[0]], end: solution[solution.length - 1], fairRarity };
+  for (const ladderLength of [5, 4, 3]) {
+    for (const fairRarity of FAIR_RARITIES) {
+      const request = { ladderLength, seed, maxSolutionRarity: fairRarity };
+      const solution = (await call("GeneratePuzzles", request)).puzzles?.[0].solution;
+      if (solution) {
+        return { words: [solution[0]], end: solution[ladderLength - 1], fairRarity };
+      }
     }
   }
-  throw new Error("This word list has no puzzle of four letters and four moves.");
+  throw new Error("This word list has no puzzle of two moves or more.");
 }
 
-/**
- * @param {Ladder} ladder
- * @param {number} [maxRarity] Leaves out rarer words, apart from the first and the end.
- */
-export async function check({ words, end, fairRarity }, maxRarity) {
-  const filter = { maxRarity };
-  const reply = await call("CheckLadder", { words, end, filter, maxSolutionRarity: fairRarity });
-  return /** @type {Check} */ (reply);
-}
-
-/**
- * The next word on the shortest ladder of common words, even if rare ones would be shorter.
- * @param {Ladder} ladder
- */
-export async function commonHint(ladder) {
-  const { hints } = await check({ ...ladder, words: ladder.words.slice(-1) }, ladder.fairRarity);
-  return hints?.[0];
-}
-
-/**
- * The shortest ladder between two words, in the list's spelling, or why there is none.
- * @param {string} begin
- * @param {string} end
- */
-export async function solve(begin, end) {
-  return /** @type {Answers} */ (await call("Solve", { queries: [{ begin, end }] })).answers[0];
-}
+/** @type {(ladder: Ladder) => Promise<Check>} One call gives the verdict, par and the hints. */
+export const check = ({ words, end, fairRarity }) =>
+  call("CheckLadder", { words, end, maxSolutionRarity: fairRarity });

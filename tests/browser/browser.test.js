@@ -2,7 +2,7 @@
 // origin that the server has named and from one that it has not.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
+import { after, afterEach, test } from "node:test";
 import { chromium } from "playwright-core";
 
 const { SERVER, NAMED, STRANGER, CHROMIUM } = process.env;
@@ -10,12 +10,14 @@ const PHONE = { width: 320, height: 568 };
 const TOUCH = { hasTouch: true, isMobile: true };
 
 const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-quic"] });
+afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
 after(() => browser.close());
 
 /** `prepare` is given the page before it loads. */
 async function open(origin, list = "english", { prepare, ...options } = {}) {
-  const page = await browser.newPage({ viewport: PHONE, ...options });
-  page.setDefaultTimeout(60_000);
+  const context = await browser.newContext({ viewport: PHONE, ...options });
+  context.setDefaultTimeout(60_000);
+  const page = await context.newPage();
   await prepare?.(page);
   await page.goto(`${origin}/?${new URLSearchParams({ server: SERVER, list })}`);
   return page;
@@ -48,10 +50,27 @@ async function said(page) {
   return page.getByRole("status").textContent();
 }
 
+/** Types each word with Enter, and waits for no reply. */
+async function enter(page, words) {
+  for (const word of words) {
+    await page.keyboard.type(word);
+    await page.keyboard.press("Enter");
+  }
+}
+
 async function play(page, word) {
-  await page.keyboard.type(word);
-  await page.keyboard.press("Enter");
+  await enter(page, [word]);
   return said(page);
+}
+
+/** Stands for a slow link: no move is judged until the result is called. */
+async function holdReplies(page) {
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  await page.route("**/CheckLadder", (route) => released.then(() => route.continue()));
+  return release;
 }
 
 async function playByTouch(page, word) {
@@ -73,7 +92,7 @@ async function press(page, name) {
 const ladder = (page) => page.getByRole("listitem").allTextContents();
 
 async function playHint(page) {
-  const [, word] = (await press(page, "Hint")).match(/^Try “(.+)”/);
+  const [, word] = (await press(page, "Hint")).match(/^(?:Try|Go back to) “(.+)”/);
   return play(page, word);
 }
 
@@ -82,31 +101,32 @@ test("a game is played to its end by keyboard, at a phone's width", async () => 
   assert.equal(await said(page), "It can be done in 4 moves.");
   const [, begin, end] = (await page.locator("#goal").textContent()).match(/“(.+)” into “(.+)”/);
 
-  assert.match(await play(page, "q".repeat(200)), /is not the same length/);
+  assert.match(await play(page, "q".repeat(200)), /is not in the word list/);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.width);
-  assert.equal(await play(page, end), `“${end}” changes more than one letter of “${begin}”.`);
-  assert.equal(await playHint(page), "3 moves to go, at best.");
+  assert.match(await play(page, end), new RegExp(`^“${end}” is not one move from “${begin}”`));
+  assert.equal(await playHint(page), "3 moves to go.");
   assert.match(await press(page, "Undo"), /^Took back/);
   assert.deepEqual(await ladder(page), [begin]);
 
   for (const left of ["3 moves", "2 moves", "1 move"]) {
-    assert.equal(await playHint(page), `${left} to go, at best.`);
+    assert.equal(await playHint(page), `${left} to go.`);
   }
-  assert.equal(await playHint(page), "Solved in 4 moves! The best is 4 moves.");
+  assert.equal(await playHint(page), "Solved in 4 moves! Par is 4 moves.");
   await page.keyboard.press("Enter");
   assert.match(await said(page), /^Solved/);
   assert.equal((await ladder(page)).at(-1), end);
 
   assert.equal(await press(page, "New puzzle"), "It can be done in 4 moves.");
   const [next] = await ladder(page);
-  assert.match(await press(page, "Solution"), new RegExp(`: ${next}( → \\w{4}){4}\\.$`));
+  assert.match(await press(page, "Solution"), new RegExp(`: ${next}( → \\w+){4}\\.$`));
 });
 
 test("each refusal says what is wrong, and a word is shown as the list spells it", async () => {
   const page = await openColdToWarm();
-  assert.equal(await play(page, "colds"), "“colds” is not the same length as “cold”.");
-  assert.equal(await play(page, "card"), "“card” changes more than one letter of “cold”.");
-  assert.equal(await play(page, "Cold"), "“Cold” is the word that you are already on.");
+  for (const word of ["colds", "card", "Cold"]) {
+    const refusal = `“${word}” is not one move from “cold”. Replace just one letter.`;
+    assert.equal(await play(page, word), refusal);
+  }
   assert.equal(await play(page, "colq"), "“colq” is not in the word list.");
   await play(page, "CORD");
   assert.deepEqual(await ladder(page), ["cold", "cord"]);
@@ -120,7 +140,7 @@ test("on a touch screen, the buttons stay in place and the message stays in view
   for (const word of words) {
     await playByTouch(page, word);
   }
-  assert.match(await playByTouch(page, "w".repeat(40)), /same length/);
+  assert.match(await playByTouch(page, "w".repeat(40)), /not in the word list/);
   for (const shown of [page.getByRole("status"), page.getByRole("listitem").last(), undo]) {
     const { y, height } = await shown.boundingBox();
     assert(y >= 0 && y + height <= PHONE.height, `${shown} is at ${y}`);
@@ -136,7 +156,7 @@ test("a reload keeps the game, and a win", async () => {
   const page = await openColdToWarm();
   await play(page, "cord");
   await page.reload();
-  assert.equal(await said(page), "3 moves to go, at best.");
+  assert.equal(await said(page), "3 moves to go.");
   for (const word of ["card", "ward", "warm"]) {
     await play(page, word);
   }
@@ -145,38 +165,165 @@ test("a reload keeps the game, and a win", async () => {
   assert.equal((await ladder(page)).join(" "), "cold cord card ward warm");
 });
 
-test("hints keep to common words after a stray, even by a longer way", async () => {
-  // From "bold", the short way is through the rare "wold".
-  const page = await openColdToWarm("stray");
-  assert.equal(await play(page, "bold"), "4 moves to go, at best.");
-  while (!(await playHint(page)).startsWith("Solved")) {
-    assert((await ladder(page)).length < 10, "the hints go round in circles");
+test("hints keep to common words after a stray, and take the moves that were promised", async () => {
+  // From "bold", the short way is through the rare "wold". No common word leads on from "golf".
+  for (const [strays, left, hint] of [
+    [["bold"], 5, "Go back to “cold”."],
+    [["gold", "golf"], 6, "Go back to “gold”."],
+  ]) {
+    const page = await openColdToWarm("stray");
+    for (const word of strays) {
+      await play(page, word);
+    }
+    assert.equal(await said(page), `${left} moves to go.`);
+    assert.equal(await press(page, "Hint"), hint);
+    for (let move = 0; move < left; move++) {
+      await playHint(page);
+    }
+    assert.match(await said(page), /^Solved/);
+    assert(!(await ladder(page)).includes("wold"));
   }
-  assert(!(await ladder(page)).includes("wold"));
-
-  // No common word leads on from "golf".
-  const cornered = await openColdToWarm("stray");
-  await play(cornered, "gold");
-  await play(cornered, "golf");
-  assert.equal(await press(cornered, "Hint"), "Try “gold”.");
 });
 
-test("a slow reply shows as busy, keeps what is typed, and makes one move", async () => {
+test("a move, a refusal and a hint each take one call", async () => {
   const page = await openColdToWarm();
-  const replies = [];
-  await page.route("**/CheckLadder", (route) => replies.push(route));
-  for (const typed of ["cord", "cord", ""]) {
-    await page.keyboard.type(typed);
-    await page.keyboard.press("Enter");
-  }
-  await page.getByRole("textbox").fill("car");
+  const calls = [];
+  page.on("request", (request) => calls.push(request.url().split("/").at(-1)));
+  await play(page, "cord");
+  await press(page, "Hint");
+  await play(page, "warm");
+  assert.deepEqual(calls, Array(3).fill("CheckLadder"));
+});
+
+for (const [name, ending] of [
+  ["New puzzle", /^It can be done/],
+  ["Solution", /^One solution: cold/],
+]) {
+  test(`${name} asks before it ends a game that has moves`, async () => {
+    const page = await openColdToWarm("english", TOUCH);
+    const questions = [];
+    page.on("dialog", (dialog) =>
+      questions.push(dialog.message()) === 1 ? dialog.dismiss() : dialog.accept(),
+    );
+    for (const word of ["cord", "card", "ward"]) {
+      await playByTouch(page, word);
+    }
+    const button = page.getByRole("button", { name });
+    await button.tap();
+    assert.equal(await said(page), "1 move to go.");
+    await page.reload();
+    assert.equal(await said(page), "1 move to go.");
+    assert.deepEqual(await ladder(page), ["cold", "cord", "card", "ward"]);
+
+    // After the player has agreed, there is nothing left to ask about.
+    for (const _ of [1, 2]) {
+      await button.tap();
+      assert.match(await said(page), ending);
+      assert.equal(questions.length, 2);
+    }
+  });
+}
+
+async function openSecondTab(first) {
+  const second = await first.context().newPage();
+  await second.goto(first.url());
+  await said(second);
+  return second;
+}
+
+const hasRungs = (page, count) => page.locator(`li:nth-child(${count}):last-child`).waitFor();
+
+test("a game that is played in a second tab is shown in the first, and kept", async () => {
+  const first = await openColdToWarm();
+  const second = await openSecondTab(first);
+  await play(second, "cord");
+  await play(second, "card");
+  await hasRungs(first, 3);
+  assert.equal(await press(first, "Hint"), "Try “ward”.");
+  await second.reload();
+  assert.equal(await said(second), "2 moves to go.");
+});
+
+test("a slow reply in the first tab does not overwrite the second tab's game", async () => {
+  const first = await openColdToWarm();
+  const second = await openSecondTab(first);
+  const release = await holdReplies(first);
+  await enter(first, ["bold"]);
+  await play(second, "cord");
+  await play(second, "card");
+  release();
+  await hasRungs(first, 3);
+  await said(first);
+  await second.reload();
+  await said(second);
+  assert.deepEqual(await ladder(second), ["cold", "cord", "card"]);
+});
+
+test("a game is played with damaged storage, and with none", async () => {
+  const page = await openColdToWarm();
+  await page.evaluate(() => localStorage.setItem(localStorage.key(0), "{"));
+  await play(page, "cord");
+  await page.reload();
+  assert.equal(await said(page), "3 moves to go.");
+
+  const bar = () => Object.defineProperty(window, "localStorage", { get: () => null });
+  const barred = await open(NAMED, "english", { prepare: (page) => page.addInitScript(bar) });
+  await said(barred);
+  assert.equal(await playHint(barred), "3 moves to go.");
+});
+
+test("on a slow link, each word that is entered is a move, and typing goes on", async () => {
+  const page = await openColdToWarm();
+  const release = await holdReplies(page);
+  await enter(page, ["cord", "", "word", "wore"]);
+  await page.keyboard.type("wa");
   await page.getByRole("progressbar").waitFor();
-  assert.equal(replies.length, 1);
-  await replies[0].continue();
+  release();
   await said(page);
-  assert.deepEqual(await ladder(page), ["cold", "cord"]);
-  assert.equal(await page.getByRole("textbox").inputValue(), "car");
+  assert.deepEqual(await ladder(page), ["cold", "cord", "word", "wore"]);
+  assert.equal(await page.getByRole("textbox").inputValue(), "wa");
   await page.getByRole("progressbar").waitFor({ state: "hidden" });
+});
+
+test("on a slow link, no word is played after one that is refused, or after the win", async () => {
+  const page = await openColdToWarm();
+  let release = await holdReplies(page);
+  await enter(page, ["cord", "carq", "word"]);
+  release();
+  assert.equal(await said(page), "“carq” is not in the word list.");
+  assert.equal(await page.getByRole("textbox").inputValue(), "carq");
+  assert.deepEqual(await ladder(page), ["cold", "cord"]);
+
+  release = await holdReplies(page);
+  await enter(page, ["card", "ward", "warm", "worm"]);
+  await page.getByRole("button", { name: "Undo" }).click();
+  release();
+  assert.match(await said(page), /^Solved in 4 moves/);
+  assert.equal((await ladder(page)).length, 5);
+});
+
+test("a list of five-letter words has puzzles, even if its ladders are short", async () => {
+  for (const [name, words, par] of [
+    ["five", ["stone", "shone", "shine", "whine", "white"], 4],
+    ["few", ["stone", "shone", "shine"], 2],
+  ]) {
+    await call("EditWordList", { wordList: "english", maxRarity: 0, add: words, saveAs: name });
+    assert.equal(await said(await open(NAMED, name)), `It can be done in ${par} moves.`);
+  }
+});
+
+test("on a touch screen, the box keeps the focus through a tap on Play", async () => {
+  const page = await openColdToWarm("english", TOUCH);
+  const box = page.getByRole("textbox");
+  await box.tap();
+  await box.evaluate((input) => input.addEventListener("blur", () => input.classList.add("left")));
+  for (const word of ["cord", "qqqq", "card"]) {
+    await page.keyboard.type(word);
+    await page.getByRole("button", { name: "Play" }).tap();
+    await said(page);
+  }
+  assert.deepEqual(await ladder(page), ["cold", "cord", "card"]);
+  assert.equal(await page.locator("input:focus:not(.left)").count(), 1);
 });
 
 test("a proxy's 502 loses neither the game nor the word", async () => {
@@ -185,7 +332,7 @@ test("a proxy's 502 loses neither the game nor the word", async () => {
   const fail = (route) => route.fulfill({ status: 502, headers, body: "<h1>Bad Gateway</h1>" });
   await page.route("**/CheckLadder", fail, { times: 1 });
   assert.equal(await play(page, "cord"), "The server did not answer (HTTP 502). Try again.");
-  assert.equal(await play(page, ""), "3 moves to go, at best.");
+  assert.equal(await play(page, ""), "3 moves to go.");
 });
 
 test("a list whose rarities are ranks has puzzles", async () => {
@@ -212,6 +359,7 @@ test("words stay text", async () => {
   await playHint(page);
   await playHint(page);
   assert.equal((await ladder(page))[2], "<b>y");
+  page.on("dialog", (dialog) => dialog.accept());
   assert.match(await press(page, "Solution"), /<a>x/);
   assert.equal(await page.locator("main :is(a, b, hr)").count(), 0);
 });
