@@ -144,7 +144,8 @@ def test_a_refused_call_is_sent_five_times(monkeypatch):
         )
         with pytest.raises(grpc.RpcError):
             client.stub.GetWordList(pb.GetWordListRequest(name="stub"))
-    assert service.attempts == {"upload": 5, "get": 5, "solve": 5, "stream": 5, "stub": 5}
+    # A job's two spare streams are opened once.
+    assert service.attempts == {"upload": 5, "get": 5, "solve": 5, "stream": 7, "stub": 5}
 
 
 @pytest.mark.parametrize("no_proxy", ["", "127.0.0.1"])

@@ -4,6 +4,7 @@ import contextlib
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import numpy as np
@@ -160,6 +161,21 @@ def test_a_job_that_fails_leaves_no_thread(setup):
     with pytest.raises(TypeError, match=r"ends\[200000\]"):
         words.lengths(["cat"] * 200_001, ["cog"] * 200_000 + [None])
     eventually(lambda: set(threading.enumerate()) <= before)
+
+
+def test_more_jobs_at_once_than_a_connection_has_streams(monkeypatch):
+    monkeypatch.setattr("wordladder._word_list._PAIRS", 1)
+    start = threading.Barrier(300)
+
+    def job():
+        start.wait()
+        return words.lengths(["a", "a"], ["b", "b"]).sum()
+
+    # The server ends before the pool does, so that a job that hangs cannot hang the test.
+    with ThreadPoolExecutor(300) as pool, wordladder.local() as client:
+        words = client.register("t", ["a", "b"])
+        jobs = [pool.submit(job) for _ in range(300)]
+        assert {it.result(timeout=120) for it in jobs} == {4}
 
 
 class Streaming(rpc.WordLadderServiceServicer):

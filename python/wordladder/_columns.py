@@ -27,6 +27,8 @@ class Column:
 
 def to_list(name: str, kind: str, column: Iterable[T]) -> list[T]:
     """Gives a column's plain Python values. Iterating over Arrow's would give its own scalars."""
+    if isinstance(column, list):
+        return column
     is_flat = isinstance(column, Iterable) and getattr(column, "ndim", 1) == 1
     if isinstance(column, str | bytes) or not is_flat:
         raise TypeError(f"{name} must be a column of {kind}, not {type(column).__name__}")

@@ -2,6 +2,7 @@
 
 import contextlib
 import queue
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -20,6 +21,9 @@ Reader = Callable[[Any, Iterator[Any]], Iterator[Any]]
 
 # The servers work on this many requests while Python builds the next and reads the last.
 _LANES = 3
+# Only this many jobs at once get more than one stream. A connection has room for 256, and jobs that
+# each held some and waited for more would never end.
+_SPARES = threading.Semaphore(32)
 
 
 def run(connection: Connection, name: str, version: str, work: Callable[["Job"], T]) -> T:
@@ -51,11 +55,14 @@ class Job:
     def __init__(self, connection: Connection, name: str, version: str) -> None:
         self.connection, self.name, self.version = connection, name, version
         self._lanes: list[_Lane] = []
+        self._has_spares = False
 
     def close(self) -> None:
         """Stops the server's work after Ctrl-C or an error."""
-        for lane in self._lanes:
-            lane.cancel()
+        while self._lanes:
+            self._lanes.pop().cancel()
+        if self._has_spares:
+            _SPARES.release()
 
     def calls(self, method: str, requests: Iterable[Any], read: Reader = _whole) -> Iterator[Any]:
         """Makes a call for each request. One that starts after an edit cannot have the version."""
@@ -64,22 +71,30 @@ class Job:
 
     def streams(self, requests: Iterable[pb.SolveStreamRequest]) -> Iterator[Any]:
         """Sends the requests on streams, which hold the version whatever is edited."""
-        streams = [_Stream(self, "SolveStream", _whole) for _ in range(_LANES)]
+        self._has_spares = _SPARES.acquire(blocking=False)
+        count = _LANES if self._has_spares else 1
+        streams = [_Stream(self, "SolveStream", _whole) for _ in range(count)]
         self._lanes = [*streams]
-        bound = [streams[0].bind()]
-        # If an edit comes between the first stream and the others, the job does without them.
-        with contextlib.suppress(Error):
-            for stream in streams[1:]:
-                bound.append(stream.bind())
-        yield from _in_turn(bound, requests)
-        for stream in bound:
-            stream.finish()
+        # An empty request binds a stream to its version.
+        for stream in streams:
+            stream.send(pb.SolveStreamRequest())
+        list(streams[0].receive())
+        for spare in streams[1:]:
+            try:
+                list(spare.receive())
+            except Error:
+                # An edit may have come since the first stream was bound. That one is enough.
+                streams.remove(spare)
+        yield from _in_turn(streams, requests)
+        # The server would count a stream that is not left to end as cancelled.
+        for call in [stream.end_requests() for stream in streams]:
+            call.code()
 
     def checked(self, responses: Iterator[Any]) -> Iterator[Any]:
         for response in responses:
             self.version = self.version or response.version
             if response.version != self.version:
-                raise Error(f"{self.name} changed while the job began", "VERSION_MISMATCH")
+                raise Error(f"two versions of {self.name} answered one job", "VERSION_MISMATCH")
             yield response
 
 
@@ -135,20 +150,14 @@ class _Lane:
 class _Stream(_Lane):
     """A lane whose requests share one call, and so one version."""
 
-    def bind(self) -> "_Stream":
-        self.send(pb.SolveStreamRequest())
-        deque(self.receive(), maxlen=0)
-        return self
-
-    def finish(self) -> None:
-        """Ends the call in order, so that the server does not count it as cancelled."""
+    def end_requests(self) -> Any:  # noqa: ANN401
+        """Ends the thread that gRPC sends from, and gives the call."""
         self._outbox.put(None)
-        self._call.code()
+        return self._call
 
     def cancel(self) -> None:
         if self._call is not None:
-            # This ends the thread that gRPC sends from.
-            self._outbox.put(None)
+            self.end_requests()
         super().cancel()
 
     def _start(self) -> Iterator[pb.SolveStreamResponse]:
