@@ -17,15 +17,17 @@ const BLOCKLIST: usize = 1000;
 impl Bench {
     pub async fn filters(&self) -> Result<()> {
         println!("\n{:<36}{:>12}{:>10}{:>12}", "Words avoided", "queries/s", "x peer", "x search");
-        for (detail, name, percent) in [
-            (Detail::Length, "lengths", 1),
-            (Detail::Ladder, "ladders", 1),
-            (Detail::Ladder, "ladders", 10),
-            (Detail::Ladder, "ladders", 40),
-            (Detail::Count, "counts", 1),
+        let size = self.work.component().count();
+        for (detail, name, count) in [
+            (Detail::Length, "lengths, 1 word", 1),
+            (Detail::Length, "lengths, 1%", size / 100),
+            (Detail::Ladder, "ladders, 1%", size / 100),
+            (Detail::Ladder, "ladders, 10%", size / 10),
+            (Detail::Ladder, "ladders, 40%", size * 2 / 5),
+            (Detail::Count, "counts, 1%", size / 100),
         ] {
             let [guided, searched] = [Algorithm::Unspecified, Algorithm::BidirectionalBfs]
-                .map(|algorithm| self.avoiding(percent, options(detail, algorithm)));
+                .map(|algorithm| self.avoiding(count, options(detail, algorithm)));
             self.check_alike(&guided, &searched).await?;
             let mut rates = [Vec::new(), Vec::new()];
             let requests = [guided, searched].map(|options| self.work.requests(BULK / 4, &options));
@@ -35,7 +37,7 @@ impl Bench {
                     rates.push(flow.requests_a_second * (BULK / 4) as f64);
                 }
             }
-            let ([ours, search], name) = (rates.map(median), format!("{name}, {percent}%"));
+            let [ours, search] = rates.map(median);
             println!("{name:<36}{ours:>12.0}{:>10.1}{:>12.2}", ours / self.peer, ours / search);
         }
         Ok(())
@@ -72,7 +74,7 @@ impl Bench {
         println!("\n{:<36}{:>12}{:>10}", "SolvePacked, a call at a time", "queries/s", "x peer");
         let (lengths, ladders) =
             [Detail::Length, Detail::Ladder].map(|it| options(it, Algorithm::Unspecified)).into();
-        let filtered = self.avoiding(10, lengths.clone());
+        let filtered = self.avoiding(self.work.component().count() / 10, lengths.clone());
         for (name, words, matrix, options) in [
             ("lengths of pairs", PACKED, false, &lengths),
             ("ladders of pairs", PACKED, false, &ladders),
@@ -98,11 +100,12 @@ impl Bench {
         Ok(())
     }
 
-    /// Leaves out about this share of the component's words.
-    fn avoiding(&self, percent: usize, options: SolveOptions) -> SolveOptions {
-        let mut random = fastrand::Rng::with_seed(2);
-        let avoid = self.work.component().filter(|_| random.usize(..100) < percent);
-        let filter = WordFilter { avoid: avoid.map(str::to_owned).collect(), max_rarity: None };
+    /// Leaves out this many random words of the component.
+    fn avoiding(&self, count: usize, options: SolveOptions) -> SolveOptions {
+        let mut avoid = Vec::from_iter(self.work.component().map(str::to_owned));
+        fastrand::Rng::with_seed(2).shuffle(&mut avoid);
+        avoid.truncate(count);
+        let filter = WordFilter { avoid, max_rarity: None };
         SolveOptions { filter: Some(filter), ..options }
     }
 

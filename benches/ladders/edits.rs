@@ -10,20 +10,19 @@ use wordladder::proto::*;
 
 use crate::{BULK, Bench, CALLS, options, wire::Client};
 
-const EDIT_INTERVAL: Duration = Duration::from_secs(4);
-/// One edit in three is in the component that is being asked about.
-const EDITS: u32 = 6;
+const EDIT_INTERVAL: Duration = Duration::from_secs(2);
+const EDITS: u32 = 12;
 
 impl Bench {
-    /// Bulk lengths from a copy of the list while words are removed from it, and while none are.
+    /// Bulk lengths from a copy of the list, with no edits and then with edits that each remove a
+    /// word of the component that is asked about, and add one beside another.
     pub async fn under_edits(&self) -> Result<()> {
-        let edit = async |word_list: &str, save_as: &str, remove: &[&str]| {
-            let (word_list, save_as) = (word_list.to_owned(), save_as.to_owned());
-            let remove = remove.iter().map(|&word| word.to_owned()).collect();
-            let request = EditWordListRequest { word_list, save_as, remove, ..Default::default() };
+        let edit = async |word_list: &str, request: EditWordListRequest| {
+            let request = EditWordListRequest { word_list: word_list.into(), ..request };
             anyhow::Ok(self.server.api().edit_word_list(request).await.map(drop)?)
         };
-        edit(&self.work.list, "edited", &[]).await?;
+        let copy = EditWordListRequest { save_as: "edited".into(), ..Default::default() };
+        edit(&self.work.list, copy).await?;
         let requests = lengths("edited", self.work.queries(), BULK);
         let rate = async |time: Duration| {
             let calls = async |mut at: usize| {
@@ -39,19 +38,17 @@ impl Bench {
             };
             try_join!(calls(0), calls(1)).map(|(a, b)| a + b)
         };
-        let (inside, all) =
-            (Vec::from_iter(self.work.component()), self.server.words("edited").await?);
-        let outside = all.iter().map(String::as_str).filter(|word| !inside.contains(word));
-        let outside = Vec::from_iter(outside.step_by(997).take(EDITS as usize));
         let edits = async {
             let began = tokio::time::Instant::now();
-            for (n, &other) in (0..).zip(outside.iter().cycle().take(EDITS as usize)) {
+            for (n, Query { begin, mut end }) in (0..EDITS).zip(self.work.queries()) {
                 sleep_until(began + n * EDIT_INTERVAL).await;
-                edit("edited", "", &[if n % 3 == 0 { inside[n as usize] } else { other }]).await?;
+                end.pop();
+                let (remove, add) = (vec![begin], vec![end + "ж"]);
+                edit("edited", EditWordListRequest { remove, add, ..Default::default() }).await?;
             }
             Ok(())
         };
-        let steady = rate(2 * EDIT_INTERVAL).await?;
+        let steady = rate(EDITS / 3 * EDIT_INTERVAL).await?;
         let (changing, ()) = try_join!(rate(EDITS * EDIT_INTERVAL), edits)?;
         println!(
             "\nLengths under an edit every {EDIT_INTERVAL:?}: {changing:.0} a second, {:.2} of the {steady:.0} with none",
@@ -69,12 +66,15 @@ impl Bench {
         let mut pick = || asked[random.usize(..asked.len())].clone();
         let queries = std::iter::repeat_with(|| Query { begin: pick(), end: pick() });
         let (requests, mut times) = (lengths("rebuilt", queries, 512), Vec::new());
+        let mut keep_case = false;
         while times.len() < CALLS {
+            // Under other rules than the last round's, the list is built afresh and not patched.
+            keep_case = !keep_case;
             let removed = asked.swap_remove(random.usize(..asked.len()));
             words.retain(|word| *word != removed);
             let upload = RegisterWordListRequest {
                 name: "rebuilt".into(),
-                rules: Some(Rules { add_or_drop_letter: true, ..Default::default() }),
+                rules: Some(Rules { add_or_drop_letter: true, keep_case, ..Default::default() }),
                 words: words.clone(),
                 replace: true,
                 commit: true,

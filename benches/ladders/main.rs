@@ -108,6 +108,14 @@ async fn run(file: Option<&str>) -> Result<()> {
         bench.alone(&format!("{name}, 1 worker"), &one_worker, batch, options).await?;
     }
     drop(one_worker);
+    match Running::wordladder(file, &["--max-memory", "64MiB"]).await {
+        Ok(small) => {
+            small.warm(list).await?;
+            bench.alone("lengths, --max-memory 64MiB", &small, 512, &lengths).await?;
+            bench.alone("ladders, --max-memory 64MiB", &small, 512, &ladders).await?;
+        }
+        Err(error) => println!("With --max-memory 64MiB, {error}"),
+    }
     bench.filters().await?;
     bench.packed().await?;
     bench.under_edits().await?;
