@@ -50,8 +50,8 @@ pub struct Decision {
     pub hurried: [bool; LANES],
 }
 
-/// Gets back within the limit, and then gives each idle lane its next jobs. Wanted slots go first,
-/// and may evict others that are used far less. The rest take only what is free, in their order.
+/// Gets back within the limit, and then gives each idle lane its next jobs, the most used slots first.
+/// A patch, or any job of a wanted slot, may evict others that are used far less.
 /// A family builds one member at a time, since the others may then need only a patch.
 pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
     let (mut busy_lanes, mut family_lanes) = ([false; LANES], HashMap::default());
@@ -67,7 +67,7 @@ pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
     coming = coming.saturating_sub(memory.excess);
 
     let (mut order, mut lane_nodes) = (Vec::from_iter(0..slots.len()), [0; LANES]);
-    order.sort_by_key(|&at| Reverse(slots[at].is_wanted().then(|| slots[at].usage())));
+    order.sort_by_key(|&at| Reverse((slots[at].is_wanted(), slots[at].usage())));
     for (at, slot) in order.into_iter().map(|at| (at, slots[at])) {
         let is_wanted = slot.is_wanted();
         if let Some((_, lane)) = slot.job {
@@ -77,17 +77,19 @@ pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
         let is_skipped =
             slot.has_panicked || slot.is_resting && !is_wanted || actions[at] == Action::Evict;
         let Some(best) = slot.steps().next().filter(|_| !is_skipped) else { continue };
-        let room = coming + if is_wanted { victims.yielding_to(slot.usage()) } else { 0 };
-        let step = slot.steps().find(|step| step.room <= room);
+        let yielding = victims.yielding_to(slot.usage());
+        let step = slot.steps().find(|step| {
+            step.room <= coming + if is_wanted || step.task == Task::Patch { yielding } else { 0 }
+        });
 
-        let lane = lane_for(slot, step.unwrap_or(best).task);
+        let lane = lane_for(slot, step.unwrap_or(best).task, step.is_some());
         let family_lane = family_lanes.get(&(slot.family, lane / 2)).filter(|_| lane < BUILD_LANES);
         // A lane takes many small jobs at once, so that each does not cost a decision.
         let most_nodes = if lane == PATCH_LANE { PATCHED_NODES } else { SMALL_TABLE_NODES };
         let can_join = step == Some(best) && lane_nodes[lane] + slot.nodes <= most_nodes;
         if family_lane.is_some() || busy_lanes[lane] || lane_nodes[lane] > 0 && !can_join {
             // The jobs before it hold memory that it may yet get.
-            if step.is_some() || !slot.is_settled {
+            if step.is_some() || !slot.is_done {
                 actions[at] = Action::Wait;
                 hurried[*family_lane.unwrap_or(&lane)] |= is_wanted;
             }
@@ -105,12 +107,13 @@ pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
     Decision { actions, hurried }
 }
 
-fn lane_for(slot: &SlotState, task: Task) -> usize {
+/// A floor that does not fit waits behind the builds, which may be what holds its memory.
+fn lane_for(slot: &SlotState, task: Task, fits: bool) -> usize {
     let (size, is_wanted) =
         (LANE_SIZES.partition_point(|&size| size < slot.nodes), slot.is_wanted());
     match task {
         Task::Patch => PATCH_LANE,
-        Task::Plan if is_wanted && size > 0 && slot.held == Held::Nothing => FLOOR_LANE,
+        Task::Plan if fits && is_wanted && size > 0 && slot.held == Held::Nothing => FLOOR_LANE,
         _ => 2 * size + usize::from(is_wanted),
     }
 }
@@ -129,7 +132,7 @@ impl Victims {
         let mut slots = Vec::from_iter((0..all.len()).filter(|&at| all[at].held_bytes > 0));
         slots.sort_by_key(|&at| {
             let slot = all[at];
-            (slot.usage(), slot.kin.dependents.is_some(), Reverse(slot.idle_periods))
+            (slot.usage(), slot.dependent_usage.is_some(), Reverse(slot.idle_periods))
         });
         let mut totals = vec![(0, 0)];
         for &at in &slots {
@@ -143,7 +146,7 @@ impl Victims {
     fn yielding_to(&self, usage: u64) -> usize {
         let rest = &self.totals[self.evicted..];
         let count = rest.partition_point(|it| it.0 - rest[0].0 < usage.div_ceil(DEMAND_MARGIN));
-        rest[count - 1].1 - rest[0].1
+        rest[count.saturating_sub(1)].1 - rest[0].1
     }
 
     /// Evicts until `bytes` are freed or nothing is left, and returns how many were.

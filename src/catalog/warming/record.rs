@@ -87,7 +87,7 @@ impl Record {
         (bases, generation): (&[Base], u64),
         budget: &Arc<Budget>,
     ) -> Option<Job> {
-        let working = budget.evictable_lease(self.state.working_bytes).ok()?;
+        let working = budget.evictable_lease(self.state.working_bytes(step.task)).ok()?;
         let lease = budget.evictable_lease(step.bytes - working.bytes()).ok()?;
         let work = match step.task {
             Task::Patch => {
@@ -117,6 +117,7 @@ impl Record {
                 state.generation = tried;
                 let Some(patch) = patch else { return };
                 let base = bases.iter().find(|it| Arc::ptr_eq(&it.1, &patch.base)).map(|it| it.0);
+                state.is_patch_half_full = patch.is_half_full;
                 if mem::replace(&mut state.base, base) != base {
                     state.unsettled = 0;
                 }
@@ -154,8 +155,8 @@ impl Record {
     }
 
     /// Says whether it now has no job, and none to wait for. It drops a plan that no job has taken.
-    pub fn set_settled(&mut self, is_settled: bool) {
-        (self.state.is_settled, self.plan) = (is_settled, None);
+    pub fn set_done(&mut self, is_done: bool) {
+        (self.state.is_done, self.plan) = (is_done, None);
     }
 
     /// Cancels its job, and takes out its distances. Jobs that are reading those keep them to their end.

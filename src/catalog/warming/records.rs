@@ -14,7 +14,7 @@ use foldhash::HashMap;
 use super::{
     record::{Base, Record},
     report::report_if_cold,
-    state::{Held, SlotState, Task, relate},
+    state::{Held, SlotState, Task, update_families},
 };
 use crate::{
     catalog::{list::List, sketch::Sketch, slot::Slot},
@@ -58,15 +58,14 @@ impl Records {
                 let family = self.join_family(slot.sketch);
                 let SlotState { demand, unsettled, recent_demand, base, .. } =
                     predecessors.get(&family).cloned().unwrap_or_default();
-                let working_bytes = Snapshot::bytes(&list.index, component)
-                    + Plan::working_bytes(slot.nodes, threads);
                 let record = self.slots.entry(self.next_number).or_default();
                 (record.slot, record.sketch) = (Arc::downgrade(slot), slot.sketch);
                 record.state = SlotState {
                     number: self.next_number,
                     family,
                     nodes: slot.nodes,
-                    working_bytes,
+                    snapshot_bytes: Snapshot::bytes(&list.index, component),
+                    plan_bytes: Plan::working_bytes(slot.nodes, threads),
                     patch_bytes: Patch::usual_bytes(slot.nodes),
                     demand,
                     unsettled,
@@ -108,9 +107,11 @@ impl Records {
         self.lists.retain(|list| list.strong_count() > 0);
         self.slots.values_mut().for_each(Record::refresh);
         self.drop_baseless_patches();
-        relate(&mut Vec::from_iter(self.slots.values_mut().map(|record| &mut record.state)));
+        update_families(&mut Vec::from_iter(
+            self.slots.values_mut().map(|record| &mut record.state),
+        ));
         self.slots.retain(|_, record| {
-            let is_needed = !record.state.is_orphan || record.state.kin.dependents.is_some();
+            let is_needed = !record.state.is_orphan || record.state.dependent_usage.is_some();
             if !is_needed {
                 record.cancel.cancel();
             }
@@ -126,7 +127,7 @@ impl Records {
         for record in self.slots.values_mut().filter(|record| record.state.held == Held::Patch) {
             let built = record.state.base.and_then(|base| generations.get(&base));
             if built.is_none_or(|&built| built > record.state.generation) {
-                (record.state.is_settled, record.state.is_resting) = (false, built.is_none());
+                (record.state.is_done, record.state.is_resting) = (false, built.is_none());
                 record.go_cold();
             }
         }
@@ -147,8 +148,8 @@ impl Records {
     pub fn publish(&self) {
         for list in self.lists.iter().filter_map(Weak::upgrade) {
             let cold = list.distinct_slots().filter(|(_, slot)| slot.is_cold());
-            let states = cold
-                .map(|(_, slot)| self.state_of(slot).filter(|it| it.is_settled && !it.is_resting));
+            let states =
+                cold.map(|(_, slot)| self.state_of(slot).filter(|it| it.is_done && !it.is_resting));
             if let Some(states) = states.collect::<Option<Vec<_>>>() {
                 report_if_cold(&list, &states);
             }
@@ -157,9 +158,9 @@ impl Records {
             let Some(slot) = slot.upgrade() else { continue };
             let next = state.steps().next().map(|step| step.task);
             slot.wake_at.store(next.map_or(0, |_| demand_seen + state.demand_lacking()), Relaxed);
-            let is_patching = !state.is_settled && state.task().or(next) == Some(Task::Patch);
+            let is_patching = !state.is_done && state.task().or(next) == Some(Task::Patch);
             slot.is_patching.store(is_patching, Release);
-            slot.is_warming.store(!state.is_settled, Release);
+            slot.is_warming.store(!state.is_done, Release);
         }
     }
 

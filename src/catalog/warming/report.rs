@@ -70,8 +70,8 @@ fn reason(cold: &[&SlotState]) -> String {
             _ if slot.has_panicked => _ = reasons.insert(PANIC.to_owned()),
             None => _ = reasons.insert(SHAPE.to_owned()),
             Some(least) => {
-                wanted += least.room - slot.working_bytes;
-                working = slot.working_bytes.max(working);
+                wanted += least.room - slot.working_bytes(least.task);
+                working = slot.working_bytes(least.task).max(working);
             }
         }
     }
@@ -89,8 +89,6 @@ mod tests {
         let shapeless = SlotState { choices: Some(Vec::new()), ..SlotState::default() };
         let panicked = SlotState { has_panicked: true, ..shapeless.clone() };
         assert_eq!([reason(&[&panicked]), reason(&[&shapeless])], [PANIC, SHAPE]);
-        assert!(
-            reason(&[&SlotState { working_bytes: 9, ..SlotState::default() }]).ends_with("9 B")
-        );
+        assert!(reason(&[&SlotState { plan_bytes: 9, ..SlotState::default() }]).ends_with("9 B"));
     }
 }

@@ -52,12 +52,16 @@ pub struct SlotState {
     pub is_orphan: bool,
     pub nodes: usize,
     /// What any job for it takes, besides the distances that it builds.
-    pub working_bytes: usize,
+    pub snapshot_bytes: usize,
+    /// What a job that plans or builds takes on top of that.
+    pub plan_bytes: usize,
     /// The forecast size of a patch, at the peak of its build.
     pub patch_bytes: usize,
     /// What pays for its graph, the best first. `None` until a plan has been made.
     pub choices: Option<Vec<Choice>>,
     pub floor_pays: bool,
+    /// Whether its patch has over half of the rows that one may have.
+    pub is_patch_half_full: bool,
     /// Whether a plan has just been made, from which even an orphan can be built.
     pub has_plan: bool,
     pub held: Held,
@@ -70,7 +74,7 @@ pub struct SlotState {
     /// The step that it has a job for, and that job's lane.
     pub job: Option<(Step, usize)>,
     /// Whether the last decision gave it no job, and none to wait for.
-    pub is_settled: bool,
+    pub is_done: bool,
     /// Whether the lists are growing, or it has just been evicted. It then gets no job unless it is
     /// wanted, so that an upload does not evict it again and again.
     pub is_resting: bool,
@@ -83,16 +87,10 @@ pub struct SlotState {
     pub recent_demand: [u64; 3],
     /// How many periods have ended since it had any demand.
     pub idle_periods: u32,
-    pub kin: Kin,
-}
-
-/// What a slot's family means for it. [`relate`] works it out.
-#[derive(Clone, Copy, Default)]
-pub struct Kin {
-    /// Whether it should look for a base, since there is one that it has not tried.
-    pub has_new_base: bool,
+    /// Whether it should look for a base, since its family has one that it has not tried.
+    pub has_untried_base: bool,
     /// The usage of the slots that patch it or wait for it, if there are any.
-    pub dependents: Option<u64>,
+    pub dependent_usage: Option<u64>,
 }
 
 impl SlotState {
@@ -110,7 +108,7 @@ impl SlotState {
     }
 
     pub fn usage(&self) -> u64 {
-        self.own_usage() + self.kin.dependents.unwrap_or(0)
+        self.own_usage() + self.dependent_usage.unwrap_or(0)
     }
 
     pub fn is_wanted(&self) -> bool {
@@ -125,10 +123,17 @@ impl SlotState {
         self.job.map(|(step, _)| step.task)
     }
 
+    /// What a job takes, besides the distances that it builds.
+    pub fn working_bytes(&self, task: Task) -> usize {
+        self.snapshot_bytes + if task == Task::Patch { 0 } else { self.plan_bytes }
+    }
+
     /// Whether it is cold, or its patch is in use and has cost as much in searches as a build would.
+    /// A wanted slot is also built before further edits can outgrow its patch and leave it cold.
     fn needs_build(&self) -> bool {
         match self.held {
             Held::Nothing | Held::Floor => true,
+            Held::Patch if self.is_patch_half_full && self.is_wanted() => true,
             Held::Patch => self.own_usage() > 0 && self.unsettled >= self.build_work(),
             Held::Built(_) => false,
         }
@@ -141,10 +146,11 @@ impl SlotState {
 
     /// The steps that would improve it, the best first.
     pub fn steps(&self) -> impl Iterator<Item = Step> {
-        let working = self.working_bytes;
-        let step =
-            move |task, room, bytes| Step { task, room: working + room, bytes: working + bytes };
-        let better = match self.held {
+        let step = |task, room, bytes| {
+            let working = self.working_bytes(task);
+            Step { task, room: working + room, bytes: working + bytes }
+        };
+        let better_choices = match self.held {
             _ if self.is_orphan && !self.has_plan => 0,
             Held::Built(at) => at,
             _ if self.needs_build() => usize::MAX,
@@ -153,17 +159,17 @@ impl SlotState {
         let lacks_floor = self.floor_pays && self.held == Held::Nothing && !self.is_orphan;
         let floor = Plan::floor_bytes(self.nodes);
         let patch =
-            self.kin.has_new_base.then(|| step(Task::Patch, self.patch_bytes, self.patch_bytes));
-        let plan = (better > 0 && self.choices.is_none() || lacks_floor)
+            self.has_untried_base.then(|| step(Task::Patch, self.patch_bytes, self.patch_bytes));
+        let plan = (better_choices > 0 && self.choices.is_none() || lacks_floor)
             .then(|| step(Task::Plan, floor, floor));
-        let choices = self.choices.iter().flatten().enumerate().take(better);
+        let choices = self.choices.iter().flatten().enumerate().take(better_choices);
         let builds = choices.map(move |(at, it)| step(Task::Build(at), it.room, it.bytes));
         patch.into_iter().chain(plan).chain(builds)
     }
 }
 
-/// Works out every slot's [`Kin`]. An orphan that is left with no dependents can go.
-pub fn relate(slots: &mut [&mut SlotState]) {
+/// Sets each slot's `has_untried_base` and `dependent_usage`. An orphan with no dependents can go.
+pub fn update_families(slots: &mut [&mut SlotState]) {
     let (mut newest_bases, mut patches) = (HashMap::default(), HashMap::default());
     for slot in slots.iter() {
         if slot.is_base() {
@@ -174,22 +180,26 @@ pub fn relate(slots: &mut [&mut SlotState]) {
         }
     }
     // Under steady edits a build outlasts its version, and the later versions wait to patch it.
-    let mut waiting = HashMap::default();
+    let (mut awaiting_patch, mut awaiting_build) = (HashMap::default(), HashMap::default());
     for slot in slots.iter_mut() {
         let is_new = |&newest: &u64| newest > slot.generation;
-        slot.kin.has_new_base =
+        slot.has_untried_base =
             slot.seeks_base() && newest_bases.get(&slot.family).is_some_and(is_new);
-        let may_wait = !slot.is_orphan && !slot.is_settled;
-        for (is_for_base, waits) in [(true, slot.kin.has_new_base), (false, slot.needs_build())] {
-            if may_wait && waits {
-                *waiting.entry((slot.family, is_for_base)).or_default() += slot.own_usage();
-            }
+        let may_wait = !slot.is_orphan && !slot.is_done;
+        if may_wait && slot.has_untried_base {
+            *awaiting_patch.entry(slot.family).or_default() += slot.own_usage();
+        }
+        if may_wait && slot.needs_build() {
+            *awaiting_build.entry(slot.family).or_default() += slot.own_usage();
         }
     }
     for slot in slots {
         let is_becoming_base = slot.has_plan || slot.task().is_some_and(|task| task != Task::Patch);
-        let is_awaited = slot.is_orphan && (slot.is_base() || is_becoming_base);
-        let heirs = waiting.get(&(slot.family, slot.is_base())).filter(|_| is_awaited);
-        slot.kin.dependents = patches.get(&slot.number).or(heirs).copied();
+        let awaiting = if slot.is_base() {
+            awaiting_patch.get(&slot.family)
+        } else {
+            awaiting_build.get(&slot.family).filter(|_| slot.is_orphan && is_becoming_base)
+        };
+        slot.dependent_usage = patches.get(&slot.number).max(awaiting).copied();
     }
 }

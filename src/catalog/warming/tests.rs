@@ -44,7 +44,7 @@ fn related(slots: &[SlotState]) -> Vec<SlotState> {
     for (number, slot) in (0..).zip(&mut slots) {
         (slot.number, slot.family) = (number, if slot.family == KIN { KIN } else { number });
     }
-    relate(&mut Vec::from_iter(&mut slots));
+    update_families(&mut Vec::from_iter(&mut slots));
     slots
 }
 
@@ -99,8 +99,8 @@ fn each_slot_gets_the_best_step_that_fits_and_the_wanted_go_first() {
 
 #[test]
 fn a_new_slot_is_not_given_up_while_the_jobs_before_it_hold_memory() {
-    let settled = SlotState { is_settled: true, ..cold(0) };
-    assert_eq!(actions(&[cold(0), cold(0), settled], [15, 0, 0]), "1 wait -");
+    let done = SlotState { is_done: true, ..cold(0) };
+    assert_eq!(actions(&[cold(0), cold(0), done], [15, 0, 0]), "1 wait -");
     assert_eq!(actions(&[cold(0), cold(0)], [200, 0, 0]), "0 wait");
 }
 
@@ -143,6 +143,8 @@ fn a_family_builds_one_member_and_the_rest_patch_it() {
 fn a_patch_gives_way_to_a_build_only_while_its_searches_would_repay_one() {
     let patches = [patched(9999, 1599), patched(0, 9999), patched(100, 1600)];
     assert_eq!(actions(&[&[base(0)], &patches[..]].concat(), [999, 0, 0]), "- - - 0");
+    let half_full = |demand| SlotState { is_patch_half_full: true, ..patched(demand, 0) };
+    assert_eq!(actions(&[base(0), half_full(99), half_full(100)], [999, 0, 0]), "- - 0");
     let newer = SlotState { generation: 2, ..base(0) };
     assert_eq!(
         actions(&[base(0), patched(0, 0), patched(1, 0), newer], [999, 0, 0]),
@@ -159,7 +161,7 @@ fn a_base_is_used_as_much_as_its_patches_and_is_evicted_after_them() {
 
 #[test]
 fn an_orphan_stays_while_a_slot_patches_it_or_waits_for_it() {
-    let is_needed = |slots: [SlotState; 2]| related(&slots)[0].kin.dependents.is_some();
+    let is_needed = |slots: [SlotState; 2]| related(&slots)[0].dependent_usage.is_some();
     let building = orphan(SlotState { job: job(0), ..kin(cold(0)) });
     assert!(
         is_needed([orphan(base(0)), patched(0, 0)]) && is_needed([orphan(base(0)), kin(cold(0))])
@@ -177,4 +179,15 @@ fn a_wanted_slot_gets_its_floor_while_a_build_runs() {
         |job, demand| SlotState { nodes: 50_000, job, floor_pays: true, ..kin(cold(demand)) };
     let slots = [large(job(5), 0), large(None, 1 << 40), large(None, 0)];
     assert_eq!(actions(&slots, [1 << 30, 0, 0]), "- plan wait");
+    // With no room for a floor it waits too, which keeps an orphan's build from being cancelled.
+    let unplanned = SlotState { choices: None, ..slots[1].clone() };
+    assert_eq!(actions(&[orphan(slots[0].clone()), unplanned], [0, 0, 0]), "- wait");
+}
+
+#[test]
+fn a_patch_that_is_in_use_evicts_idle_distances_but_not_its_base() {
+    let edited = |demand| SlotState { patch_bytes: 5, plan_bytes: 99, ..kin(cold(demand)) };
+    assert_eq!(actions(&[base(0), edited(1), warm(0)], [0, 0, 0]), "- wait evict");
+    assert_eq!(actions(&[base(0), edited(0), warm(0)], [0, 0, 0]), "- - -");
+    assert_eq!(actions(&[base(0), edited(0), edited(1)], [5, 0, 0]), "- wait patch");
 }

@@ -84,10 +84,10 @@ impl Warmer {
         self.thread.wait().unpark();
     }
 
-    /// Holds back the slots that have settled while the lists are growing, and frees them after.
+    /// Holds back the slots that are done while the lists are growing, and frees them after.
     pub fn set_resting(&self, lists_are_growing: bool) {
         for state in self.records.lock().slots.values_mut().map(|record| &mut record.state) {
-            state.is_resting = lists_are_growing && (state.is_settled || state.is_resting);
+            state.is_resting = lists_are_growing && (state.is_done || state.is_resting);
         }
     }
 
@@ -116,7 +116,7 @@ impl Warmer {
                 }
                 Action::Leave | Action::Wait => {}
             }
-            record.set_settled(
+            record.set_done(
                 matches!(action, Action::Leave | Action::Evict) && record.state.job.is_none(),
             );
             record.log.iter_mut().for_each(JobLog::announce_if_long);

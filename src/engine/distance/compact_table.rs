@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::{
     FAR,
     band::Band,
-    hubs::{degree, inverse},
+    hubs::inverse,
     rows::{band_threads, each_arrival, search_bytes},
 };
 use crate::{
@@ -189,7 +189,7 @@ impl CompactCells<'_> {
 /// Returns the nodes, the number of centers, which come first, and each node's center. A node that
 /// has none yet makes its best-joined neighbor a center. The nodes with the least choice go first.
 fn dominating_set(component: Component) -> (Vec<Node>, usize, Vec<Center>) {
-    let degrees: Vec<_> = component.nodes().map(|node| degree(component, node)).collect();
+    let degrees: Vec<_> = component.nodes().map(|node| component.degree(node)).collect();
     let with_neighbors = |node| component.neighbor_lists(node).flatten().copied().chain([node]);
     let mut nodes = Vec::from_iter(component.nodes());
     nodes.sort_by_key(|&node| degrees[node]);

@@ -31,10 +31,6 @@ pub fn sample(component: Component, seed: u64) -> impl Iterator<Item = Node> {
     std::iter::repeat_with(move || Node(random.u32(0..component.len() as u32)))
 }
 
-pub fn degree(component: Component, node: Node) -> usize {
-    component.neighbor_lists(node).map(<[_]>::len).sum()
-}
-
 /// The nodes of a component in order of merit as hubs.
 pub struct Hubs {
     /// Every node, the best first.
@@ -46,7 +42,7 @@ pub struct Hubs {
 /// The first hubs together cover a sample of shortest paths. The rest go by how many each lies on.
 pub fn rank(component: Component, turn: &mut Turn) -> Result<Hubs, Interrupted> {
     let mut hubs: Vec<Node> = component.nodes().collect();
-    hubs.sort_by_cached_key(|&node| Reverse(degree(component, node)));
+    hubs.sort_by_cached_key(|&node| Reverse(component.degree(node)));
     let (degree_ranks, paths) = (inverse(&hubs), Mutex::new(vec![0_u64; component.len()]));
     let roots = Vec::from_iter(sample(component, 1).take(TREES));
     let trees = turn.map(roots.into_iter(), |root, bfs, turn| {

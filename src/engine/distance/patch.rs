@@ -23,8 +23,10 @@ use crate::{
 const MAX_ROWS: usize = 512;
 /// A small component has at least this many words for each row.
 const WORDS_PER_ROW: usize = 4;
-/// Neither the component nor its base may have more than this many words for each survivor.
+/// At least one in this many of the component's words must be a survivor.
 const WORDS_PER_SURVIVOR: usize = 3;
+/// So must one in this many of the base's, so that a small part does not keep a large base in memory.
+const OLD_WORDS_PER_SURVIVOR: usize = 8;
 /// The node of a word in a graph that lacks it.
 const ABSENT: Node = Node(u32::MAX);
 
@@ -39,6 +41,8 @@ pub struct Patch {
     added: Rows,
     /// The distances from the removed words, in the base's graph.
     removed: Rows,
+    /// Whether it has over half of the rows that it may have.
+    pub is_half_full: bool,
     pub(super) lease: Arc<Lease>,
 }
 
@@ -72,7 +76,9 @@ impl Patch {
             turn.check()?;
             let (size, survivors) =
                 (base.snapshot.component().len(), snapshot.shared_words(&base.snapshot).count());
-            if size.max(new.len()) <= survivors * WORDS_PER_SURVIVOR {
+            if new.len() <= survivors * WORDS_PER_SURVIVOR
+                && size <= survivors * OLD_WORDS_PER_SURVIVOR
+            {
                 alike.push((size + new.len() - 2 * survivors, base));
             }
         }
@@ -87,13 +93,16 @@ impl Patch {
             (old_nodes[node], new_nodes[old_node]) = (old_node, node);
         }
         let (added, removed) = (boundary(new, &old_nodes), boundary(old, &new_nodes));
-        if added.len() + removed.len() > MAX_ROWS.min(new.len() / WORDS_PER_ROW) {
+        let rows = added.len() + removed.len();
+        let most_rows = MAX_ROWS.min(new.len() / WORDS_PER_ROW);
+        if rows > most_rows {
             return Ok(None);
         }
         let added = Rows::build(new, &added, &memory, turn)?;
         let removed = Rows::build(old, &removed, &memory, turn)?;
         let (base, lease) = (base.clone(), memory.into_lease().into());
-        Ok(Some(Self { base, old_nodes, new_nodes, added, removed, lease }))
+        let is_half_full = 2 * rows > most_rows;
+        Ok(Some(Self { base, old_nodes, new_nodes, added, removed, is_half_full, lease }))
     }
 
     #[inline]

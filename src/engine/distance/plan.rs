@@ -94,8 +94,10 @@ impl Plan {
 
     pub fn make(snapshot: Snapshot, turn: &mut Turn) -> Result<Self, Interrupted> {
         let component = snapshot.component();
-        let (size, search) = (component.len(), SearchCost::measure(component, turn)?);
-        let (mut sizes, mut hubs, mut labels) = (Vec::new(), None, None);
+        let search = SearchCost::of(component, turn, |bfs, (begin, end), meter| {
+            work::finish(bfs.search(component, &[begin], end, None::<fn(Node) -> bool>, meter))
+        })?;
+        let (size, mut sizes, mut hubs, mut labels) = (component.len(), Vec::new(), None, None);
         let table = (Technique::CompactTable, CompactTable::usual_bytes(size, turn));
         if search.moves >= FAR.into() {
             // The usual ladder is too long for a distance to fit in a byte.
@@ -189,12 +191,6 @@ struct SearchCost {
 }
 
 impl SearchCost {
-    fn measure(component: Component, turn: &mut Turn) -> Result<Self, Interrupted> {
-        Self::of(component, turn, |bfs, (begin, end), meter| {
-            work::finish(bfs.search(component, &[begin], end, None::<fn(Node) -> bool>, meter))
-        })
-    }
-
     /// Every kind of search is tried on the same pairs.
     fn of(
         component: Component,
@@ -242,8 +238,7 @@ impl LabelForecast {
         // A tail entry takes four times the space of a head byte, and far more of the time.
         let shapes = HEAD_WIDTHS.into_iter().zip(tails);
         let (width, tail) = shapes.min_by_key(|(width, tail)| width + 8 * tail).unwrap_or_default();
-        let degree =
-            component.nodes().map(|node| hubs::degree(component, node)).sum::<usize>() / size;
+        let degree = component.nodes().map(|node| component.degree(node)).sum::<usize>() / size;
 
         // Each entry is offered along every edge, and about two offers for each have a label read.
         let build_work =

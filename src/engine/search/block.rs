@@ -29,7 +29,7 @@ const NO_LADDER: u16 = u16::MAX;
 
 /// What a block is looked up for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Wanted<'a> {
+pub enum BlockNeed<'a> {
     Lengths,
     /// A length needs its ladder too, unless the distances rule out that any of these words is on it.
     LengthsAvoiding(&'a [WordId]),
@@ -108,10 +108,10 @@ impl BlockLookup {
         graph: &Graph,
         distances: Distances,
         pairs: &[[Option<WordId>; 2]],
-        (wanted, may_stop): (Wanted, bool),
+        (need, may_stop): (BlockNeed, bool),
         meter: &mut WorkMeter,
     ) {
-        let with_ladders = wanted != Wanted::Lengths;
+        let with_ladders = need != BlockNeed::Lengths;
         let (mut cells, mut compact, mut labelled) = ([&FAR; BLOCK], Vec::new(), Vec::new());
         let mut walks = Vec::with_capacity(if with_ladders { pairs.len() } else { 0 });
         let mut patched = Vec::new();
@@ -186,8 +186,8 @@ impl BlockLookup {
         self.words.resize(words.into(), WordId(0));
         self.walk(walks);
         meter.charge(16 * compact.len() + 12 * usize::from(words));
-        let avoided = match wanted {
-            Wanted::LengthsAvoiding(ids) => {
+        let avoided = match need {
+            BlockNeed::LengthsAvoiding(ids) => {
                 Some(Vec::from_iter(ids.iter().map(|&id| graph.place(id))))
             }
             _ => None,

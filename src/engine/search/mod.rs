@@ -15,7 +15,7 @@ mod route;
 mod text_bfs;
 mod tree;
 
-pub use block::{BLOCK, BlockResult, Wanted};
+pub use block::{BLOCK, BlockNeed, BlockResult};
 pub use dag::{DagPaths, LadderDag};
 pub use dijkstra::RatedGraph;
 pub use end_row::EndRow;
@@ -236,6 +236,9 @@ impl<'a> Searcher<'a> {
                     Guided::GaveUp => {}
                 }
             }
+        } else if let Some(Known::Patched(patch)) = self.known(end.component) {
+            // A base is never given the steps that it lacks, but a fresh build may get them.
+            *is_settled = !matches!(patch.base.oracle, Oracle::Labels(_, None));
         }
 
         let moves = match (found, self.algorithm, self.shared) {

@@ -21,7 +21,8 @@ pub enum Need {
 }
 
 /// Distances to the end. They are exact wherever they are known, and known on every shortest ladder.
-/// Patched ones are that only from a start that they [settle](Self::settles), and else lower bounds.
+/// With a patch that holds only from a start that they [settle](Self::settles). From any other, they
+/// are lower bounds.
 pub enum DistancesToEnd<'a> {
     Row(&'a [u8]),
     CompactRow(CompactRow<'a>),

@@ -9,7 +9,7 @@ use super::{
 use crate::engine::{
     WordId,
     index::Index,
-    search::{Algorithm, BLOCK, BlockResult, Need, RatedGraph, Searcher, Shared, Wanted},
+    search::{Algorithm, BLOCK, BlockNeed, BlockResult, Need, RatedGraph, Searcher, Shared},
     word::RawWords,
 };
 
@@ -82,9 +82,9 @@ impl Solver<'_> {
         let by_block = matches!(detail, Detail::Length | Detail::FirstLadder)
             && algorithm == Algorithm::Fastest;
         let wanted = match self.filter.few_words().filter(|_| detail == Detail::Length) {
-            Some([]) => Wanted::Lengths,
-            Some(avoided) => Wanted::LengthsAvoiding(avoided),
-            None => Wanted::Ladders,
+            Some([]) => BlockNeed::Lengths,
+            Some(avoided) => BlockNeed::LengthsAvoiding(avoided),
+            None => BlockNeed::Ladders,
         };
         let (mut pairs, mut buffers) = ([[None; 2]; BLOCK], Default::default());
         for first in range.clone().step_by(BLOCK) {
