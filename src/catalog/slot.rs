@@ -24,7 +24,7 @@ pub struct Slot {
     pub wake_at: AtomicU64,
     /// Whether distances are being built, or wait to be.
     pub is_warming: AtomicBool,
-    /// Whether a patch is being built. It is true until the warmer first sees the slot.
+    /// Whether a patch is being built, or a floor on known hubs. It is true until the warmer first sees the slot.
     pub is_patching: AtomicBool,
     /// The warmer's number for this slot, and its thread.
     pub watcher: OnceLock<(u64, Thread)>,

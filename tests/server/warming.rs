@@ -121,7 +121,7 @@ async fn a_patch_that_leaves_much_to_search_is_replaced_by_a_build() {
     let words = hexamers();
     server.register("t", &words).await;
     let table = server.warm("t").await.index_bytes;
-    let remove = words.iter().skip(1).step_by(16).cloned().collect();
+    let remove = words.iter().filter(|word| word.starts_with("ta")).cloned().collect();
     let copy = EditWordListRequest {
         word_list: "t".into(),
         save_as: "u".into(),
@@ -139,6 +139,27 @@ async fn a_patch_that_leaves_much_to_search_is_replaced_by_a_build() {
         is_built().await
     })
     .await;
+}
+
+#[tokio::test]
+async fn a_floor_gives_right_answers_before_and_after_an_edit() {
+    let server =
+        start_with(|config| (config.english, config.max_memory) = (None, Some(8 << 20))).await;
+    // Every ladder from one of these clusters to another passes `aaaaa` or a neighbor of it.
+    let words = [b"abcde", b"afghi", b"ajklm", b"anopq"].map(|letters| {
+        let word = |n: usize| {
+            (0..5).map(|at| char::from(letters[n / 5_usize.pow(at) % 5])).collect::<String>()
+        };
+        Vec::from_iter((0..3125).map(word))
+    });
+    server.register("t", &words.concat()).await;
+    assert_eq!(server.warm("t").await.cold_word_count, 12_497);
+    for word in ["aaaaz", "zaaaa"] {
+        assert!(server.metric("memory_distances_bytes").await >= 64 * 12_497);
+        assert_eq!(server.length("t", "bcdeb", "nopqn").await.unwrap(), 10);
+        edit(&server, adding("t", word)).await.unwrap();
+        server.warm("t").await;
+    }
 }
 
 #[tokio::test]

@@ -15,7 +15,7 @@ const LANE_SIZES: [usize; 2] = [SMALL_TABLE_NODES, MAX_TABLE_NODES];
 /// A *lane* runs one job at a time. Each size has one lane for wanted distances and one for the
 /// rest, so that no component waits for one that is far larger or that nobody asks about.
 const BUILD_LANES: usize = 2 * (LANE_SIZES.len() + 1);
-/// Patches wait for no build, and always run as wanted work.
+/// Quick tasks wait for no build, and always run as wanted work.
 const PATCH_LANE: usize = BUILD_LANES;
 /// Nor does the floor of a large, wanted slot wait for a build.
 const FLOOR_LANE: usize = BUILD_LANES + 1;
@@ -51,13 +51,13 @@ pub struct Decision {
 }
 
 /// Gets back within the limit, and then gives each idle lane its next jobs, the most used slots first.
-/// A patch, or any job of a wanted slot, may evict others that are used far less.
+/// A quick task, or any task of a wanted slot, may evict others that are used far less.
 /// A family builds one member at a time, since the others may then need only a patch.
 pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
     let (mut busy_lanes, mut family_lanes) = ([false; LANES], HashMap::default());
-    for (slot, (_, lane)) in slots.iter().filter_map(|slot| Some((slot, slot.job?))) {
+    for (slot, (step, lane)) in slots.iter().filter_map(|slot| Some((slot, slot.job?))) {
         busy_lanes[lane] = true;
-        family_lanes.insert((slot.family, lane / 2), lane);
+        family_lanes.extend(family_key(slot, step.task).map(|key| (key, lane)));
     }
     let (mut actions, mut hurried) = (vec![Action::Leave; slots.len()], [false; LANES]);
     let mut victims = Victims::new(slots);
@@ -79,11 +79,16 @@ pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
         let Some(best) = slot.steps().next().filter(|_| !is_skipped) else { continue };
         let yielding = victims.yielding_to(slot.usage());
         let step = slot.steps().find(|step| {
-            step.room <= coming + if is_wanted || step.task == Task::Patch { yielding } else { 0 }
+            step.room <= coming + if is_wanted || step.task.is_quick() { yielding } else { 0 }
         });
 
-        let lane = lane_for(slot, step.unwrap_or(best).task, step.is_some());
-        let family_lane = family_lanes.get(&(slot.family, lane / 2)).filter(|_| lane < BUILD_LANES);
+        // A slot for which nothing fits waits behind the jobs that may be holding its memory.
+        let is_behind_patches =
+            best.task.is_quick() && (busy_lanes[PATCH_LANE] || lane_nodes[PATCH_LANE] > 0);
+        let task =
+            step.map_or(if is_behind_patches { best.task } else { Task::Build(0) }, |it| it.task);
+        let (lane, key) = (lane_for(slot, task), family_key(slot, task));
+        let family_lane = key.and_then(|key| family_lanes.get(&key));
         // A lane takes many small jobs at once, so that each does not cost a decision.
         let most_nodes = if lane == PATCH_LANE { PATCHED_NODES } else { SMALL_TABLE_NODES };
         let can_join = step == Some(best) && lane_nodes[lane] + slot.nodes <= most_nodes;
@@ -100,20 +105,27 @@ pub fn decide(slots: &[&SlotState], memory: Memory) -> Decision {
             // What a slot waits for is kept from those after it.
             (free, coming) = (free.saturating_sub(step.bytes), coming - step.bytes);
             lane_nodes[lane] += slot.nodes;
-            family_lanes.insert((slot.family, lane / 2), lane);
+            family_lanes.extend(key.map(|key| (key, lane)));
         }
     }
     hurried[PATCH_LANE] = true;
     Decision { actions, hurried }
 }
 
-/// A floor that does not fit waits behind the builds, which may be what holds its memory.
-fn lane_for(slot: &SlotState, task: Task, fits: bool) -> usize {
-    let (size, is_wanted) =
-        (LANE_SIZES.partition_point(|&size| size < slot.nodes), slot.is_wanted());
+fn size_class(slot: &SlotState) -> usize {
+    LANE_SIZES.partition_point(|&size| size < slot.nodes)
+}
+
+/// Slots with the same key run their tasks one at a time.
+fn family_key(slot: &SlotState, task: Task) -> Option<(u64, usize)> {
+    (!task.is_quick()).then(|| (slot.family, size_class(slot)))
+}
+
+fn lane_for(slot: &SlotState, task: Task) -> usize {
+    let (size, is_wanted) = (size_class(slot), slot.is_wanted());
     match task {
-        Task::Patch => PATCH_LANE,
-        Task::Plan if fits && is_wanted && size > 0 && slot.held == Held::Nothing => FLOOR_LANE,
+        Task::Patch | Task::Floor => PATCH_LANE,
+        Task::Plan if is_wanted && size > 0 && slot.held == Held::Nothing => FLOOR_LANE,
         _ => 2 * size + usize::from(is_wanted),
     }
 }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     catalog::{list::Content, sketch::Sketch, slot::Slot},
-    engine::distance::{Known, Plan, Precomputed},
+    engine::distance::{FloorPlan, Known, Plan, Precomputed},
     memory::{Budget, Lease},
     scheduler::work::{CancelFlag, Interrupted},
 };
@@ -36,6 +36,8 @@ pub struct Record {
     pub log: Option<JobLog>,
     /// It is kept only from the job that makes it to the decision that follows.
     plan: Option<Box<Plan>>,
+    /// It is `None` unless a plan has found that a floor pays.
+    pub floor: Option<FloorPlan>,
     /// The bases that its job chooses from, and the generation of the newest.
     candidates: (Vec<Base>, u64),
     /// What pays for the distances that it holds.
@@ -65,7 +67,7 @@ impl Record {
                 state.held = Held::Nothing;
             }
         }
-        state.has_plan = self.plan.is_some();
+        (state.has_plan, state.floor_pays) = (self.plan.is_some(), self.floor.is_some());
     }
 
     /// Counts what it holds. Returns the bytes that were taken from it and that some job still holds.
@@ -94,6 +96,7 @@ impl Record {
                 self.candidates = (bases.to_vec(), generation);
                 Work::Patch(bases.iter().map(|(_, base)| base.clone()).collect())
             }
+            Task::Floor => Work::Floor(self.floor.clone()?),
             Task::Plan => Work::Plan,
             Task::Build(at) => {
                 Work::Build(self.state.choices.as_ref()?[at].technique, self.plan.take())
@@ -123,10 +126,11 @@ impl Record {
                 }
                 self.hold(Held::Patch, Some(Known::Patched(patch.into())));
             }
+            (Outcome::Floor(floor), ..) => self.hold(Held::Floor, Some(Known::Floor(floor.into()))),
             (Outcome::Planned(plan, floor), _, choices) => {
-                choices.get_or_insert_with(|| plan.choices.clone());
-                (state.floor_pays, self.plan) = (floor.is_some(), Some(plan));
-                if let (Held::Nothing, Some(floor)) = (state.held, floor) {
+                (*choices, state.planned_nodes) = (Some(plan.choices.clone()), state.nodes);
+                (self.floor, self.plan) = (floor.as_ref().map(|it| it.plan.clone()), Some(plan));
+                if let (Held::Nothing | Held::Floor, Some(floor)) = (state.held, floor) {
                     self.hold(Held::Floor, Some(Known::Floor(floor.into())));
                 }
             }

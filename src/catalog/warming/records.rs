@@ -19,10 +19,13 @@ use super::{
 use crate::{
     catalog::{list::List, sketch::Sketch, slot::Slot},
     engine::{
-        distance::{Patch, Plan},
+        distance::{Patch, Plan, SMALL_TABLE_NODES},
         index::Snapshot,
     },
 };
+
+/// Relatives share a plan if their sizes differ by at most one node in this many.
+const NODES_PER_DIFFERENCE: usize = 16;
 
 #[derive(Default)]
 pub struct Records {
@@ -105,6 +108,7 @@ impl Records {
     /// that jobs have yet to let go of.
     pub fn refresh(&mut self) -> usize {
         self.lists.retain(|list| list.strong_count() > 0);
+        self.share_plans();
         self.slots.values_mut().for_each(Record::refresh);
         self.drop_baseless_patches();
         update_families(&mut Vec::from_iter(
@@ -118,6 +122,22 @@ impl Records {
             is_needed || record.state.job.is_some()
         });
         self.slots.values_mut().map(Record::count_bytes).sum()
+    }
+
+    /// Gives a large slot the choices and the hubs of a relative of about its size. Planning takes
+    /// a second or more, which steady edits would spend again and again.
+    fn share_plans(&mut self) {
+        let planned = self.slots.values().filter(|it| it.state.planned_nodes > SMALL_TABLE_NODES);
+        let plans = HashMap::from_iter(planned.map(|Record { state, floor, .. }| {
+            (state.family, (state.planned_nodes, state.choices.clone(), floor.clone()))
+        }));
+        for Record { state, floor, .. } in self.slots.values_mut() {
+            if let (None, Some(plan @ (nodes, ..))) = (&state.choices, plans.get(&state.family))
+                && nodes.abs_diff(state.nodes) <= nodes / NODES_PER_DIFFERENCE
+            {
+                (state.planned_nodes, state.choices, *floor) = plan.clone();
+            }
+        }
     }
 
     /// Takes out each patch whose base has been evicted or built again, so that its memory is freed.
@@ -158,7 +178,7 @@ impl Records {
             let Some(slot) = slot.upgrade() else { continue };
             let next = state.steps().next().map(|step| step.task);
             slot.wake_at.store(next.map_or(0, |_| demand_seen + state.demand_lacking()), Relaxed);
-            let is_patching = !state.is_done && state.task().or(next) == Some(Task::Patch);
+            let is_patching = !state.is_done && state.task().or(next).is_some_and(Task::is_quick);
             slot.is_patching.store(is_patching, Release);
             slot.is_warming.store(!state.is_done, Release);
         }

@@ -21,7 +21,7 @@ const PANIC: &str = "a build panicked, and the log has the cause";
 pub struct JobLog {
     list: String,
     words: usize,
-    /// The technique that it builds, or `Plan` or `Patch`.
+    /// The technique that it builds, or `Plan`, `Patch` or `Floor`.
     step: String,
     began: Instant,
     is_announced: bool,

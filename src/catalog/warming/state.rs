@@ -30,10 +30,19 @@ pub enum Held {
 pub enum Task {
     /// Patches the family's nearest base, if that is near enough.
     Patch,
+    /// Builds a floor on the hubs that a plan has found.
+    Floor,
     /// Finds the choices, and gives a slot that holds nothing a floor if that pays.
     Plan,
     /// Builds the choice at this position.
     Build(usize),
+}
+
+impl Task {
+    /// Whether it needs no plan, and so is quick enough for an edit to wait for.
+    pub fn is_quick(self) -> bool {
+        matches!(self, Self::Patch | Self::Floor)
+    }
 }
 
 /// A task, with the memory that must be there for it and how much of that it takes.
@@ -57,8 +66,10 @@ pub struct SlotState {
     pub plan_bytes: usize,
     /// The forecast size of a patch, at the peak of its build.
     pub patch_bytes: usize,
-    /// What pays for its graph, the best first. `None` until a plan has been made.
+    /// What pays for its graph, the best first. `None` until it or a relative has been planned.
     pub choices: Option<Vec<Choice>>,
+    /// The size of the component that the choices were found for.
+    pub planned_nodes: usize,
     pub floor_pays: bool,
     /// Whether its patch has over half of the rows that one may have.
     pub is_patch_half_full: bool,
@@ -125,7 +136,7 @@ impl SlotState {
 
     /// What a job takes, besides the distances that it builds.
     pub fn working_bytes(&self, task: Task) -> usize {
-        self.snapshot_bytes + if task == Task::Patch { 0 } else { self.plan_bytes }
+        self.snapshot_bytes + if task.is_quick() { 0 } else { self.plan_bytes }
     }
 
     /// Whether it is cold, or its patch is in use and has cost as much in searches as a build would.
@@ -157,14 +168,17 @@ impl SlotState {
             _ => 0,
         };
         let lacks_floor = self.floor_pays && self.held == Held::Nothing && !self.is_orphan;
-        let floor = Plan::floor_bytes(self.nodes);
-        let patch =
-            self.has_untried_base.then(|| step(Task::Patch, self.patch_bytes, self.patch_bytes));
-        let plan = (better_choices > 0 && self.choices.is_none() || lacks_floor)
-            .then(|| step(Task::Plan, floor, floor));
+        let lacks_plan = better_choices > 0 && self.choices.is_none();
+        let floor_bytes = Plan::floor_bytes(self.nodes);
+        let first_steps = [
+            (self.has_untried_base, Task::Patch, self.patch_bytes),
+            (lacks_floor, Task::Floor, floor_bytes),
+            (lacks_plan, Task::Plan, floor_bytes),
+        ];
+        let first_steps = first_steps.into_iter().filter(|(is_needed, ..)| *is_needed);
         let choices = self.choices.iter().flatten().enumerate().take(better_choices);
         let builds = choices.map(move |(at, it)| step(Task::Build(at), it.room, it.bytes));
-        patch.into_iter().chain(plan).chain(builds)
+        first_steps.map(move |(_, task, bytes)| step(task, bytes, bytes)).chain(builds)
     }
 }
 
@@ -194,7 +208,7 @@ pub fn update_families(slots: &mut [&mut SlotState]) {
         }
     }
     for slot in slots {
-        let is_becoming_base = slot.has_plan || slot.task().is_some_and(|task| task != Task::Patch);
+        let is_becoming_base = slot.has_plan || slot.task().is_some_and(|task| !task.is_quick());
         let awaiting = if slot.is_base() {
             awaiting_patch.get(&slot.family)
         } else {

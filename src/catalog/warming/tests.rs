@@ -174,14 +174,14 @@ fn an_orphan_stays_while_a_slot_patches_it_or_waits_for_it() {
 }
 
 #[test]
-fn a_wanted_slot_gets_its_floor_while_a_build_runs() {
-    let large =
-        |job, demand| SlotState { nodes: 50_000, job, floor_pays: true, ..kin(cold(demand)) };
-    let slots = [large(job(5), 0), large(None, 1 << 40), large(None, 0)];
-    assert_eq!(actions(&slots, [1 << 30, 0, 0]), "- plan wait");
-    // With no room for a floor it waits too, which keeps an orphan's build from being cancelled.
-    let unplanned = SlotState { choices: None, ..slots[1].clone() };
-    assert_eq!(actions(&[orphan(slots[0].clone()), unplanned], [0, 0, 0]), "- wait");
+fn a_slot_gets_its_floor_while_a_build_runs() {
+    let large = |job| SlotState { nodes: 50_000, job, floor_pays: true, ..kin(cold(1 << 40)) };
+    let unplanned = SlotState { choices: None, floor_pays: false, ..large(None) };
+    let stranger = SlotState { family: 0, ..unplanned.clone() };
+    let slots = [orphan(large(job(5))), large(None), unplanned, stranger];
+    assert_eq!(actions(&slots, [1 << 30, 0, 0]), "- floor wait plan");
+    // With no room they wait, which keeps the orphan's build from being cancelled.
+    assert_eq!(actions(&slots[..3], [0, 0, 0]), "- wait wait");
 }
 
 #[test]

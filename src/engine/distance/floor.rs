@@ -10,27 +10,53 @@ use crate::{
     engine::{
         Node,
         bfs::{Bfs, BidirectionalBfs, Side},
-        index::Component,
+        index::{Component, Snapshot},
         prefetch::prefetch,
     },
-    memory::Lease,
-    scheduler::work::WorkMeter,
+    memory::{Allowance, Lease},
+    scheduler::{
+        turn::Turn,
+        work::{Interrupted, WorkMeter},
+    },
 };
 
 /// The work of reading one word's distances to the hubs.
 const COST: usize = 12;
 
-/// The rows of a component's best hubs.
-pub struct Floor {
-    pub(super) rows: Rows,
+/// What a floor is built from. It serves any component with much the same words.
+#[derive(Clone)]
+pub struct FloorPlan {
+    /// There are [`Floor::HUBS`] words.
+    pub hubs: Arc<[Box<[u8]>]>,
     /// Whether it makes a search for whole ladders quicker too, and not only one for a length.
     pub helps_ladders: bool,
+}
+
+/// The rows of a component's best hubs.
+pub struct Floor {
+    pub plan: FloorPlan,
+    rows: Rows,
     pub(super) lease: Arc<Lease>,
 }
 
 impl Floor {
     /// One cache line holds a word's distances to this many, and twice as many gain little.
     pub const HUBS: usize = 64;
+
+    /// The first word stands in for a hub that the component lacks.
+    pub fn build(
+        snapshot: &Snapshot,
+        plan: FloorPlan,
+        lease: Lease,
+        turn: &mut Turn,
+    ) -> Result<Self, Interrupted> {
+        let nodes = Vec::from_iter(snapshot.component().nodes());
+        let find = |hub: &[u8]| nodes.binary_search_by_key(&hub, |&node| snapshot.word(node));
+        let hubs = Vec::from_iter(plan.hubs.iter().map(|hub| nodes[find(hub).unwrap_or(0)]));
+        let memory = Allowance::new(lease);
+        let rows = Rows::build(snapshot.component(), &hubs, &memory, turn)?;
+        Ok(Self { plan, rows, lease: memory.into_lease().into() })
+    }
 
     /// Its fixed length lets the compiler unroll every comparison.
     #[inline]

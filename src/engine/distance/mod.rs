@@ -21,7 +21,7 @@ mod step_table;
 mod tests;
 
 pub use compact_table::{CompactRow, CompactTable};
-pub use floor::Floor;
+pub use floor::{Floor, FloorPlan};
 pub use label_batch::LabelBatch;
 pub use label_steps::LabelSteps;
 pub use labels::{LabelScratch, Labels, LabelsToEnd};

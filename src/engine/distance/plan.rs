@@ -4,7 +4,7 @@
 //! nothing is found out before anything large is built.
 
 use super::{
-    CompactTable, FAR, Floor, LabelSteps, Oracle, Precomputed, StepTable,
+    CompactTable, FAR, Floor, FloorPlan, LabelSteps, Oracle, Precomputed, StepTable,
     hubs::{self, Hubs},
     label_build::{LabelBuild, boxed_bytes},
     labels::MAX_NODES,
@@ -138,9 +138,10 @@ impl Plan {
     /// Builds a floor within `lease`, and keeps it if it shortens the sampled searches enough.
     pub fn floor(&self, lease: Lease, turn: &mut Turn) -> Result<Option<Floor>, Interrupted> {
         let Some(Hubs { by_rank, .. }) = &self.hubs else { return Ok(None) };
-        let (component, memory) = (self.snapshot.component(), Allowance::new(lease));
-        let rows = Rows::build(component, &by_rank[..Floor::HUBS], &memory, turn)?;
-        let floor = Floor { rows, helps_ladders: false, lease: memory.into_lease().into() };
+        let hubs = by_rank[..Floor::HUBS].iter().map(|&hub| self.snapshot.word(hub).into());
+        let plan = FloorPlan { hubs: hubs.collect(), helps_ladders: false };
+        let component = self.snapshot.component();
+        let mut floor = Floor::build(&self.snapshot, plan, lease, turn)?;
         let mut pays = |keeps_ladders| {
             let cost = SearchCost::of(component, turn, |bfs, (begin, end), meter| {
                 work::finish(floor.search((component, begin, end), keeps_ladders, bfs, meter))
@@ -148,7 +149,8 @@ impl Plan {
             cost.map(|cost| cost.work as f64 * MIN_FLOOR_SPEEDUP <= self.search_work as f64)
         };
         let (helps_lengths, helps_ladders) = (pays(false)?, pays(true)?);
-        Ok(helps_lengths.then_some(Floor { helps_ladders, ..floor }))
+        floor.plan.helps_ladders = helps_ladders;
+        Ok(helps_lengths.then_some(floor))
     }
 
     /// Builds one of the choices within `lease`, which grows if the forecast was too low.

@@ -51,15 +51,11 @@ impl Forced {
     }
 
     /// A floor of so few distinct hubs that many ladders pass none.
-    pub fn floor(component: Component) -> Floor {
-        let (hubs, memory) = (
-            Vec::from_iter(
-                (0..Floor::HUBS as u32).map(|at| Node(at % 3 * component.len() as u32 / 3)),
-            ),
-            Allowance::new(testing::lease()),
-        );
-        let rows = Rows::build(component, &hubs, &memory, &mut Turn::unscheduled(1)).unwrap();
-        Floor { rows, helps_ladders: true, lease: memory.into_lease().into() }
+    pub fn floor(index: &Index, component: Component) -> Floor {
+        let snapshot = Snapshot::take(index, component);
+        let hub = |at| snapshot.word(Node((at % 3 * component.len() / 3) as u32)).into();
+        let plan = FloorPlan { hubs: (0..Floor::HUBS).map(hub).collect(), helps_ladders: true };
+        Floor::build(&snapshot, plan, testing::lease(), &mut Turn::unscheduled(1)).unwrap()
     }
 
     fn build_within(
@@ -181,7 +177,9 @@ fn a_floor_is_kept_where_ladders_pass_hubs_and_nowhere_else() {
     };
     let (mut random, mut dense) = (fastrand::Rng::with_seed(1), every_word("abcdefgh", 6));
     dense.retain(|_| random.u8(..10) == 0);
-    assert_eq!([has_floor(&tree(40_000)), has_floor(&dense)], [true, false]);
+    // Every ladder from one of these clusters to another passes `aaaaa` or a neighbor of it.
+    let clusters = ["abcde", "afghi", "ajklm", "anopq"].map(|letters| every_word(letters, 5));
+    assert_eq!([has_floor(&clusters.concat()), has_floor(&dense)], [true, false]);
 }
 
 /// The plain twin of [`Patch::effect`], from every shortest ladder before and after.

@@ -43,6 +43,10 @@ impl Snapshot {
         self.graph.component()
     }
 
+    pub fn word(&self, node: Node) -> &[u8] {
+        self.words.row(node.index())
+    }
+
     /// Each word that both have under the same rules, in order, as its node here and its node there.
     pub fn shared_words(&self, other: &Self) -> impl Iterator<Item = (Node, Node)> {
         let (ours, theirs) = (&self.words, &other.words);

@@ -256,7 +256,7 @@ impl<'a> Searcher<'a> {
                 let moves = if let ([begin], Some(Known::Floor(floor))) =
                     (&starts[..], self.known(end.component))
                     && filter.is_empty()
-                    && (need == Need::Length || floor.helps_ladders)
+                    && (need == Need::Length || floor.plan.helps_ladders)
                 {
                     floor
                         .search((component, *begin, end.node), need != Need::Length, bfs, meter)

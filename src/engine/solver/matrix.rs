@@ -267,8 +267,15 @@ impl Solver<'_> {
         );
         let guided_work = known.map(|(it, _)| it.search_work / GUIDED_SPEEDUP);
         if let Some((precomputed, patch)) = known.filter(|_| self.filter.is_empty()) {
-            let unknown = pairs.read((&precomputed.oracle, patch), &mut self.meter).await;
-            if pairs.is_quicker_by_pairs(unknown, Some(precomputed.search_work / 2)) {
+            let mut unknown = pairs.read((&precomputed.oracle, patch), &mut self.meter).await;
+            let pair_work = precomputed.search_work / 2 + 1;
+            let pairs_per_search = WORK_PER_NODE * component.len() / pair_work;
+            if unknown > pairs_per_search {
+                let (spent, bfs) = (self.meter.spent(), &mut self.scratch.search.bfs.from_begin);
+                unknown = pairs.search_blocked_words(pairs_per_search, bfs, &mut self.meter).await;
+                distances.count_unsettled(number, self.meter.spent() - spent);
+            }
+            if pairs.is_quicker_by_pairs(unknown, Some(pair_work)) {
                 return;
             }
             distances.count_unsettled(number, (together * WORK_PER_NODE * component.len()) as u64);

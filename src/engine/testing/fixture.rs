@@ -56,7 +56,7 @@ impl<'a> Fixture<'a> {
             Some(Warmth::Floor) => index
                 .graph
                 .components()
-                .map(|it| Known::Floor(Forced::floor(it).into()).into())
+                .map(|it| Known::Floor(Forced::floor(index, it).into()).into())
                 .collect(),
             Some(Warmth::Built(forced)) => {
                 forced.build(index).into_iter().map(|built| Known::Built(built).into()).collect()
