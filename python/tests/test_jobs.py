@@ -19,12 +19,12 @@ from wordladder.v1 import wordladder_pb2_grpc as rpc
 # answers that are repeated, lost or out of order show.
 ENDS, BEFORE = ["cog", "cat", "cot", "cog", "zzz", "cot", "cog"], [3, 1, 2, 3, 0, 2, 3]
 AFTER = [0, 1, 0, 0, 0, 0, 0]
-REPEATS = 100_000
+REPEATS = 10_000
 
 
 class Relay:
     """Passes connections on to a server. It runs each step of `script` once the server has sent
-    another 100 KB, and holds back the answers meanwhile."""
+    another 10 KB, and holds back the answers meanwhile."""
 
     def __init__(self, server):
         self.script, self.answered = [], 0
@@ -54,7 +54,7 @@ class Relay:
 
     def _copy(self, source, target, is_answer):
         with contextlib.suppress(OSError):
-            while data := source.recv(16384):
+            while data := source.recv(8192):
                 if is_answer:
                     self._count(len(data))
                 target.sendall(data)
@@ -62,8 +62,15 @@ class Relay:
     def _count(self, size):
         with self._lock:
             self.answered += size
-            if self.script and self.answered % 100_000 < size:
+            if self.script and self.answered % 10_000 < size:
                 self.script.pop(0)()
+
+
+@pytest.fixture(autouse=True)
+def small_requests(monkeypatch):
+    """A job of few words then takes many requests, which keeps these tests quick."""
+    monkeypatch.setattr("wordladder._word_list._PAIRS", 5000)
+    monkeypatch.setattr("wordladder._word_list._MAX_WORDS", 10_000)
 
 
 @pytest.fixture
@@ -85,8 +92,8 @@ def ladders(words):
 
 
 def matrix(words):
-    """It has 21 million cells, and its rows do not end where its responses do."""
-    table = words.matrix(["cat", "zzz", "zzz"] * 1000, ENDS * 1000)
+    """It has 4 million cells, and its rows do not end where its responses do."""
+    table = words.matrix(["cat", "zzz", "zzz"] * 200, ENDS * 1000)
     assert (table[::3] == table[0]).all() and (table[1::3] == table[1]).all()
     return table[0].tolist() * (REPEATS // 1000)
 
@@ -110,8 +117,8 @@ def test_a_job_resumes_each_time_that_its_connection_is_cut(setup, job, follow):
 
 def test_a_matrix_resumes_at_the_row_that_it_had_reached(setup):
     client, relay, _ = setup
-    # These are more cuts than a call has attempts, and each comes after 3 MB of the 21 MB.
-    relay.script = [*[lambda: None] * 29, relay.cut] * 6
+    # These are more cuts than a call has attempts, and each comes after 0.6 MB of the 4.2 MB.
+    relay.script = [*[lambda: None] * 59, relay.cut] * 6
     assert matrix(client.word_list("t")) == BEFORE * REPEATS
 
 
@@ -125,7 +132,7 @@ def test_a_job_that_loses_its_version_fails(setup, job):
 @pytest.mark.parametrize("job", [lengths, matrix])
 def test_a_job_that_follows_and_loses_its_version_starts_again(setup, job):
     client, relay, edit = setup
-    relay.script = [*[lambda: None] * (30 if job is matrix else 2), edit, relay.cut]
+    relay.script = [*[lambda: None] * (60 if job is matrix else 2), edit, relay.cut]
     assert job(client.word_list("t", follow=True)) == AFTER * REPEATS
 
 
@@ -133,15 +140,15 @@ def test_a_measure_of_many_calls_is_of_one_version(setup):
     client, relay, edit = setup
     relay.script = [edit]
     words = client.word_list("t", follow=True)
-    assert set(words.measure(["cat"] * 600_000)["reach_count"].tolist()) == {0}
+    assert set(words.measure(["cat"] * 60_000)["reach_count"].tolist()) == {0}
 
 
 def test_a_matrix_of_many_calls_each_way(setup):
     words = setup[0].word_list("t")
-    expected = np.array([BEFORE * 60_000, [2, 2, 1, 2, 0, 1, 2] * 60_000])
-    assert np.array_equal(words.matrix(["cat", "cot"], ENDS * 60_000), expected)
-    tall = words.matrix(["cat", "cot", "cog"] * 150_000, ["cat", "cot"])
-    assert np.array_equal(tall, np.tile([[1, 2], [2, 1], [3, 2]], (150_000, 1)))
+    expected = np.array([BEFORE * 6000, [2, 2, 1, 2, 0, 1, 2] * 6000])
+    assert np.array_equal(words.matrix(["cat", "cot"], ENDS * 6000), expected)
+    tall = words.matrix(["cat", "cot", "cog"] * 15_000, ["cat", "cot"])
+    assert np.array_equal(tall, np.tile([[1, 2], [2, 1], [3, 2]], (15_000, 1)))
 
 
 def test_replicas_that_differ_are_never_mixed(monkeypatch):
@@ -152,30 +159,15 @@ def test_replicas_that_differ_are_never_mixed(monkeypatch):
         words = wordladder.connect(f"ipv4:{one},{two}").word_list("t", follow=True)
         eventually(lambda: words.version != words.version)
         assert lengths(words) in (BEFORE * REPEATS, AFTER * REPEATS)
-        assert reason(words.measure, ["cat"] * 300_000) == "VERSION_MISMATCH"
+        assert reason(words.measure, ["cat"] * 30_000) == "VERSION_MISMATCH"
 
 
 def test_a_job_that_fails_leaves_no_thread(setup):
     words = setup[0].word_list("t")
     before = set(threading.enumerate())
-    with pytest.raises(TypeError, match=r"ends\[200000\]"):
-        words.lengths(["cat"] * 200_001, ["cog"] * 200_000 + [None])
+    with pytest.raises(TypeError, match=r"ends\[20000\]"):
+        words.lengths(["cat"] * 20_001, ["cog"] * 20_000 + [None])
     eventually(lambda: set(threading.enumerate()) <= before)
-
-
-def test_more_jobs_at_once_than_a_connection_has_streams(monkeypatch):
-    monkeypatch.setattr("wordladder._word_list._PAIRS", 1)
-    start = threading.Barrier(300)
-
-    def job():
-        start.wait()
-        return words.lengths(["a", "a"], ["b", "b"]).sum()
-
-    # The server ends before the pool does, so that a job that hangs cannot hang the test.
-    with ThreadPoolExecutor(300) as pool, wordladder.local() as client:
-        words = client.register("t", ["a", "b"])
-        jobs = [pool.submit(job) for _ in range(300)]
-        assert {it.result(timeout=120) for it in jobs} == {4}
 
 
 class Streaming(rpc.WordLadderServiceServicer):
@@ -192,6 +184,27 @@ class Streaming(rpc.WordLadderServiceServicer):
             yield pb.SolveStreamResponse(version="1", ladder_lengths=self.answer(request, context))
 
 
+def test_only_a_few_jobs_at_once_get_spare_streams(monkeypatch):
+    """Jobs that each held some of a connection's streams, and waited for more, would never end."""
+    monkeypatch.setattr("wordladder._job._SPARES", threading.Semaphore(1))
+    opened, last_requests = [], threading.Barrier(3, timeout=60)
+
+    def answer(request, _):
+        if not request.begins:
+            opened.append(request)
+        elif len(request.begins) == 1:
+            last_requests.wait()
+        return [2] * len(request.begins)
+
+    with stand_in(Streaming(answer)) as client, ThreadPoolExecutor(3) as pool:
+        words, column = client.word_list("t"), ["a"] * 5001
+        # The second round shows that a job gives its spares back.
+        for rounds in 1, 2:
+            jobs = [pool.submit(words.lengths, column, column) for _ in range(3)]
+            assert [job.result().sum() for job in jobs] == [10_002] * 3
+            assert len(opened) == rounds * (3 + 1 + 1)
+
+
 def test_a_stream_that_a_proxy_resets_is_resumed():
     resets = [grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL]
 
@@ -201,7 +214,7 @@ def test_a_stream_that_a_proxy_resets_is_resumed():
         return [2] * len(request.begins)
 
     with stand_in(Streaming(answer)) as client:
-        assert client.word_list("t").lengths(["a"] * 50_001, ["b"] * 50_001).sum() == 100_002
+        assert client.word_list("t").lengths(["a"] * 5001, ["b"] * 5001).sum() == 10_002
     assert not resets
 
 
