@@ -4,7 +4,6 @@ use std::{ops::RangeInclusive, path::PathBuf};
 
 use clap::{Args, ValueEnum};
 use encoding_rs::Encoding;
-use regex::Regex;
 
 use crate::cli::input::{Advice, cells::Separator, text::encoding_named};
 use crate::cli::rules::RuleFlags;
@@ -26,10 +25,10 @@ pub struct WordFileFlags {
     #[arg(long, env = "WORDLADDER_SEPARATOR")]
     pub(super) separator: Option<Separator>,
     /// Take every match of this pattern in each line as a word, or its first group
-    #[arg(long, value_name = "REGEX", value_parser = |text: &str| Regex::new(text).map(Pattern))]
+    #[arg(long, value_name = "REGEX", value_parser = pattern)]
     #[arg(conflicts_with_all = ["layout", "column", "separator"], allow_hyphen_values = true)]
     #[arg(env = "WORDLADDER_EXTRACT")]
-    pub(super) extract: Option<Pattern>,
+    pub(super) extract: Option<String>,
     /// Skip this many lines at the top
     #[arg(long, value_name = "N", env = "WORDLADDER_SKIP_LINES")]
     pub(super) skip_lines: Option<u64>,
@@ -64,16 +63,6 @@ pub struct WordFileFlags {
     /// Whether `--column` may be meant for another file, so that one with no columns ignores it.
     #[arg(skip)]
     pub(super) shares_column: bool,
-}
-
-/// The regular expression of `--extract`.
-#[derive(Clone)]
-pub struct Pattern(pub Regex);
-
-impl PartialEq for Pattern {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.as_str() == other.0.as_str()
-    }
 }
 
 impl WordFileFlags {
@@ -130,6 +119,11 @@ pub enum RaritySource {
     Column(String),
     /// The default of `--rarity-file`: an exported list's rarities, or frequencies, or else the order.
     Any,
+}
+
+/// The flags keep a pattern as text, since a `Regex` cannot be compared.
+fn pattern(text: &str) -> Result<String, regex::Error> {
+    regex::Regex::new(text).map(|_| text.to_owned())
 }
 
 fn rarity_source(text: &str) -> Result<RaritySource, &'static str> {

@@ -5,7 +5,6 @@ use std::{fs, path::Path};
 
 use anyhow::Context;
 use encoding_rs::{Encoding, UTF_8};
-use foldhash::HashMap;
 use regex::Regex;
 
 use super::Collector;
@@ -27,11 +26,13 @@ pub fn recognizes(text: &str) -> bool {
     entries > 0 && (flagged * 10 > entries || count.abs_diff(entries) * 10 <= entries)
 }
 
-pub fn read(text: &str, affixes: Option<&Affixes>, out: &mut Collector) -> Result<String> {
+pub fn read(text: &str, affixes: Option<Affixes>, out: &mut Collector) -> Result<String> {
     let count_line = declared_count(text);
     // A stem ends at its `/flags`, at a tab, or at a field such as `po:noun`.
     let after_stem = Regex::new(r"[^\\](/)|.(\t| ..:| # )").expect("valid");
-    let plain = Affixes::default();
+    let caveat =
+        if affixes.is_some() { "" } else { "; with no .aff beside it, forbidden words are kept" };
+    let affixes = affixes.unwrap_or_default();
     for (number, line) in raw_lines(text) {
         let end = after_stem.captures(line).and_then(|it| it.iter().flatten().nth(1));
         let (stem, rest) = line.split_at(end.map_or(line.len(), |it| it.start()));
@@ -40,14 +41,12 @@ pub fn read(text: &str, affixes: Option<&Affixes>, out: &mut Collector) -> Resul
             out.dropped.add("count line", "");
         } else if line.starts_with(['\t', '/']) || is_comment(trim(line)) {
             out.dropped.add("comment line", trim(line));
-        } else if let Some(kind) = affixes.and_then(|it| it.exclusion(stem, flags?)) {
+        } else if let Some(kind) = flags.and_then(|flags| affixes.exclusion(stem, flags)) {
             out.dropped.add(kind, stem);
         } else {
-            out.push(number, &affixes.unwrap_or(&plain).written(&stem.replace("\\/", "/")), "")?;
+            out.push(number, &affixes.written(stem), "")?;
         }
     }
-    let caveat =
-        if affixes.is_some() { "" } else { "; with no .aff beside it, forbidden words are kept" };
     Ok(format!("a Hunspell dictionary (stems only: affixes are not expanded{caveat})"))
 }
 
@@ -63,7 +62,7 @@ pub struct Affixes {
     exclusions: Vec<(Vec<u8>, &'static str)>,
     empty_affixes: Vec<EmptyAffix>,
     /// Each letter that is only stored, such as the Dutch `ĳ`, and how it is written.
-    conversions: HashMap<char, String>,
+    conversions: Vec<(char, String)>,
 }
 
 /// An affix that gives a stem back, since it adds what it strips.
@@ -157,16 +156,11 @@ impl Affixes {
         kinds.map(|(_, kind)| *kind).find(|&kind| kind != BARE_STEM || !stands_alone())
     }
 
-    /// Spells a stem as people write it.
+    /// Spells a stem as people write it, with no backslash before a slash.
     fn written(&self, stem: &str) -> String {
-        let mut word = String::with_capacity(stem.len());
-        for c in stem.chars() {
-            match self.conversions.get(&c) {
-                Some(letters) => word.push_str(letters),
-                None => word.push(c),
-            }
-        }
-        word
+        let spell_out =
+            |word: String, (stored, letters): &(_, String)| word.replace(*stored, letters);
+        self.conversions.iter().fold(stem.replace("\\/", "/"), spell_out)
     }
 
     fn has(&self, flags: &[u8], flag: &[u8]) -> bool {

@@ -10,7 +10,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::{borrow::Cow, path::Path};
+use std::{io::Cursor, path::Path};
 
 use anyhow::{bail, ensure};
 use wordladder::Spelling;
@@ -53,7 +53,7 @@ fn read_file(path: &Path, flags: &WordFileFlags) -> anyhow::Result<(Words, Strin
     let (source, affixes) = (Source::open(path)?, Affixes::beside(path)?);
     let name = source.name.clone();
     let applies = |advice: &Advice| flags.takes.is_none_or(|takes| takes.contains(advice));
-    match WordFile::decode(source, affixes, flags).and_then(|file| file.read(flags)) {
+    match read_source(source, affixes, flags) {
         Ok((words, mut note)) => {
             note.advice.retain(applies);
             Ok((words, format!("{name}: {note}")))
@@ -69,65 +69,49 @@ fn read_file(path: &Path, flags: &WordFileFlags) -> anyhow::Result<(Words, Strin
 /// Whether `text`, saved under any name and read with no flags, gives exactly `words`.
 pub fn reads_back(text: &str, words: &Words) -> bool {
     // A spreadsheet's name only ever drops more, so that is the case to try.
-    let file = WordFile { text: text.to_owned(), is_spreadsheet: true, ..WordFile::default() };
-    file.read(&WordFileFlags::default()).is_ok_and(|(read, _)| read == *words)
+    let reader = Box::new(Cursor::new(text.to_owned()));
+    let source = Source { name: "list.csv".to_owned(), size: None, reader };
+    read_source(source, None, &WordFileFlags::default()).is_ok_and(|(read, _)| read == *words)
 }
 
-/// The decoded text of a word file, and what its name and its neighbors say about it.
-#[derive(Default)]
-struct WordFile {
-    text: String,
-    /// The compression and the encoding, as the note names them.
-    format: String,
-    /// In a `.csv` or `.tsv` file, a lone column may have a header.
-    is_spreadsheet: bool,
+/// Returns the words, and the note that tells how they were read.
+fn read_source(
+    source: Source,
     affixes: Option<Affixes>,
-}
-
-impl WordFile {
-    fn decode(source: Source, affixes: Option<Affixes>, flags: &WordFileFlags) -> Result<Self> {
-        let is_spreadsheet = source.is_spreadsheet();
-        let encoding = flags.encoding.or(affixes.as_ref().and_then(|it| it.encoding));
-        let mut text = Text::new(source.reader, encoding)?;
-        let gzipped = if text.gzipped { "gzipped " } else { "" };
-        let format = format!("{gzipped}{}", text.encoding.name());
-        Ok(Self { text: text.read_all()?, format, is_spreadsheet, affixes })
-    }
-
-    /// Returns the words, and the note that tells how they were read.
-    fn read(&self, flags: &WordFileFlags) -> Result<(Words, Message)> {
-        let mut collector = Collector::new(flags.clone())?;
-        let out = &mut collector;
-        let (text, affixes) = (&*without_skipped_lines(&self.text, out), self.affixes.as_ref());
-        let first = content(text).next().map_or("", |(_, line)| line);
-        let is_hunspell = || affixes.is_some() || hunspell::recognizes(text);
-        let layout = match (&flags.extract, flags.layout) {
-            (Some(pattern), _) => plain::matches(text, &pattern.0, out),
-            (_, Some(Layout::Lines)) => plain::whole_lines(text, out),
-            (_, Some(Layout::Words)) => plain::every_cell(text, out),
-            (_, Some(Layout::Keys)) => json::read(text, out),
-            (_, Some(Layout::Hunspell)) => hunspell::read(text, affixes, out),
-            _ if is_json(first) && flags.separator.is_none() => json::read(text, out),
-            _ if flags.is_table() && !flags.shares_column => {
-                table::read(text, self.is_spreadsheet, out)
-            }
-            _ if is_hunspell() => hunspell::read(text, affixes, out),
-            _ if plain::is_graphbase(text) => plain::graphbase(text, out),
-            _ if plain::has_definitions(text, out) => plain::definitions(text, out),
-            _ => table::read(text, self.is_spreadsheet, out),
-        };
-        let layout = layout.map_err(|mut refusal| {
-            let is_about_layout = refusal.advice != [Advice::RarityFrom];
-            refusal.advice.extend(is_about_layout.then_some(Advice::Extract));
-            refusal
-        })?;
-        collector.finish(&format!("{} as {layout}", self.format))
-    }
+    flags: &WordFileFlags,
+) -> Result<(Words, Message)> {
+    let is_spreadsheet = source.is_spreadsheet();
+    let mut input =
+        Text::new(source.reader, flags.encoding.or(affixes.as_ref().and_then(|it| it.encoding)))?;
+    let mut collector = Collector::new(flags.clone())?;
+    let out = &mut collector;
+    let text = &*without_skipped_lines(input.read_all()?, out);
+    let first = content(text).next().map_or("", |(_, line)| line);
+    let layout = match (&flags.extract, flags.layout) {
+        (Some(pattern), _) => plain::matches(text, pattern, out),
+        (_, Some(Layout::Lines)) => plain::whole_lines(text, out),
+        (_, Some(Layout::Words)) => plain::every_cell(text, out),
+        (_, Some(Layout::Keys)) => json::read(text, out),
+        (_, Some(Layout::Hunspell)) => hunspell::read(text, affixes, out),
+        _ if is_json(first) && flags.separator.is_none() => json::read(text, out),
+        _ if flags.is_table() && !flags.shares_column => table::read(text, is_spreadsheet, out),
+        _ if affixes.is_some() || hunspell::recognizes(text) => hunspell::read(text, affixes, out),
+        _ if plain::is_graphbase(text) => plain::graphbase(text, out),
+        _ if plain::has_definitions(text, out) => plain::definitions(text, out),
+        _ => table::read(text, is_spreadsheet, out),
+    };
+    let layout = layout.map_err(|mut refusal| {
+        let is_about_layout = refusal.advice != [Advice::RarityFrom];
+        refusal.advice.extend(is_about_layout.then_some(Advice::Extract));
+        refusal
+    })?;
+    let gzipped = if input.gzipped { "gzipped " } else { "" };
+    collector.finish(&format!("{gzipped}{} as {layout}", input.encoding.name()))
 }
 
 /// Empties the lines that `--skip-lines` names, so that the rest keep their numbers, and counts
 /// the blank ones.
-fn without_skipped_lines<'a>(text: &'a str, out: &mut Collector) -> Cow<'a, str> {
+fn without_skipped_lines(mut text: String, out: &mut Collector) -> String {
     let (mut skipped_lines, mut skipped_bytes) = (0, 0);
     for (number, line) in (1..).zip(text.split_inclusive('\n')) {
         if number <= out.flags.skip_lines.unwrap_or(0) {
@@ -137,8 +121,6 @@ fn without_skipped_lines<'a>(text: &'a str, out: &mut Collector) -> Cow<'a, str>
             out.dropped.add("blank line", "");
         }
     }
-    match skipped_lines {
-        0 => text.into(),
-        _ => ("\n".repeat(skipped_lines) + &text[skipped_bytes..]).into(),
-    }
+    text.replace_range(..skipped_bytes, &"\n".repeat(skipped_lines));
+    text
 }

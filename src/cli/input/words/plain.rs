@@ -49,7 +49,8 @@ pub fn every_cell(text: &str, out: &mut Collector) -> Result<String> {
 
 /// Reads every match of `pattern`. The first group that took part is the word, if there is one,
 /// and the next is its frequency.
-pub fn matches(text: &str, pattern: &Regex, out: &mut Collector) -> Result<String> {
+pub fn matches(text: &str, pattern: &str, out: &mut Collector) -> Result<String> {
+    let pattern = Regex::new(pattern).expect("the flag was checked");
     for (number, line) in raw_lines(text) {
         // Padding at the end of a line cannot be seen, so it must not keep `$` from matching.
         let line = if pattern.is_match(line) { line } else { line.trim_end() };

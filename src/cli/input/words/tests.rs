@@ -21,8 +21,7 @@ fn read(how: &str, bytes: impl AsRef<[u8]>) -> Result<(Words, String), String> {
     let name = how.split(' ').next().unwrap();
     let flags = Flags::parse_from(how.split(' ')).file;
     let source = source(name, Cursor::new(bytes.as_ref().to_vec()));
-    let file = WordFile::decode(source, None, &flags);
-    let result = file.and_then(|file| file.read(&flags));
+    let result = read_source(source, None, &flags);
     result.map(|(words, note)| (words, note.to_string())).map_err(|refusal| refusal.to_string())
 }
 
@@ -90,6 +89,7 @@ fn every_shape_gives_the_clean_list() {
         ("a.tsv --skip-non-letters", "1\tcat\t9\n2\t\"\t8\n3\tdog\t7\n4\tpig\t6"),
         ("a.json", r#"["cat", "dog", "pig"]"#),
         ("a.json", r#"{"title": "farm", "words": ["cat", "dog", "pig"]}"#),
+        ("a.json --skip-lines 1", "# mine\n[\"cat\", \"dog\", \"pig\"]"),
         ("a.json --column b", r#"{"a": ["cow"], "b": ["cat", "dog", "pig"]}"#),
         ("a.json --layout keys", r#"{"cat": ["x"], "dog": ["y"], "pig": []}"#),
         ("a.jsonl", "{\"word\":\"cat\"}\n{\"word\":\"dog\"}\n{\"word\":\"pig\"}"),
@@ -197,6 +197,7 @@ fn what_is_not_certain_is_refused_with_its_cause_and_a_flag() {
         ("a", "cat\ndog\npig, cow\nhen", "line 3:", "--layout"),
         ("a", "cat\nd\x1bog", "line 2:", "control character"),
         ("a", "<!doctype\nhtml>", "markup", "--extract"),
+        ("a", "# mine\n[\"cat\"]", "no comments", "--skip-lines"),
         ("a", "[\"cat\",\n7]", "line 2:", "not a word"),
         ("a", r#"[{"name": "cat"}]"#, r#"1 "name": "cat""#, "--column"),
         ("a", r#"{"a": ["x"], "b": ["y"]}"#, r#"2 "b""#, "--column"),
@@ -220,8 +221,7 @@ fn what_is_not_certain_is_refused_with_its_cause_and_a_flag() {
 #[test]
 fn endless_input_is_refused_early() {
     for (byte, cause) in [(0, "not UTF-8"), (b'a', "16 MiB"), (b'\n', "blank lines")] {
-        let refusal =
-            WordFile::decode(source("a", io::repeat(byte)), None, &WordFileFlags::default());
+        let refusal = read_source(source("a", io::repeat(byte)), None, &WordFileFlags::default());
         assert!(refusal.err().unwrap().text.contains(cause), "{cause}");
     }
 }
@@ -272,9 +272,8 @@ fn an_affix_file_gives_the_encoding_and_the_entries_that_are_not_words() {
         (b"AF 2\nAF x # 1\nAF \xffw # 2\nFORBIDDENWORD w", "łan/1\nno/2\t7\nok".as_ref()),
     ];
     for (affixes, stems) in cases {
-        let (source, affixes) = (source("a.dic", stems), Some(Affixes::parse(affixes)));
-        let file = WordFile::decode(source, affixes, &WordFileFlags::default()).unwrap();
-        let (list, note) = file.read(&WordFileFlags::default()).unwrap();
+        let (source, affixes) = (source("a.dic", stems), Affixes::parse(affixes));
+        let (list, note) = read_source(source, Some(affixes), &WordFileFlags::default()).unwrap();
         assert_eq!(list.words, vec!["łan", "ok"], "{note}");
     }
 }
