@@ -9,5 +9,5 @@ pub mod transfer;
 
 pub use batch_runner::BatchRunner;
 pub use connection::{Client, ServerFlags};
-pub use options::{FilterFlags, SolveFlags, read_words, typed_words};
+pub use options::{SearchFlags, SolveFlags, read_words, typed_words};
 pub use target::{ListFlags, RULES_ARE_FIXED, Target};

@@ -13,10 +13,10 @@ use crate::cli::{input::words::WordFileFlags, output, rules::RuleFlags};
 /// This leaves 1 MiB of each request for its queries.
 const MAX_FILTER_BYTES: usize = 3 << 20;
 
-/// The flags that leave words out of a search.
+/// The flags that pick a list, and leave some of its words out of a search.
 #[derive(Args)]
 #[command(next_help_heading = "Filter")]
-pub struct FilterFlags {
+pub struct SearchFlags {
     /// Treat these words as absent from the list
     #[arg(long, value_name = "WORD,...", value_delimiter = ',')]
     avoid: Vec<String>,
@@ -26,17 +26,15 @@ pub struct FilterFlags {
     /// Leave out rarer words; in english, 10 is the most common and 50 the rarest
     #[arg(long, value_name = "N")]
     max_rarity: Option<u32>,
+    #[command(flatten)]
+    pub list: ListFlags,
 }
 
-impl FilterFlags {
-    /// Opens a list, and reads the filter under its rules. `rarity_flag` is a flag of the command's
+impl SearchFlags {
+    /// Opens the list, and reads the filter under its rules. `rarity_flag` is a flag of the command's
     /// own that was given, and that needs a list with rarities.
-    pub async fn open(
-        &self,
-        list: &ListFlags,
-        rarity_flag: Option<&str>,
-    ) -> Result<(Target, Option<WordFilter>)> {
-        let mut target = list.open().await?;
+    pub async fn open(&self, rarity_flag: Option<&str>) -> Result<(Target, Option<WordFilter>)> {
+        let mut target = self.list.open().await?;
         if let Some(flag) = rarity_flag.or(self.max_rarity.map(|_| "--max-rarity")) {
             transfer::warn_if_unrated(&mut target.client, &target.list, flag).await;
         }
@@ -99,45 +97,39 @@ pub struct SolveFlags {
     #[arg(long)]
     algorithm: Option<Algorithm>,
     #[command(flatten)]
-    filter: FilterFlags,
+    pub search: SearchFlags,
 }
 
+/// The algorithms that `--algorithm` can name, with their numbers in the contract.
 #[derive(Clone, Copy, ValueEnum)]
 enum Algorithm {
     /// From both ends
-    BidirectionalBfs,
+    BidirectionalBfs = proto::Algorithm::BidirectionalBfs as isize,
     /// From one end, through patterns such as h*t
-    PatternBfs,
+    PatternBfs = proto::Algorithm::PatternBfs as isize,
     /// From one end, trying each letter in each place
-    AlphabetBfs,
+    AlphabetBfs = proto::Algorithm::AlphabetBfs as isize,
     /// Finds some ladder, seldom a shortest
-    DepthFirst,
+    DepthFirst = proto::Algorithm::DepthFirst as isize,
 }
 
 impl SolveFlags {
-    /// Opens a list, and makes the options for asking it.
-    pub async fn open(&self, list: &ListFlags) -> Result<(Target, SolveOptions)> {
+    /// Opens the list, and makes the options for asking it.
+    pub async fn open(&self) -> Result<(Target, SolveOptions)> {
         let rarity_flag = match self {
             Self { allow_longer: true, .. } => Some("--allow-longer"),
             _ => self.prefer_common.then_some("--prefer-common"),
         };
-        let (target, filter) = self.filter.open(list, rarity_flag).await?;
+        let (target, filter) = self.search.open(rarity_flag).await?;
         let detail = match self {
             Self { length_only: true, .. } => Detail::Length,
             Self { count: true, .. } => Detail::Count,
             Self { all: true, .. } => Detail::AllLadders,
             _ => Detail::Ladder,
         };
-        let algorithm = match self.algorithm {
-            None => proto::Algorithm::Unspecified,
-            Some(Algorithm::BidirectionalBfs) => proto::Algorithm::BidirectionalBfs,
-            Some(Algorithm::PatternBfs) => proto::Algorithm::PatternBfs,
-            Some(Algorithm::AlphabetBfs) => proto::Algorithm::AlphabetBfs,
-            Some(Algorithm::DepthFirst) => proto::Algorithm::DepthFirst,
-        };
         let options = SolveOptions {
             detail: detail.into(),
-            algorithm: algorithm.into(),
+            algorithm: self.algorithm.map_or(0, |algorithm| algorithm as i32),
             max_ladders: self.max_ladders.unwrap_or(0),
             filter,
             prefer_common: self.prefer_common || self.allow_longer,

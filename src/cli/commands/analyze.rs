@@ -49,7 +49,7 @@ impl Analyze {
             ("longest_ladder", if self.longest { longest } else { Value::Absent }),
             ("version", Value::Text(&graph.version)),
         ];
-        Ok(Records::write_one(self.format.format, fields, |out| {
+        Ok(Records::write_one(self.format.format, &fields, |out| {
             let labels = ["words", "edges", "components", "isolated words", "largest component"];
             for (label, (_, value)) in labels.into_iter().zip(fields) {
                 writeln!(out, "{label}: {value}")?;

@@ -16,7 +16,7 @@ use wordladder::proto::{Alphabet, InlineWordList, Rules, SolveRequest};
 
 use super::duration::duration;
 use crate::cli::{
-    client::{BatchRunner, ListFlags, RULES_ARE_FIXED, SolveFlags},
+    client::{BatchRunner, RULES_ARE_FIXED, SolveFlags},
     exit::Exit,
     input::{
         Source,
@@ -48,20 +48,19 @@ pub struct Batch {
     format: FormatFlag,
     #[command(flatten)]
     solve: SolveFlags,
-    #[command(flatten)]
-    list: ListFlags,
 }
 
 impl Batch {
     pub(super) async fn run(mut self) -> Result<Exit> {
         let Source { name, size, reader } = Source::open(&self.file)?;
         // The rule flags are those of a pair's own list too, and so may be given with a server.
-        let rules = self.list.rules.clone();
-        let is_for_own_lists = self.list.is_remote() && mem::take(&mut self.list.rules).any();
+        let list = &mut self.solve.search.list;
+        let (rules, encoding) = (list.rules.clone(), list.file.encoding);
+        let is_for_own_lists = list.is_remote() && mem::take(&mut list.rules).any();
         let (rules, alphabet) = rules.added_to(Rules::default(), Alphabet::default())?;
         let own_list =
             InlineWordList { words: vec![], rules: Some(rules), alphabet: Some(alphabet) };
-        let (mut target, options) = self.solve.open(&self.list).await?;
+        let (mut target, options) = self.solve.open().await?;
         self.pairs.letter_separator = target.rule_flags().letter_separator;
         // An empty batch finds a wrong list, option or token before any input is taken.
         let probe = SolveRequest {
@@ -76,8 +75,7 @@ impl Batch {
         let bar = if crowded { ProgressBar::hidden() } else { progress::start("solving", size) };
         let source = Source { name: name.clone(), size, reader: Box::new(bar.wrap_read(reader)) };
         let (chunks, input) = mpsc::channel(2);
-        let (encoding, file) = (self.list.file.encoding, name.clone());
-        let kept = self.pairs.keep_columns.clone();
+        let (file, kept) = (name.clone(), self.pairs.keep_columns.clone());
         let reading = thread::spawn(move || {
             let mut has_plain_pair = false;
             pairs::read(source, encoding, &self.pairs, |mut chunk| {

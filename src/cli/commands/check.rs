@@ -7,7 +7,7 @@ use clap::Args;
 use wordladder::proto::{CheckLadderRequest, CheckLadderResponse, Verdict};
 
 use crate::cli::{
-    client::{FilterFlags, ListFlags, Target},
+    client::{SearchFlags, Target},
     exit::Exit,
     output::{self, FormatFlag, Records, Stdout, Value, counted, escape, ladder},
 };
@@ -31,15 +31,13 @@ pub struct Check {
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
-    filter: FilterFlags,
-    #[command(flatten)]
-    list: ListFlags,
+    search: SearchFlags,
 }
 
 impl Check {
     pub(super) async fn run(self) -> Result<Exit> {
         let cap = self.max_solution_rarity.map(|_| "--max-solution-rarity");
-        let (Target { mut client, list, .. }, filter) = self.filter.open(&self.list, cap).await?;
+        let (Target { mut client, list, .. }, filter) = self.search.open(cap).await?;
         let request = CheckLadderRequest {
             word_list: list,
             words: self.played.clone(),
@@ -71,12 +69,9 @@ impl Check {
             ("version", Value::Text(&check.version)),
             ("solution", Value::Ladder(&check.solution)),
         ];
+        let count = fields.len() - usize::from(self.max_solution_rarity.is_none());
         let text = |out: &mut Stdout| text(out, &self.played, check);
-        let [without_solution @ .., _] = fields;
-        Ok(match self.max_solution_rarity {
-            Some(_) => Records::write_one(self.format.format, fields, text),
-            None => Records::write_one(self.format.format, without_solution, text),
-        }?)
+        Ok(Records::write_one(self.format.format, &fields[..count], text)?)
     }
 }
 

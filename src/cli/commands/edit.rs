@@ -87,7 +87,7 @@ impl Edit {
             ("added_count", added.into()),
             ("removed_count", removed.into()),
         ];
-        Ok(Records::write_one(self.format.format, fields, |out| {
+        Ok(Records::write_one(self.format.format, &fields, |out| {
             let pinned = format!("{}@{}", list.name, list.version);
             let (pinned, words) = (escape::text(&pinned), counted(list.word_count, "word"));
             writeln!(out, "saved {pinned} with {words}; added {added}, removed {removed}")

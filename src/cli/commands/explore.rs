@@ -5,7 +5,7 @@ use clap::{Args, value_parser};
 use wordladder::proto::ExploreRequest;
 
 use crate::cli::{
-    client::{FilterFlags, ListFlags, Target},
+    client::{SearchFlags, Target},
     output::{FormatFlag, Records, Value},
 };
 
@@ -24,19 +24,17 @@ pub struct Explore {
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
-    filter: FilterFlags,
-    #[command(flatten)]
-    list: ListFlags,
+    search: SearchFlags,
 }
 
 impl Explore {
     pub(super) async fn run(self) -> Result<()> {
-        let (Target { mut client, list, .. }, filter) = self.filter.open(&self.list, None).await?;
+        let (Target { mut client, list, .. }, filter) = self.search.open(None).await?;
         let max_ladder_length = self.max_length.unwrap_or(0);
         let request =
             ExploreRequest { word_list: list, word: self.word, max_ladder_length, filter };
         let mut levels = client.explore(request).await?.into_inner();
-        let mut out = Records::new(self.format.format, ["word", "ladder_length"])?;
+        let mut out = Records::new(self.format.format, &["word", "ladder_length"])?;
         while let Some(level) = levels.message().await? {
             for word in &level.words {
                 out.plain_row(&[], &[Value::Text(word), level.ladder_length.into()])?;

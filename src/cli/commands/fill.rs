@@ -7,9 +7,9 @@ use wordladder::proto::{
 };
 
 use crate::cli::{
-    client::{Client, FilterFlags, ListFlags, Target},
+    client::{Client, SearchFlags, Target},
     exit::Exit,
-    output::{self, LadderFormat, Records, Value, counted, dot, ladder, progress},
+    output::{self, Format, Records, Value, counted, dot, ladder, progress},
 };
 
 /// What the server lists when a request does not say.
@@ -31,16 +31,14 @@ pub struct Fill {
     max_ladders: Option<u32>,
     /// How to write the ladders
     #[arg(long, default_value = "text", help_heading = "Output")]
-    format: LadderFormat,
+    format: Format,
     #[command(flatten)]
-    filter: FilterFlags,
-    #[command(flatten)]
-    list: ListFlags,
+    search: SearchFlags,
 }
 
 impl Fill {
     pub(super) async fn run(self) -> Result<Exit> {
-        let (Target { mut client, list, .. }, filter) = self.filter.open(&self.list, None).await?;
+        let (Target { mut client, list, .. }, filter) = self.search.open(None).await?;
         // A blank may have an underscore for each letter, as it would on paper.
         let is_blank = |entry: &str| entry.chars().all(|c| c == '_');
         let words = self.entries.iter().map(|it| if is_blank(it) { "" } else { it }.to_owned());
@@ -77,14 +75,13 @@ impl Fill {
 
     fn write(&self, response: &FillLadderResponse) -> Result<()> {
         let ladders: Vec<_> = response.ladders.iter().map(|ladder| &ladder.words[..]).collect();
-        let Some(format) = self.format.of_rows() else {
+        if self.format == Format::Dot {
             return Ok(output::print(|out| dot::write(out, &ladders))?);
-        };
-        let mut out = Records::new(format, ["ladder", "exhausted"])?;
+        }
+        let mut out = Records::new(self.format, &["ladder", "exhausted"])?;
         for words in ladders {
-            out.row([Value::Ladder(words), Value::Flag(response.exhausted)], |out| {
-                ladder::write_line(out, words)
-            })?;
+            let values = [Value::Ladder(words), Value::Flag(response.exhausted)];
+            out.row(&[], &values, |out| ladder::write_line(out, words))?;
         }
         Ok(out.flush()?)
     }

@@ -11,10 +11,12 @@ use super::measure;
 use crate::cli::{
     client::{ListFlags, Target},
     input::Strings,
-    output::{self, LadderFormat, OutputError, Records, Value, escape},
+    output::{self, Format, Records, Value, escape},
 };
 
 const UNKNOWN_WORD: &str = "the server sent a graph that refers to a word that it lacks";
+const NODE_COLUMNS: [&str; 3] = ["word", "degree", "component"];
+const DOT_HEADING: &[u8] = b"graph words {\n  node [shape=box, style=rounded];\n";
 
 /// Write each pair of words that are one move apart
 #[derive(Args)]
@@ -32,7 +34,7 @@ pub struct Graph {
     nodes: bool,
     /// How to write the graph
     #[arg(long, default_value = "text", help_heading = "Output")]
-    format: LadderFormat,
+    format: Format,
     #[command(flatten)]
     list: ListFlags,
 }
@@ -42,50 +44,53 @@ impl Graph {
         let mut target = self.list.open().await?;
         let letters = self.letters.unwrap_or(0);
         let request = ExportGraphRequest { word_list: target.pinned(), letters };
-        let parts = target.client.export_graph(request).await?.into_inner();
-        let (words, components, edges) = read_nodes(parts).await?;
+        let mut parts = target.client.export_graph(request).await?.into_inner();
+        let (words, components, mut next) = read_nodes(&mut parts).await?;
         // A word's neighbors in the list are those in the graph, unless some have another length.
         let has_every_edge =
             letters == 0 || !target.described.rules.is_some_and(|it| it.add_or_drop_letter);
 
-        let format = self.format.of_rows();
-        if format.is_none() {
-            output::print(|out| {
-                writeln!(out, "graph words {{\n  node [shape=box, style=rounded];")
-            })?;
+        let is_drawn = self.format == Format::Dot;
+        if is_drawn {
+            output::print(|out| out.write_all(DOT_HEADING))?;
         }
-        let degrees = match format {
-            _ if self.nodes && has_every_edge => measure_degrees(&mut target, &words).await?,
-            _ if self.nodes => edges.read(|_, _| Ok(())).await?,
-            Some(format) => {
-                let mut out = Records::new(format, ["source", "target"])?;
-                let word = |at: usize| Value::Text(&words[at]);
-                edges.read(|a, b| out.plain_row(&[], &[word(a), word(b)])).await?;
-                return Ok(out.flush()?);
+        let columns = if self.nodes { &NODE_COLUMNS[..] } else { &["source", "target"] };
+        let (mut out, mut degrees) = (Records::new(self.format, columns)?, vec![0; words.len()]);
+        if self.nodes && has_every_edge {
+            (degrees, next) = (measure_degrees(&mut target, &words).await?, None);
+        }
+        // The edges are written or counted as they arrive, and are not kept.
+        while let Some(part) = next {
+            for (a, b) in zip(part.edge_sources, part.edge_targets) {
+                *degrees.get_mut(a as usize).context(UNKNOWN_WORD)? += 1;
+                *degrees.get_mut(b as usize).context(UNKNOWN_WORD)? += 1;
+                if is_drawn && !self.nodes {
+                    out.row(&[], &[], |out| writeln!(out, "  n{a} -- n{b};"))?;
+                } else if !self.nodes {
+                    out.plain_row(&[], &[a, b].map(|at| Value::Text(&words[at as usize])))?;
+                }
             }
-            None => {
-                let mut out = output::stdout();
-                let degrees = edges.read(|a, b| Ok(writeln!(out, "  n{a} -- n{b};")?)).await?;
-                out.flush().map_err(OutputError::from)?;
-                degrees
-            }
-        };
+            next = parts.message().await?;
+        }
+
         let nodes = zip(&words, zip(degrees, components.iter().map(|&first| &words[first])));
-        let Some(format) = format else { return Ok(output::print(|out| draw_nodes(out, nodes))?) };
-        let mut out = Records::new(format, ["word", "degree", "component"])?;
-        for (word, (degree, first)) in nodes {
-            out.plain_row(&[], &[Value::Text(word), degree.into(), Value::Text(first)])?;
+        if is_drawn {
+            out.row(&[], &[], |out| draw_nodes(out, nodes))?;
+        } else if self.nodes {
+            for (word, (degree, first)) in nodes {
+                out.plain_row(&[], &[Value::Text(word), degree.into(), Value::Text(first)])?;
+            }
         }
         Ok(out.flush()?)
     }
 }
 
 /// Reads the words, which come before any edge, and the first word of each one's component.
+/// Also returns the first response that has edges.
 async fn read_nodes(
-    mut parts: Streaming<ExportGraphResponse>,
-) -> Result<(Strings, Vec<usize>, Edges)> {
-    let (mut words, mut components) = (Strings::new(), Vec::new());
-    let mut next = None;
+    parts: &mut Streaming<ExportGraphResponse>,
+) -> Result<(Strings, Vec<usize>, Option<ExportGraphResponse>)> {
+    let (mut words, mut components, mut next) = (Strings::new(), Vec::new(), None);
     while next.is_none()
         && let Some(part) = parts.message().await?
     {
@@ -93,36 +98,9 @@ async fn read_nodes(
         components.extend(part.components.iter().map(|&first| first as usize));
         next = (!part.edge_sources.is_empty()).then_some(part);
     }
-    let word_count = words.len();
-    ensure!(components.len() == word_count, UNKNOWN_WORD);
-    ensure!(components.iter().all(|&first| first < word_count), UNKNOWN_WORD);
-    Ok((words, components, Edges { word_count, next, parts }))
-}
-
-/// The edges of a graph, which are not kept as they arrive.
-struct Edges {
-    word_count: usize,
-    next: Option<ExportGraphResponse>,
-    parts: Streaming<ExportGraphResponse>,
-}
-
-impl Edges {
-    /// Hands over the numbers of each edge's words, and returns each word's degree.
-    async fn read(
-        mut self,
-        mut visit: impl FnMut(usize, usize) -> Result<(), OutputError>,
-    ) -> Result<Vec<u32>> {
-        let mut degrees = vec![0; self.word_count];
-        while let Some(part) = self.next {
-            for (source, target) in zip(part.edge_sources, part.edge_targets) {
-                *degrees.get_mut(source as usize).context(UNKNOWN_WORD)? += 1;
-                *degrees.get_mut(target as usize).context(UNKNOWN_WORD)? += 1;
-                visit(source as usize, target as usize)?;
-            }
-            self.next = self.parts.message().await?;
-        }
-        Ok(degrees)
-    }
+    ensure!(components.len() == words.len(), UNKNOWN_WORD);
+    ensure!(components.iter().all(|&first| first < words.len()), UNKNOWN_WORD);
+    Ok((words, components, next))
 }
 
 /// Has the server count each word's neighbors, so that no edge need be read.

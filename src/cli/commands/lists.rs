@@ -63,7 +63,7 @@ impl Lists {
                 list.cold_word_count.into(),
             ];
             let state = error.as_ref().map_or(describe(&list), |it| format!("not loaded: {it}"));
-            out.row(&values[..count], |out| {
+            out.row(&[], &values[..count], |out| {
                 writeln!(out, "{:width$}  {}", escape::text(&list.name), escape::text(&state))
             })?;
         }

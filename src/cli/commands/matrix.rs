@@ -9,7 +9,7 @@ use wordladder::proto::{Detail, SolveOptions, SolvePackedRequest};
 
 use crate::cli::{
     client::{
-        FilterFlags, ListFlags,
+        SearchFlags,
         transfer::{FULL_REQUEST_BYTES, MAX_REQUEST_WORDS, fitting, read_file},
     },
     input::Advice,
@@ -35,15 +35,13 @@ pub struct Matrix {
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
-    filter: FilterFlags,
-    #[command(flatten)]
-    list: ListFlags,
+    search: SearchFlags,
 }
 
 impl Matrix {
     pub(super) async fn run(self) -> Result<()> {
-        let (mut target, filter) = self.filter.open(&self.list, None).await?;
-        let flags = self.list.file.only(&[Advice::Encoding]);
+        let (mut target, filter) = self.search.open(None).await?;
+        let flags = self.search.list.file.only(&[Advice::Encoding]);
         let read = |path| {
             let list = read_file(path, &flags, target.rule_flags())?;
             anyhow::Ok(Vec::from_iter(list.words.iter().map(str::to_owned)))
@@ -91,7 +89,7 @@ impl Matrix {
 /// As text and as CSV, a matrix has a header that names the ends.
 fn start_table(format: Format, ends: &[String]) -> Result<Records> {
     if format == Format::Jsonl {
-        return Ok(Records::new(format, ["begin", "ladder_lengths"])?);
+        return Ok(Records::new(format, &["begin", "ladder_lengths"])?);
     }
     let header = Vec::from_iter(["begin"].into_iter().chain(ends.iter().map(String::as_str)));
     let mut out = Records::new(format, &header)?;

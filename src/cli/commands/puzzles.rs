@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashSet,
-    io::Write,
     path::{Path, PathBuf},
 };
 
@@ -12,11 +11,11 @@ use wordladder::{Spelling, proto::GeneratePuzzlesRequest};
 
 use crate::cli::{
     client::{
-        FilterFlags, ListFlags, Target, read_words,
+        SearchFlags, Target, read_words,
         transfer::{self, MAX_REQUEST_WORDS},
     },
     input::{Source, pairs, words::WordFileFlags},
-    output::{self, FormatFlag, Records, Value, counted, escape, ladder, progress},
+    output::{self, FormatFlag, Records, Value, counted, progress},
 };
 
 /// No request could hold more words than this, so no more are read.
@@ -72,15 +71,13 @@ pub struct Puzzles {
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
-    filter: FilterFlags,
-    #[command(flatten)]
-    list: ListFlags,
+    search: SearchFlags,
 }
 
 impl Puzzles {
     pub(super) async fn run(self) -> Result<()> {
         let cap = self.max_solution_rarity.map(|_| "--max-solution-rarity");
-        let (mut target, filter) = self.filter.open(&self.list, cap).await?;
+        let (mut target, filter) = self.search.open(cap).await?;
         let mut used_words = Vec::new();
         for path in &self.used_file {
             used_words.extend(read_used(path, &target)?);
@@ -105,10 +102,8 @@ impl Puzzles {
         });
         let response = progress::during("searching", call).await?.into_inner();
 
-        let mut out = Records::new(
-            self.format.format,
-            ["begin", "end", "shortest_count", "solution", "effort"],
-        )?;
+        let columns = ["begin", "end", "shortest_count", "solution", "effort"];
+        let mut out = Records::new(self.format.format, &columns)?;
         for puzzle in &response.puzzles {
             let (solution, count) = (&puzzle.solution, puzzle.shortest_count);
             let [begin, end] =
@@ -120,11 +115,7 @@ impl Puzzles {
                 Value::Ladder(solution),
                 puzzle.effort.into(),
             ];
-            out.row(values, |out| {
-                write!(out, "{}\t{}\t{count}\t", escape::text(begin), escape::text(end))?;
-                ladder::write(out, solution)?;
-                writeln!(out, "\t{}", puzzle.effort)
-            })?;
+            out.plain_row(&[], &values)?;
         }
         out.flush()?;
         let found = response.puzzles.len() as u64;

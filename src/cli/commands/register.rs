@@ -51,7 +51,7 @@ impl Register {
             ("duplicate_count", response.duplicate_count.into()),
             ("blank_count", response.blank_count.into()),
         ];
-        Ok(Records::write_one(self.format.format, fields, |out| {
+        Ok(Records::write_one(self.format.format, &fields, |out| {
             let pinned = format!("{}@{}", list.name, list.version);
             let (pinned, words) = (escape::text(&pinned), counted(list.word_count, "word"));
             write!(out, "registered {pinned} with {words}")?;

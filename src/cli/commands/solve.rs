@@ -7,10 +7,10 @@ use clap::Args;
 use wordladder::proto::{Algorithm, Answer, Detail, Outcome, Query, SolveRequest};
 
 use crate::cli::{
-    client::{ListFlags, SolveFlags, Target},
+    client::{SolveFlags, Target},
     exit::Exit,
     output::{
-        self, Format, LadderFormat,
+        self, Format,
         answers::{self, Answers},
         counted, dot, escape, ladder,
     },
@@ -35,19 +35,17 @@ pub struct Solve {
     end: String,
     /// How to write the answer
     #[arg(long, default_value = "text", help_heading = "Output")]
-    format: LadderFormat,
+    format: Format,
     #[command(flatten)]
     solve: SolveFlags,
-    #[command(flatten)]
-    list: ListFlags,
 }
 
 impl Solve {
     pub(super) async fn run(self) -> Result<Exit> {
-        let (Target { mut client, list, .. }, options) = self.solve.open(&self.list).await?;
+        let (Target { mut client, list, .. }, options) = self.solve.open().await?;
         let (detail, algorithm) = (options.detail(), options.algorithm());
         let filtered = options.filter.is_some();
-        if self.format == LadderFormat::Dot && matches!(detail, Detail::Length | Detail::Count) {
+        if self.format == Format::Dot && matches!(detail, Detail::Length | Detail::Count) {
             bail!("--format dot draws ladders, which --count and --length-only leave out");
         }
         let queries = vec![Query { begin: self.begin.clone(), end: self.end.clone() }];
@@ -80,17 +78,17 @@ impl Solve {
         let ladders = Vec::from_iter(answers::ladders(answer));
         let refusal =
             format!("no ladder from {} to {}: {}", self.begin, self.end, answers::failure(answer));
-        match self.format.of_rows() {
-            Some(format @ (Format::Jsonl | Format::Csv)) => {
-                let mut out = Answers::new(format, detail, Vec::new())?;
+        match self.format {
+            Format::Jsonl | Format::Csv => {
+                let mut out = Answers::new(self.format, detail, Vec::new())?;
                 out.row(&[], (&self.begin, &self.end), answer)?;
                 out.flush()?;
             }
             _ if answer.outcome() == Outcome::InvalidWord => bail!("{}", answer.error),
-            Some(Format::Text) if found => output::print(|out| text(out, detail, answer))?,
-            Some(Format::Text) => output::print(|out| writeln!(out, "{}", escape::text(&refusal)))?,
-            None if found => output::print(|out| dot::write(out, &ladders))?,
-            None => output::note(&refusal),
+            Format::Text if found => output::print(|out| text(out, detail, answer))?,
+            Format::Text => output::print(|out| writeln!(out, "{}", escape::text(&refusal)))?,
+            Format::Dot if found => output::print(|out| dot::write(out, &ladders))?,
+            Format::Dot => output::note(&refusal),
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Writes the answers of `solve` and `batch`.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use wordladder::proto::{Answer, Detail, Outcome};
 
@@ -54,7 +54,7 @@ impl Answers {
             only_if(!answer.error.is_empty(), Value::Text(&answer.error)),
             Value::Absent,
         ];
-        self.records.row_after(kept, &values, |out| {
+        self.records.row(kept, &values, |out| {
             for word in [begin, end] {
                 out.write_all(escape::text(word).as_bytes())?;
                 out.write_all(b"\t")?;
@@ -63,10 +63,14 @@ impl Answers {
             if answer.outcome() != Outcome::Found {
                 out.write_all(b"\t")?;
                 out.write_all(escape::text(failure(answer)).as_bytes())?;
-            } else {
-                found(out, answer, counted)?;
+            } else if counted {
+                write!(out, "\t{}", answer.shortest_count)?;
             }
-            out.write_all(b"\n")
+            for words in ladders(answer) {
+                out.write_all(b"\t")?;
+                ladder::write(out, words)?;
+            }
+            out.write_all(if answer.truncated { b"\t...\n" } else { b"\n" })
         })
     }
 
@@ -84,7 +88,7 @@ impl Answers {
             Value::Number(row.line),
         ];
         let text = escape::text(&row.reason);
-        self.records.row_after(&row.kept, &values, |out| {
+        self.records.row(&row.kept, &values, |out| {
             writeln!(out, "\t\t0\terror on line {}: {text}", row.line)
         })
     }
@@ -92,17 +96,6 @@ impl Answers {
     pub fn flush(&mut self) -> Result<(), OutputError> {
         self.records.flush()
     }
-}
-
-fn found(out: &mut impl Write, answer: &Answer, counted: bool) -> io::Result<()> {
-    if counted {
-        write!(out, "\t{}", answer.shortest_count)?;
-    }
-    for words in ladders(answer) {
-        out.write_all(b"\t")?;
-        ladder::write(out, words)?;
-    }
-    out.write_all(if answer.truncated { b"\t..." } else { b"" })
 }
 
 /// Returns every ladder that the answer spells out.

@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use serde::Serialize;
+use serde::{Serialize, Serializer as _};
 use serde_json::ser::{Formatter, Serializer};
 
 /// Whether `c` is a control character, or one that reorders or breaks a line as it is shown.
@@ -55,6 +55,14 @@ pub fn label(word: &str) -> String {
 /// Writes JSON that is safe on a terminal, which JSON alone does not promise.
 pub fn json(out: &mut impl Write, value: impl Serialize) -> io::Result<()> {
     Ok(value.serialize(&mut Serializer::with_formatter(out, TerminalSafe))?)
+}
+
+/// The same for an object with these fields, in their order.
+pub fn json_object<'a>(
+    out: &mut impl Write,
+    fields: impl Iterator<Item = (&'a str, impl Serialize)>,
+) -> io::Result<()> {
+    Ok(Serializer::with_formatter(out, TerminalSafe).collect_map(fields)?)
 }
 
 struct TerminalSafe;

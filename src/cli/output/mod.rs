@@ -8,5 +8,5 @@ pub mod progress;
 mod records;
 mod streams;
 
-pub use records::{Format, FormatFlag, LadderFormat, Records, Value};
+pub use records::{Format, FormatFlag, Records, Value};
 pub use streams::{OutputError, Stdout, counted, note, print, stdout, unless_closed};

@@ -7,26 +7,16 @@ use std::{
     iter::zip,
 };
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde::Serialize;
 use wordladder::proto::Ladder;
 
-use super::{OutputError, Stdout, escape, ladder::ARROW};
+use super::{OutputError, Stdout, escape, ladder};
 
-/// A format that `--format` can name.
+/// A format that `--format` can name. A command words its own text and draws its own graphs.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
-    /// For people
-    Text,
-    /// One JSON object a line
-    Jsonl,
-    /// Comma-separated, with a header
-    Csv,
-}
-
-/// A format that `--format` can name where the results are ladders or edges.
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum LadderFormat {
     /// For people
     Text,
     /// One JSON object a line
@@ -37,24 +27,18 @@ pub enum LadderFormat {
     Dot,
 }
 
-impl LadderFormat {
-    /// The format of its rows. A drawing has none.
-    pub fn of_rows(self) -> Option<Format> {
-        match self {
-            Self::Text => Some(Format::Text),
-            Self::Jsonl => Some(Format::Jsonl),
-            Self::Csv => Some(Format::Csv),
-            Self::Dot => None,
-        }
-    }
-}
-
-/// The `--format` flag.
+/// The `--format` flag of a command that has nothing to draw.
 #[derive(Args)]
 pub struct FormatFlag {
     /// How to write the results
-    #[arg(long, default_value = "text", help_heading = "Output")]
+    #[arg(long, default_value = "text", value_parser = table_format(), help_heading = "Output")]
     pub format: Format,
+}
+
+fn table_format() -> impl TypedValueParser<Value = Format> {
+    let names = [Format::Text, Format::Jsonl, Format::Csv].map(|it| it.to_possible_value());
+    PossibleValuesParser::new(names.into_iter().flatten())
+        .try_map(|it| Format::from_str(&it, false))
 }
 
 /// One field of a row.
@@ -73,6 +57,8 @@ pub enum Value<'a> {
     Ladder(&'a [String]),
     Ladders(&'a [Ladder]),
     Json(&'a serde_json::Value),
+    /// In JSON, the cells that are copied from the input share one field.
+    Kept(&'a BTreeMap<&'a String, &'a String>),
 }
 
 impl From<u32> for Value<'_> {
@@ -81,37 +67,18 @@ impl From<u32> for Value<'_> {
     }
 }
 
-/// A row as a JSON object.
-struct Object<'a> {
-    kept: BTreeMap<&'a String, &'a String>,
-    names: &'a [String],
-    values: &'a [Value<'a>],
-}
-
-impl Serialize for Object<'_> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let mut object = out.serialize_map(None)?;
-        if !self.kept.is_empty() {
-            object.serialize_entry("kept", &self.kept)?;
-        }
-        let mut fields = zip(self.names, self.values).filter(|it| !matches!(it.1, Value::Absent));
-        fields.try_for_each(|(name, value)| object.serialize_entry(name, value))?;
-        object.end()
-    }
-}
-
 /// Shows the value as one cell of a table, not yet escaped.
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
-            Self::Absent => Ok(()),
+            Self::Absent | Self::Kept(_) => Ok(()),
             Self::Text(text) => f.write_str(text),
             Self::Number(number) => number.fmt(f),
             Self::Numbers(numbers) => join(f, numbers, "\t"),
             Self::Fraction(number) => number.fmt(f),
             Self::Flag(flag) => flag.fmt(f),
             Self::Words(words) => join(f, words, ", "),
-            Self::Ladder(words) => join(f, words, ARROW),
+            Self::Ladder(words) => join(f, words, ladder::ARROW),
             Self::Ladders(ladders) => {
                 join(f, ladders.iter().map(|ladder| Value::Ladder(&ladder.words)), " | ")
             }
@@ -149,25 +116,26 @@ enum Writer {
 }
 
 impl Records {
-    pub fn new<'a>(format: Format, columns: impl AsRef<[&'a str]>) -> Result<Self, OutputError> {
-        Self::keeping(Vec::new(), format, columns.as_ref())
+    pub fn new(format: Format, columns: &[&str]) -> Result<Self, OutputError> {
+        Self::keeping(Vec::new(), format, columns)
     }
 
     /// Writes a whole table that has one row, from its columns' names and values.
-    pub fn write_one<const N: usize>(
+    pub fn write_one(
         format: Format,
-        fields: [(&str, Value); N],
+        fields: &[(&str, Value)],
         text: impl FnOnce(&mut Stdout) -> io::Result<()>,
     ) -> Result<(), OutputError> {
-        let mut out = Self::new(format, fields.map(|(name, _)| name))?;
-        out.row(fields.map(|(_, value)| value), text)?;
+        let (names, values): (Vec<_>, Vec<_>) = fields.iter().copied().unzip();
+        let mut out = Self::new(format, &names)?;
+        out.row(&[], &values, text)?;
         out.flush()
     }
 
     pub fn keeping(kept: Vec<String>, format: Format, names: &[&str]) -> Result<Self, OutputError> {
         let columns = Vec::from_iter(names.iter().map(|&name| name.to_owned()));
         let writer = match format {
-            Format::Text => Writer::Text(super::stdout()),
+            Format::Text | Format::Dot => Writer::Text(super::stdout()),
             Format::Jsonl => Writer::Jsonl(super::stdout()),
             Format::Csv => {
                 let mut csv = csv::WriterBuilder::new()
@@ -181,21 +149,13 @@ impl Records {
         Ok(Self { kept, columns, writer, cell: String::new() })
     }
 
-    /// Writes `values`, or in the text format, calls `text`.
-    pub fn row<'a>(
-        &mut self,
-        values: impl AsRef<[Value<'a>]>,
-        text: impl FnOnce(&mut Stdout) -> io::Result<()>,
-    ) -> Result<(), OutputError> {
-        self.row_after(&[], values.as_ref(), text)
-    }
-
     /// Writes a row whose text format is its values between tabs.
     pub fn plain_row(&mut self, kept: &[String], values: &[Value]) -> Result<(), OutputError> {
-        self.row_after(kept, values, |out| {
+        self.row(kept, values, |out| {
             for (at, value) in values.iter().enumerate() {
                 match value {
                     Value::Text(text) => out.write_all(escape::text(text).as_bytes())?,
+                    Value::Ladder(words) => ladder::write(out, words)?,
                     Value::Number(_) | Value::Numbers(_) => write!(out, "{value}")?,
                     _ => out.write_all(escape::text(&value.to_string()).as_bytes())?,
                 }
@@ -205,8 +165,8 @@ impl Records {
         })
     }
 
-    /// As [`Records::row`], with a cell for each kept column.
-    pub fn row_after(
+    /// Writes a cell for each kept column and then `values`, which `text` words as text or a graph.
+    pub fn row(
         &mut self,
         kept: &[String],
         values: &[Value],
@@ -220,7 +180,10 @@ impl Records {
             }
             Writer::Jsonl(out) => {
                 let kept = zip(&self.kept, kept).collect();
-                escape::json(out, Object { kept, names: &self.columns, values })?;
+                let kept = (!self.kept.is_empty()).then_some(("kept", Value::Kept(&kept)));
+                let fields = zip(self.columns.iter().map(String::as_str), values.iter().copied());
+                let fields = fields.filter(|(_, value)| !matches!(value, Value::Absent));
+                escape::json_object(out, kept.into_iter().chain(fields))?;
                 out.write_all(b"\n")?;
             }
             Writer::Csv(csv) => {
