@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 from . import _private_server
-from ._columns import Column, batches, check_rarities, check_word
+from ._columns import Column, batches, check_word, rated_words
 from ._connection import Connection, Error
 from ._endpoint import Endpoint, check_token
 from ._word_list import WordList
@@ -102,8 +102,7 @@ class Client:
     ) -> WordList:
         """Uploads a list. `rules` are the fields of the contract's `Rules` and `Alphabet`."""
         check_word("name", name)
-        column = Column("words", words)
-        rated = check_rarities(rarities, column.words)
+        column, rated = rated_words("words", words, rarities)
         first = pb.RegisterWordListRequest(name=name, replace=replace, **_rules(**rules))
 
         def part(at: slice) -> pb.RegisterWordListRequest:

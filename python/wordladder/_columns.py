@@ -1,7 +1,8 @@
 """Checks arguments, and cuts columns of words into requests that fit a message."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from numbers import Real
 from typing import TypeVar
 
 from google.protobuf.message import Message
@@ -60,13 +61,21 @@ def check_optional(name: str, number: int | None) -> int | None:
     return None if number is None else check_number(name, number)
 
 
-def check_rarities(rarities: Iterable[int] | None, words: list[str]) -> list[int]:
+def rated_words(
+    name: str, words: Iterable[str], rarities: Iterable[int] | None
+) -> tuple[Column, list[int]]:
+    """A dict's numbers could be rarities or frequencies, so they are neither used nor dropped."""
+    column = Column(name, words)
     if rarities is None:
-        return []
+        if isinstance(words, Mapping) and any(isinstance(it, Real) for it in words.values()):
+            raise TypeError(f"{name} is a dict of numbers; pass list(d), and rarities=d.values()")
+        return column, []
+    if isinstance(rarities, Mapping):
+        raise TypeError(f"rarities must be a column in the order of {name}, not a dict")
     numbers = to_list("rarities", "numbers", rarities)
-    if len(numbers) != len(words):
-        raise ValueError(f"there are {len(words)} words and {len(numbers)} rarities")
-    return [check_number(f"rarities[{at}]", rarity) for at, rarity in enumerate(numbers)]
+    if len(numbers) != len(column.words):
+        raise ValueError(f"there are {len(column.words)} words and {len(numbers)} rarities")
+    return column, [check_number(f"rarities[{at}]", it) for at, it in enumerate(numbers)]
 
 
 def batches(build: Callable[[slice], M], rows: int, *columns: Column) -> Iterator[M]:

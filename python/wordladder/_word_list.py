@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from numpy.typing import NDArray
 
 from . import _job
-from ._columns import Column, batches, check_number, check_optional, check_rarities, check_word
+from ._columns import Column, batches, check_number, check_optional, check_word, rated_words
 from ._connection import Connection, Error
 from ._endpoint import Credentials, Endpoint
 from .v1 import wordladder_pb2 as pb
@@ -98,12 +98,12 @@ class WordList:
         """
         if save_as == "":
             raise ValueError("save_as is empty; leave it out to edit the list in place")
-        added = Column("add", add).check()
+        added, rated = rated_words("add", add, rarities)
         request = pb.EditWordListRequest(
             word_list=self._reference,
-            add=added,
+            add=added.check(),
             remove=Column("remove", remove).check(),
-            rarities=check_rarities(rarities, added),
+            rarities=rated,
             max_rarity=check_optional("max_rarity", max_rarity),
             save_as="" if save_as is None else check_word("save_as", save_as),
             replace=replace,
@@ -205,6 +205,8 @@ class WordList:
             filter=_filter(avoid, max_rarity),
         )
         found = self._call(lambda stub: stub.FillLadder(request))
+        if not found.ladders and "_" in request.words and "_" not in self:
+            raise ValueError('"_" is not in the list; write "" for a blank')
         return Found((ladder.words[:] for ladder in found.ladders), found.exhausted)
 
     def check(

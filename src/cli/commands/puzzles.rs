@@ -120,7 +120,9 @@ impl Puzzles {
         out.flush()?;
         let found = response.puzzles.len() as u64;
         if found < self.count.into() {
-            let why = if response.exhausted {
+            let why = if response.exhausted && self.pick_from.is_some() {
+                "the list has no more that fit these flags, between the --pick-from words that it has"
+            } else if response.exhausted {
                 "the list has no more that fit these flags"
             } else {
                 "another --seed may find more"

@@ -1,6 +1,8 @@
 //! Reads words from JSON: an array of words or of records, a flat object's keys, an object around
 //! one array, JSON Lines, or what `export` writes.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use wordladder::proto::{Alphabet, Rules};
@@ -8,25 +10,23 @@ use wordladder::proto::{Alphabet, Rules};
 use super::{Collector, collector::Picked, flags::Layout};
 use crate::cli::input::columns::{Columns, WORDS, only};
 use crate::cli::input::json::{Record, cell, is_json, word};
-use crate::cli::input::lines::{is_comment, lines};
+use crate::cli::input::lines::{is_comment, trim};
 use crate::cli::input::message::{Advice, Message, Result, excerpt, refuse};
 use crate::cli::input::{Strings, numbers::is_number};
 
 /// An object with more keys is a dictionary, not a record or a wrapper around a list.
 const MAX_FIELDS: usize = 64;
 
-pub fn read(json: &str, out: &mut Collector) -> Result<String> {
-    if let Some((_, comment)) = lines(json).next().filter(|(_, line)| is_comment(line)) {
-        refuse!([SkipLines], "{} stands above JSON, which has no comments", excerpt(comment));
-    }
-    let values = || serde_json::Deserializer::from_str(json).into_iter::<&RawValue>();
+pub fn read(text: &str, out: &mut Collector) -> Result<String> {
+    let json = without_comments(text, out);
+    let values = || serde_json::Deserializer::from_str(&json).into_iter::<&RawValue>();
     if values().nth(1).is_some() {
-        entries(values().map(|value| Ok(value?.get())), json, out)?;
+        entries(values().map(|value| Ok(value?.get())), &json, out)?;
         return Ok("JSON Lines".to_owned());
     }
-    let top = Record::parse(json)?;
+    let top = Record::parse(&json)?;
     if top.keys.is_empty() {
-        entries(top.values.into_iter().map(Ok), json, out)?;
+        entries(top.values.into_iter().map(Ok), &json, out)?;
         return Ok("a JSON array".to_owned());
     }
     let keys = top.columns();
@@ -46,13 +46,29 @@ pub fn read(json: &str, out: &mut Collector) -> Result<String> {
         } else if let Some(at) = wrapped.filter(is_array) {
             // A flag that names the array names no key of its records.
             out.flags.column.take_if(|_| flagged.is_some());
-            entries(Record::parse(top.values[at])?.values.into_iter().map(Ok), json, out)?;
+            entries(Record::parse(top.values[at])?.values.into_iter().map(Ok), &json, out)?;
             return Ok(format!("the JSON array {}", excerpt(&keys.names[at])));
         } else if flagged.is_some() {
-            return entries([Ok(json.trim())], json, out).map(|()| "one JSON record".to_owned());
+            return entries([Ok(json.trim())], &json, out).map(|()| "one JSON record".to_owned());
         }
     }
     read_keys(&top, &keys, out).map(|()| "the keys of a JSON object".to_owned())
+}
+
+/// Empties the comment lines, so that the rest keep their numbers. Most files need no copy.
+fn without_comments<'a>(text: &'a str, out: &mut Collector) -> Cow<'a, str> {
+    if text.lines().all(|line| !is_comment(trim(line)) && trim(line) == line.trim_ascii()) {
+        return text.into();
+    }
+    let mut json = String::with_capacity(text.len() + 1);
+    for line in text.lines().map(trim) {
+        match is_comment(line) {
+            true => out.dropped.add("comment line", line),
+            false => json.push_str(line),
+        }
+        json.push('\n');
+    }
+    json.into()
 }
 
 /// The keys are surely the words if the values are all numbers or all definitions.
@@ -65,9 +81,9 @@ fn read_keys(top: &Record, keys: &Columns, out: &mut Collector) -> Result<()> {
     let has_column = out.flags.column.is_some() && !out.flags.shares_column;
     if out.flags.layout.is_none() && (!is_flat || has_column || keys.names.iter().all(is_number)) {
         let text = format!("no key surely holds the words, which `jq` can pick out; {keys}");
-        let mut refusal = Message::new(text, &[Advice::Column]);
-        refusal.advice.extend(are_alike.then_some(Advice::Keys));
-        return Err(refusal);
+        let advice =
+            if are_alike { &[Advice::Column, Advice::Keys][..] } else { &[Advice::Column] };
+        return Err(Message::new(text, advice));
     }
     for (key, value) in top.keys.iter().zip(&top.values) {
         out.offer(&cell(key), &cell(value))?;

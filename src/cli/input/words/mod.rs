@@ -59,7 +59,8 @@ fn read_file(path: &Path, flags: &WordFileFlags) -> anyhow::Result<(Words, Strin
             Ok((words, format!("{name}: {note}")))
         }
         Err(mut refusal) => {
-            let other = "; CSV in UTF-8, with the words in a column named word, needs no flag";
+            let other =
+                "; to need no flag, save it as CSV in UTF-8, and name the column of words \"word\"";
             let has_other = refusal.advice.extract_if(.., |it| !applies(it)).count() > 0;
             bail!("{name}: {refusal}{}", if has_other { other } else { "" })
         }
