@@ -8,7 +8,7 @@ use crate::{
     audit::ChangeLog,
     engine::word::WordSet,
     error::Error,
-    limits::{LIMITS, at_most},
+    limits::{self, at_most},
     name::{ListName, split_version},
     store::{ConditionalChange, ETag, EncodedList, Precondition, Refusal, format},
 };
@@ -32,7 +32,7 @@ impl Catalog {
         match self.entry(name) {
             Some(Entry { etag: None, .. }) => Err(Error::ListReadOnly(name.clone())),
             Some(_) => Ok(()),
-            None => Ok(at_most(LIMITS.lists, "lists", self.entries.len() + 1)?),
+            None => Ok(at_most(limits::LISTS, "lists", self.entries.len() + 1)?),
         }
     }
 

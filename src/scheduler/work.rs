@@ -68,13 +68,21 @@ impl WorkMeter {
     pub async fn pause_if_due(&mut self) {
         if self.spent > self.pause_at {
             self.pause_at = self.spent + self.slice;
-            let mut paused = false;
-            poll_fn(
-                |_| if mem::replace(&mut paused, true) { Poll::Ready(()) } else { Poll::Pending },
-            )
-            .await;
+            yield_once().await;
         }
     }
+}
+
+/// Is pending once, and asks at once to be polled again.
+pub fn yield_once() -> impl Future<Output = ()> {
+    let mut has_yielded = false;
+    poll_fn(move |cx| {
+        if mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        cx.waker().wake_by_ref();
+        Poll::Pending
+    })
 }
 
 /// Runs metered work for one slice, and abandons it if that is not enough.

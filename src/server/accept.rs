@@ -6,34 +6,40 @@ use async_fn_stream::fn_stream;
 use futures_util::Stream;
 use tokio::{
     net::{TcpListener, TcpStream},
-    sync::Semaphore,
+    sync::{OwnedSemaphorePermit, Semaphore},
     time::{sleep, timeout},
 };
-use tokio_util::sync::CancellationToken;
 
-use super::{activity::Activities, connection::Connection};
-use crate::limits::LIMITS;
+use super::activity::{Activities, Activity};
+use crate::limits;
 
 /// How long to wait before trying again to accept a connection, or to make room for one.
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);
+
+/// A client's connection.
+pub struct Connection {
+    pub socket: TcpStream,
+    pub activity: Arc<Activity>,
+    /// Its place among the open connections.
+    pub permit: OwnedSemaphorePermit,
+}
 
 /// The limit on connections, lowered if need be to leave a quarter of the process's files to the
 /// store and the rest.
 pub fn max_connections() -> usize {
     #[cfg(unix)]
     if let Some(files) = rustix::process::getrlimit(rustix::process::Resource::Nofile).current {
-        return (files - files / 4).min(LIMITS.connections as u64) as usize;
+        return (files - files / 4).min(limits::CONNECTIONS as u64) as usize;
     }
-    LIMITS.connections
+    limits::CONNECTIONS
 }
 
 /// Past `max_open`, each new connection takes the place of an idle one, or waits until it can.
-/// `intake` is cancelled when the drain starts. Dropping the stream closes the listener at once.
+/// Dropping the stream closes the listener at once.
 pub fn connections(
     listener: TcpListener,
     max_open: usize,
     activities: Activities,
-    intake: CancellationToken,
 ) -> impl Stream<Item = Connection> {
     let permits = Arc::new(Semaphore::new(max_open));
     fn_stream(move |accepted| async move {
@@ -47,9 +53,7 @@ pub fn connections(
                     break permit.expect("the semaphore is never closed");
                 }
             };
-            // A token of its own spares each connection a lock that all would share.
-            let (activity, intake) = (activities.add(address), intake.child_token());
-            accepted.emit(Connection::new(socket, activity, intake, permit)).await;
+            accepted.emit(Connection { socket, activity: activities.add(address), permit }).await;
         }
     })
 }

@@ -7,8 +7,12 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    time::{Instant, sleep, sleep_until},
+};
 use tokio_util::{
+    io::{InspectReader, InspectWriter},
     sync::CancellationToken,
     task::{TaskTracker, task_tracker::TaskTrackerToken},
 };
@@ -28,6 +32,11 @@ const SILENCE_TIMEOUT: Duration = PING_TIMEOUT.saturating_add(PING_INTERVAL.satu
 /// How long a client has to act on what it was last sent: to hang up, or to send a request.
 pub const REACTION_TIME: Duration = Duration::from_millis(500);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+/// A socket, with or without TLS.
+pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<S: AsyncRead + AsyncWrite + Send + Unpin> Socket for S {}
 
 /// The state of one connection, which its socket and its requests both update.
 pub struct Activity {
@@ -55,7 +64,14 @@ impl Activity {
         state.http1_requests.get_or_insert_default().token()
     }
 
-    pub fn note_read(&self) {
+    /// Makes `socket` report its traffic here.
+    pub fn watch<S: Socket>(self: &Arc<Self>, socket: S) -> impl Socket + use<S> {
+        let (reader, writer) = (self.clone(), self.clone());
+        let socket = InspectReader::new(socket, move |_: &[u8]| reader.note_read());
+        InspectWriter::new(socket, move |_: &[u8]| writer.note_write())
+    }
+
+    fn note_read(&self) {
         let (now, state) = (Instant::now(), &mut *self.state.lock());
         state.last_traffic = now;
         if state.http1_requests.as_ref().is_some_and(TaskTracker::is_empty) {
@@ -64,7 +80,7 @@ impl Activity {
         }
     }
 
-    pub fn note_write(&self) {
+    fn note_write(&self) {
         let state = &mut *self.state.lock();
         state.last_traffic = Instant::now();
         if state.http1_requests.is_none() {

@@ -3,7 +3,6 @@
 mod accept;
 mod activity;
 mod config;
-mod connection;
 mod credentials;
 mod health;
 mod running;
@@ -21,18 +20,11 @@ use crate::{
     catalog::Catalog,
     dictionary::english_words,
     engine::word::spelling::Spelling,
-    limits::LIMITS,
-    machine,
+    limits, machine,
     memory::Budget,
     proto,
     scheduler::queue::Scheduler,
-    service::{
-        Service,
-        call::{Calls, QueryWorkers},
-        metrics::Metrics,
-        rpc::lists,
-        web::Origins,
-    },
+    service::{Service, call::Calls, metrics::Metrics, rpc::lists, web::Origins},
     setup_error::{Error, failed},
     store::Store,
 };
@@ -88,13 +80,11 @@ impl Server {
             "starting"
         );
         let in_flight = (memory / 4).max(MIN_BYTES_IN_FLIGHT);
-        let calls = Calls::new(LIMITS.calls, in_flight, config.idle_timeout);
         let scheduler = Scheduler::start(threads).map_err(failed("start threads"))?;
         let service = Arc::new(Service {
-            workers: QueryWorkers { scheduler: scheduler.clone() },
+            calls: Calls::new(scheduler.clone(), limits::CALLS, in_flight, config.idle_timeout),
             catalog: Catalog::new(store, Budget::purging(memory), scheduler)
                 .map_err(failed("start threads"))?,
-            calls,
             metrics: Metrics::new().map_err(failed("set up metrics"))?,
             access_log: config.access_log,
         });
@@ -154,30 +144,5 @@ impl Server {
         let running = started.inspect_err(|error| tracing::error!(%error, "cannot serve"))?;
         running.serve_until(shutdown).await;
         Ok(())
-    }
-
-    /// Answers health checks at once, loads the stored lists, and runs `load`, which may add more
-    /// with [`Server::load`]. Calls and readiness wait until this returns.
-    ///
-    /// It fails if the server would be open to everyone, unless [`Config::allow_anonymous`] is set.
-    /// A bucket that cannot be reached is logged and tried again, and is not an error here.
-    pub async fn start<E: From<Error>>(
-        mut self,
-        listener: TcpListener,
-        load: impl AsyncFnOnce(&Self) -> Result<(), E>,
-    ) -> Result<Running, E> {
-        if !self.config.allow_anonymous {
-            let address = listener.local_addr().map_err(failed("listen"))?;
-            self.credentials.check_exposure(address, &self.origins)?;
-        }
-        let (service, config) = (self.service.clone(), self.config.clone());
-        let (credentials, origins) = (self.credentials.clone(), self.origins.clone());
-        let metrics = self.metrics.take();
-        let mut running =
-            Running::listen(service, config, credentials, origins, listener, metrics).await?;
-        self.load_stored_lists().await;
-        load(&self).await?;
-        running.answer_calls().await;
-        Ok(running)
     }
 }

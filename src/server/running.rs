@@ -15,19 +15,13 @@ use tonic_health::{
 };
 
 use super::{
-    Config, Credentials, Error, accept,
+    Config, Error, Server, accept,
     activity::{Activities, REACTION_TIME},
     failed,
     health::Health,
     scrape, transport,
 };
-use crate::service::{
-    READINESS, Service,
-    gate::Gate,
-    method::CONTRACT,
-    rpc,
-    web::{Origins, Web},
-};
+use crate::service::{READINESS, Service, gate::Gate, method::CONTRACT, rpc, web::Web};
 
 /// A server that is answering on its port. Dropping it closes every connection at once.
 #[must_use = "dropping it stops the server"]
@@ -39,43 +33,53 @@ pub struct Running {
     tasks: JoinSet<()>,
 }
 
-impl Running {
-    /// Starts to answer health checks. Calls wait for [`Running::answer_calls`].
-    pub(super) async fn listen(
-        service: Arc<Service>,
-        config: Config,
-        credentials: Credentials,
-        origins: Arc<Origins>,
+impl Server {
+    /// Answers health checks at once, loads the stored lists, and runs `load`, which may add more
+    /// with [`Server::load`]. Calls and readiness wait until this returns.
+    ///
+    /// It fails if the server would be open to everyone, unless [`Config::allow_anonymous`] is set.
+    /// A bucket that cannot be reached is logged and tried again, and is not an error here.
+    pub async fn start<E: From<Error>>(
+        mut self,
         listener: TcpListener,
-        metrics: Option<TcpListener>,
-    ) -> Result<Self, Error> {
+        load: impl AsyncFnOnce(&Self) -> Result<(), E>,
+    ) -> Result<Running, E> {
+        if !self.config.allow_anonymous {
+            let address = listener.local_addr().map_err(failed("listen"))?;
+            self.credentials.check_exposure(address, &self.origins)?;
+        }
         let (health, mut tasks) = (HealthReporter::new(), JoinSet::new());
         health.set_service_status(rpc::SERVICE_NAME, Serving).await;
         health.set_service_status(READINESS, NotServing).await;
-        let (tokens, routes) = (credentials.tokens.clone(), routes(&health)?);
-        let web = Web { gate: Gate { service: service.clone(), tokens, routes }, origins };
-        if let Some(listener) = metrics {
+        let (service, tokens) = (self.service.clone(), self.credentials.tokens.clone());
+        let gate = Gate { service, tokens, routes: routes(&health)? };
+        let web = Web { gate, origins: self.origins.clone() };
+        if let Some(listener) = self.metrics.take() {
             tracing::info!(address = %listener.local_addr().map_err(failed("listen"))?, "serving metrics");
             tasks.spawn(scrape::serve(listener, web.clone()));
         }
-        let (activities, intake) = (Activities::default(), service.calls.intake.clone());
-        let max_open = accept::max_connections();
-        let connections =
-            accept::connections(listener, max_open, activities.clone(), intake.clone());
-        tasks.spawn(transport::serve(connections, web, credentials, intake));
-        Ok(Self { service, config, health, activities, tasks })
-    }
+        let (Service { catalog, calls, .. }, activities) = (&*self.service, Activities::default());
+        let accepted = accept::connections(listener, accept::max_connections(), activities.clone());
+        tasks.spawn(transport::serve(
+            accepted,
+            web,
+            self.credentials.clone(),
+            calls.intake.clone(),
+        ));
 
-    pub(super) async fn answer_calls(&mut self) {
-        let Service { catalog, calls, .. } = &*self.service;
+        self.load_stored_lists().await;
+        load(&self).await?;
         if catalog.is_ready() && !self.config.ready_when_warm {
-            self.health.set_service_status(READINESS, Serving).await;
+            health.set_service_status(READINESS, Serving).await;
         }
-        self.tasks.spawn(catalog.clone().poll_store());
-        self.tasks.spawn(return_freed_memory());
+        tasks.spawn(catalog.clone().poll_store());
+        tasks.spawn(return_freed_memory());
         let _ = calls.lists_loaded.set(());
+        Ok(Running { service: self.service, config: self.config, health, activities, tasks })
     }
+}
 
+impl Running {
     /// Serves until `shutdown` completes. Then it closes the listener, tells clients to go
     /// elsewhere, drains the open calls and returns, all within
     /// [`Config::drain_timeout`](crate::Config::drain_timeout).

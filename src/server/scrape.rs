@@ -10,7 +10,7 @@ use tokio::{net::TcpListener, time::timeout};
 use tokio_stream::StreamExt;
 use tonic::body::Body;
 
-use super::accept;
+use super::accept::{self, Connection};
 use crate::service::{Service, web::Web};
 
 const MAX_CONNECTIONS: usize = 16;
@@ -18,18 +18,16 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Answers one request per connection, within a short timeout.
 pub async fn serve(listener: TcpListener, web: Web) {
-    let (activities, intake) = Default::default();
-    let mut connections = pin!(accept::connections(listener, MAX_CONNECTIONS, activities, intake));
-    while let Some(connection) = connections.next().await {
-        let (web, activity) = (web.clone(), connection.activity.clone());
+    let mut connections = pin!(accept::connections(listener, MAX_CONNECTIONS, Default::default()));
+    while let Some(Connection { socket, activity, permit }) = connections.next().await {
+        let web = web.clone();
         tokio::spawn(timeout(TIMEOUT, async move {
+            let (socket, _permit) = (TokioIo::new(activity.watch(socket)), permit);
             let respond = service_fn(|mut request: Request<Incoming>| {
                 request.extensions_mut().insert(activity.peer.clone());
                 respond(request.map(Body::new), &web)
             });
-            let serving = http1::Builder::new()
-                .keep_alive(false)
-                .serve_connection(TokioIo::new(connection), respond);
+            let serving = http1::Builder::new().keep_alive(false).serve_connection(socket, respond);
             activity.while_open(serving).await
         }));
     }
@@ -57,7 +55,7 @@ fn report(service: &Service) -> prometheus::Result<String> {
     let in_flight = service.calls.in_flight.usage().required;
     for (name, help, value) in [
         ("open_calls", "Calls under way.", service.calls.open()),
-        ("queue_depth", "Jobs that wait for a worker.", service.workers.scheduler.depth()),
+        ("queue_depth", "Jobs that wait for a worker.", service.calls.scheduler.depth()),
         ("lists", "Lists that answer.", answering),
         ("lists_warming", "Lists whose distances are being precomputed.", warming),
         (

@@ -1,9 +1,12 @@
 //! Speaks HTTP/2 and HTTP/1.1, which share one port.
 
-use std::{fmt::Display, pin::pin, sync::Arc};
+use std::{
+    pin::{Pin, pin},
+    sync::Arc,
+};
 
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, future::BoxFuture};
 use http::{Request, Version};
 use http_body_util::BodyExt;
 use hyper::{body::Incoming, service::service_fn};
@@ -11,17 +14,18 @@ use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
     server::{conn::auto::Builder, graceful::GracefulConnection},
 };
-use tokio::task::JoinSet;
+use tokio::{io, sync::Mutex, task::JoinSet};
+use tokio_rustls::TlsAcceptor;
 use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
 use tonic::body::Body;
 use tower::BoxError;
 
 use super::{
     Credentials,
-    activity::{Activity, PING_INTERVAL, PING_TIMEOUT},
-    connection::Connection,
+    accept::Connection,
+    activity::{Activity, PING_INTERVAL, PING_TIMEOUT, Socket},
 };
-use crate::{limits::LIMITS, service::web::Web};
+use crate::{limits, service::web::Web};
 
 /// h2 closes a connection whose unread small frames, at 256 bytes each, pass half of its window.
 /// The largest window there is covers every stream of a connection, all stalled on the smallest
@@ -29,7 +33,7 @@ use crate::{limits::LIMITS, service::web::Web};
 const CONNECTION_WINDOW: u32 = (1 << 31) - 1;
 const STREAM_WINDOW: u32 = 192 << 10;
 const _: () = assert!(
-    STREAM_WINDOW / 13 * (256 - 13) * LIMITS.streams_per_connection <= CONNECTION_WINDOW / 2
+    STREAM_WINDOW / 13 * (256 - 13) * limits::STREAMS_PER_CONNECTION <= CONNECTION_WINDOW / 2
 );
 
 /// The streams that a client may have reset, or broken, before the server has dealt with them.
@@ -49,16 +53,11 @@ pub async fn serve(
     intake: CancellationToken,
 ) {
     let (http, mut open) = (Arc::new(http_settings()), JoinSet::new());
-    let accepting = connections.take_until(intake.cancelled()).for_each(|mut connection| {
+    let accepting = connections.take_until(intake.cancelled()).for_each(|connection| {
         while open.try_join_next().is_some() {}
-        let (http, web, tls) = (http.clone(), web.clone(), credentials.tls_acceptor());
-        open.spawn(async move {
-            if let Some(tls) = tls {
-                connection = Box::pin(connection.with_tls(tls)).await?;
-            }
-            serve_connection(&http, connection, web).await;
-            Some(())
-        });
+        // A token of its own spares each connection a lock that all would share.
+        let (tls, intake) = (credentials.tls_acceptor(), intake.child_token());
+        open.spawn(serve_connection(connection, tls, http.clone(), web.clone().into(), intake));
         std::future::ready(())
     });
     accepting.await;
@@ -74,7 +73,7 @@ fn http_settings() -> Builder<TokioExecutor> {
         .initial_connection_window_size(CONNECTION_WINDOW)
         .initial_stream_window_size(STREAM_WINDOW)
         .max_frame_size(STREAM_WINDOW)
-        .max_concurrent_streams(LIMITS.streams_per_connection)
+        .max_concurrent_streams(limits::STREAMS_PER_CONNECTION)
         .max_local_error_reset_streams(MAX_RESETS)
         .max_pending_accept_reset_streams(MAX_RESETS)
         .keep_alive_interval(PING_INTERVAL)
@@ -83,14 +82,44 @@ fn http_settings() -> Builder<TokioExecutor> {
     http
 }
 
-fn serve_connection(
+/// Serves one connection. An eviction or a timeout closes it at once, and the drain once its
+/// requests have ended.
+async fn serve_connection(
+    Connection { socket, activity, permit: _permit }: Connection,
+    tls: Option<TlsAcceptor>,
+    http: Arc<Builder<TokioExecutor>>,
+    web: Arc<Web>,
+    intake: CancellationToken,
+) -> Option<()> {
+    let mut socket: Box<dyn Socket> = Box::new(socket);
+    if let Some(tls) = tls {
+        let peer = activity.peer.address;
+        let log = |error: &io::Error| tracing::debug!(%peer, %error, "a TLS handshake failed");
+        let handshake = intake.run_until_cancelled(Box::pin(tls.accept(socket)));
+        socket = Box::new(activity.while_open(handshake).await??.inspect_err(log).ok()?);
+    }
+    // hyper must own what it serves, so it gets a guard, and the socket outlasts it.
+    let socket = Arc::new(Mutex::new(socket));
+    let lent = activity.watch(Pin::new(socket.clone().lock_owned().await));
+    let serving = serve_requests(&http, lent, activity.clone(), web, intake.clone());
+    if let Err(error) = activity.while_open(serving).await? {
+        tracing::debug!(%error, "a connection failed");
+    } else if intake.is_cancelled() {
+        // The client hangs up first. If a socket is closed and the client then sends anything,
+        // the reset destroys whatever had not yet been delivered.
+        activity.while_open(io::copy(&mut *socket.lock().await, &mut io::sink())).await;
+    }
+    Some(())
+}
+
+/// Answers requests until the client hangs up, or until the drain has started and they have ended.
+fn serve_requests(
     http: &Builder<TokioExecutor>,
-    connection: Connection,
-    web: Web,
-) -> impl Future<Output = ()> + use<> {
-    let web = Arc::new(web);
-    let activity = connection.activity.clone();
-    let (watched, intake) = (activity.clone(), connection.intake.clone());
+    socket: impl Socket + 'static,
+    activity: Arc<Activity>,
+    web: Arc<Web>,
+    intake: CancellationToken,
+) -> BoxFuture<'static, Result<(), BoxError>> {
     let service = service_fn(move |mut request: Request<Incoming>| {
         let is_http1 = request.version() < Version::HTTP_2;
         let open = is_http1.then(|| activity.begin_http1_request());
@@ -103,28 +132,20 @@ fn serve_connection(
             response.map(|response| response.map(|body| keeping(open, body)))
         }
     });
-    let serving = http.serve_connection(TokioIo::new(connection), service).into_owned();
-    until_closed(serving, watched, intake)
+    let serving = http.serve_connection(TokioIo::new(socket), service).into_owned();
+    Box::pin(until_drained(serving, intake))
 }
 
-/// Drives a connection. An eviction or a timeout closes it at once, and the drain once its requests
-/// have ended.
-async fn until_closed(
-    serving: impl GracefulConnection<Error: Display>,
-    activity: Arc<Activity>,
+async fn until_drained<C: GracefulConnection>(
+    serving: C,
     intake: CancellationToken,
-) {
+) -> Result<(), C::Error> {
     let mut serving = pin!(serving);
-    let served = activity.while_open(async {
-        if let Some(served) = intake.run_until_cancelled(serving.as_mut()).await {
-            return served;
-        }
-        serving.as_mut().graceful_shutdown();
-        serving.await
-    });
-    if let Some(Err(error)) = served.await {
-        tracing::debug!(%error, "a connection failed");
+    if let Some(served) = intake.run_until_cancelled(serving.as_mut()).await {
+        return served;
     }
+    serving.as_mut().graceful_shutdown();
+    serving.await
 }
 
 /// Keeps a request open for as long as one of its bodies lives. A refused request's body is still

@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 
 use crate::{
     error::Error,
-    limits::LIMITS,
+    limits,
     memory::{Budget, Lease, OutOfMemory},
 };
 
@@ -21,7 +21,7 @@ impl Reservation {
     #[inline]
     pub fn resize(&mut self, budget: &Arc<Budget>, bytes: usize) -> Result<(), Error> {
         match &mut self.0 {
-            _ if bytes <= LIMITS.uncounted_bytes => self.0 = None,
+            _ if bytes <= limits::UNCOUNTED_BYTES => self.0 = None,
             Some(lease) if bytes < lease.bytes() => lease.shrink(lease.bytes() - bytes),
             Some(lease) => lease.grow(bytes - lease.bytes()).map_err(overloaded)?,
             None => self.0 = Some(budget.lease(bytes).map_err(overloaded)?),

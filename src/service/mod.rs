@@ -16,7 +16,7 @@ pub mod wire;
 
 use std::sync::Arc;
 
-use call::{Call, Calls, QueryWorkers};
+use call::{Call, Calls};
 use in_flight::Counted;
 use metrics::Metrics;
 
@@ -31,7 +31,6 @@ pub const READINESS: &str = "readiness";
 /// The state that every handler shares.
 pub struct Service {
     pub catalog: Arc<Catalog>,
-    pub workers: QueryWorkers,
     pub calls: Arc<Calls>,
     pub metrics: Metrics,
     /// Whether every call is logged.

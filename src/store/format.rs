@@ -6,7 +6,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::{
     engine::word::{Alphabet, Digest, Rules, WordSet},
-    limits::LIMITS,
+    limits,
     memory::{Budget, Lease, OutOfMemory},
 };
 
@@ -15,9 +15,9 @@ const HEADER_BYTES: usize = MAGIC.len() + size_of::<u32>() + size_of::<Digest>()
 /// Each word is stored with its length and its rarity.
 const ENTRY_BYTES: usize = size_of::<u16>() + size_of::<u32>();
 /// The flags, an alphabet's two counts, a string for each digraph, two for each fold, and a separator.
-const MAX_RULES_BYTES: usize = 5 + (3 * LIMITS.alphabet_entries + 1) * (1 + LIMITS.letter_bytes);
+const MAX_RULES_BYTES: usize = 5 + (3 * limits::ALPHABET_ENTRIES + 1) * (1 + limits::LETTER_BYTES);
 pub const MAX_BYTES: usize =
-    HEADER_BYTES + MAX_RULES_BYTES + LIMITS.list_words * ENTRY_BYTES + LIMITS.list_bytes;
+    HEADER_BYTES + MAX_RULES_BYTES + limits::LIST_WORDS * ENTRY_BYTES + limits::LIST_BYTES;
 
 /// Why a stored object cannot be read as a list.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -87,7 +87,7 @@ pub fn decode(bytes: &[u8], budget: &Arc<Budget>) -> Result<Result<WordSet, OutO
     let (mut rest, mut count, mut previous) = (entries, 0, "");
     while !rest.is_empty() {
         let (word, _) = take_entry(&mut rest).ok_or(Damage::Content)?;
-        if word <= previous || word.len() > LIMITS.word_bytes || word.contains(char::is_control) {
+        if word <= previous || word.len() > limits::WORD_BYTES || word.contains(char::is_control) {
             return Err(Damage::Content);
         }
         (previous, count) = (word, count + 1);

@@ -174,6 +174,9 @@ async fn a_badly_framed_message_is_refused() {
         (b"\0\0\0\0\x02\x0a", "cut short"),
         (b"\x01\0\0\0\0", "no grpc-encoding"),
         (b"\x07\0\0\0\0", "flag is 7"),
+        // These have a number where the queries belong, and then where the begins belong.
+        (b"\0\0\0\0\x02\x10\x01", "queries"),
+        (b"\0\0\0\0\x04\x12\0\x20\x01", "begins"),
     ] {
         let mut responses = call_in_frames(&server, "SolveStream", body, 100).await;
         assert!(fails(responses.message().await, Code::Internal, "BAD_MESSAGE").contains(cause));

@@ -1,6 +1,6 @@
 //! Measures the graph that a list's words form.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, iter::successors};
 
 use crate::{
     engine::{
@@ -47,11 +47,8 @@ impl Solver<'_> {
             meter.spend(16 + component.len()).await;
             // A group's words are all of one length.
             let groups = (0..component.group_count() as u32).map(|group| component.members(group));
-            analysis.edges += groups
-                .filter(|members| allowed(members[0]))
-                .map(|members| members.len() as u64)
-                .map(|n| n * (n - 1) / 2)
-                .sum::<u64>();
+            let sizes = groups.filter(|members| allowed(members[0])).map(|it| it.len() as u64);
+            analysis.edges += sizes.map(|size| size * (size - 1) / 2).sum::<u64>();
 
             // Leaving out the words of other lengths can break a component up.
             counted.clear();
@@ -64,11 +61,8 @@ impl Solver<'_> {
                 let nodes = bfs.reached();
                 for &node in nodes {
                     counted[node] = true;
-                    analysis.edges += component
-                        .edges(node)
-                        .iter()
-                        .filter(|&&near| near > node && allowed(near))
-                        .count() as u64;
+                    let later = component.edges(node).iter().filter(|&&near| near > node);
+                    analysis.edges += later.filter(|&&near| allowed(near)).count() as u64;
                 }
                 analysis.words += nodes.len() as u32;
                 analysis.components += 1;
@@ -121,19 +115,16 @@ impl<F: Fn(Node) -> bool> Subgraph<'_, F> {
             // A batch crosses the whole component once for each move, so it needs short ladders.
             let batches_pay =
                 longest.len() * self.component.len() < MultiSourceBfs::WIDTH / 4 * nodes.len();
-            let source = if round >= SINGLE_SOURCE_ROUNDS && batches_pay && !open.is_empty() {
-                let batch = open
-                    .drain(open.len().saturating_sub(MultiSourceBfs::WIDTH)..)
-                    .map(|candidate| candidate.node);
-                Some(self.most_eccentric(&batch.collect::<Vec<_>>(), &mut batch_bfs, meter).await)
-            } else if round % 2 == 0 {
-                open.iter()
-                    .min_by_key(|candidate| Reverse(candidate.upper))
-                    .map(|candidate| candidate.node)
-            } else {
-                open.iter().min_by_key(|candidate| candidate.lower).map(|candidate| candidate.node)
+            let next = match round % 2 {
+                0 => open.iter().min_by_key(|candidate| Reverse(candidate.upper)),
+                _ => open.iter().min_by_key(|candidate| candidate.lower),
             };
-            let Some(source) = source else { return };
+            let Some(mut source) = next.map(|candidate| candidate.node) else { return };
+            if round >= SINGLE_SOURCE_ROUNDS && batches_pay {
+                let batch = open.drain(open.len().saturating_sub(MultiSourceBfs::WIDTH)..);
+                let batch = Vec::from_iter(batch.map(|candidate| candidate.node));
+                source = self.most_eccentric(&batch, &mut batch_bfs, meter).await;
+            }
             self.search_from(source, bfs, meter).await;
             let radius = bfs.radius();
             if radius as usize >= longest.len() {
@@ -167,19 +158,12 @@ impl<F: Fn(Node) -> bool> Subgraph<'_, F> {
     }
 
     fn ladder_from_farthest(&self, bfs: &Bfs) -> Vec<WordId> {
-        let mut ladder = Vec::new();
-        let mut next = bfs.reached().last().copied();
-        while let Some(node) = next {
-            ladder.push(self.component.word(node));
-            let nearer = bfs.depth_of(node).and_then(|depth| depth.checked_sub(1));
-            next = nearer.and_then(|depth| {
-                self.component
-                    .neighbor_lists(node)
-                    .flatten()
-                    .copied()
-                    .find(|&near| bfs.is_at(near, depth))
-            });
-        }
-        ladder
+        let nearer = |&node: &Node| {
+            let depth = bfs.depth_of(node)?.checked_sub(1)?;
+            let mut neighbors = self.component.neighbor_lists(node).flatten().copied();
+            neighbors.find(|&near| bfs.is_at(near, depth))
+        };
+        let nodes = successors(bfs.reached().last().copied(), nearer);
+        nodes.map(|node| self.component.word(node)).collect()
     }
 }

@@ -69,11 +69,12 @@ impl Solver<'_> {
         if legal_count > 1 {
             let is_fair =
                 is_common.map(|is_common| move |id| is_common(id) || begin.id() == Some(id));
-            par = Some(self.hints((begin, end), filter, is_fair).await.0);
+            par = Some(self.length_and_hints((begin, end), filter, is_fair).await.0);
         }
         let visited = &visited;
         let is_fair = is_common.map(|is_common| move |id| is_common(id) || visited.contains(&id));
-        let (remaining_length, mut hints) = self.hints((last, end), filter, is_fair).await;
+        let (remaining_length, mut hints) =
+            self.length_and_hints((last, end), filter, is_fair).await;
         hints.sort_unstable_by_key(|&id| (visited.contains(&id), words.rarity(id), id));
         let solution = (is_fair.is_some() && remaining_length > 0)
             .then(|| Ladder { unlisted_begin: last.unlisted(), listed: &self.scratch.ladder });

@@ -17,11 +17,8 @@ impl Solver<'_> {
             }
         };
         // An unlisted word may touch several components.
-        let mut places: Vec<_> = first_words
-            .iter()
-            .filter(|&&id| allowed(id))
-            .map(|&id| index.graph.place(id))
-            .collect();
+        let first_words = first_words.iter().filter(|&&id| allowed(id));
+        let mut places = Vec::from_iter(first_words.map(|&id| index.graph.place(id)));
         places.sort_by_key(|place| place.component);
 
         let (bfs, mut found) = (&mut scratch.bfs.from_begin, Vec::new());
@@ -36,12 +33,9 @@ impl Solver<'_> {
                 if bfs.level().is_empty() {
                     break;
                 }
-                found.extend(
-                    bfs.level()
-                        .iter()
-                        .filter(|_| length > 1)
-                        .map(|&node| (length, component.word(node))),
-                );
+                if length > 1 {
+                    found.extend(bfs.level().iter().map(|&node| (length, component.word(node))));
+                }
             }
         }
         found.sort_by_key(|&(length, _)| length);

@@ -19,13 +19,14 @@ impl Solver<'_> {
         let Self { searcher, filter, scratch: Scratch { search, dag, ladder, .. }, meter } = self;
         let (index, filter) = (searcher.index, filter.except([spec.end, None]));
         let used = Filter::resolve(index, spec.used_words, None, meter).await;
-        let mut chosen = HashSet::from_iter(spec.end);
-        let choose = |word: Result<Word, _>| chosen.extend(word.ok().and_then(Word::id));
-        Word::find_all(index, spec.pick_from, meter, choose).await;
+        let mut candidates = HashSet::from_iter(spec.end);
+        let admit = |word: Result<Word, _>| candidates.extend(word.ok().and_then(Word::id));
+        Word::find_all(index, spec.pick_from, meter, admit).await;
         let largest = index.graph.components().next().map_or(0, |largest| largest.len());
-        meter.hold(used.memory() + 6 * chosen.capacity() + largest * BYTES_PER_NODE);
-        let chosen = (spec.pick_from.len() > 0).then_some(chosen);
-        let picker = Picker { index, filter, unused: used.except([spec.end, None]), chosen, spec };
+        meter.hold(used.memory() + 6 * candidates.capacity() + largest * BYTES_PER_NODE);
+        let candidates = (spec.pick_from.len() > 0).then_some(candidates);
+        let unused = used.except([spec.end, None]);
+        let picker = Picker { index, filter, unused, candidates, spec };
         let Picked { puzzles, exhausted } = picker.pick(&mut search.bfs, meter).await;
         for (begin, end, effort) in puzzles {
             let ends = (Word::Listed(begin), end);

@@ -14,7 +14,7 @@ impl Solver<'_> {
     ///
     /// With `is_fair`, only ladders of fair words count, unless there are none. The one whose
     /// rarities have the least sum is then left in the scratch space's `ladder`.
-    pub(super) async fn hints(
+    pub(super) async fn length_and_hints(
         &mut self,
         ends: (Word<'_>, WordId),
         filter: QueryFilter<'_>,
@@ -39,11 +39,11 @@ impl Solver<'_> {
             return (length, hints);
         }
         dag.cheapest(rarity, ladder);
-        self.longer_hints(ends, filter, is_fair).await.unwrap_or((length, hints))
+        self.search_fair_words(ends, filter, is_fair).await.unwrap_or((length, hints))
     }
 
     /// The same by a search through fair words alone. It returns `None` if they hold no ladder.
-    async fn longer_hints(
+    async fn search_fair_words(
         &mut self,
         (begin, end): (Word<'_>, WordId),
         filter: QueryFilter<'_>,

@@ -46,7 +46,7 @@ pub struct Picker<'a> {
     /// This leaves out the ends of earlier puzzles.
     pub unused: QueryFilter<'a>,
     /// The named end and the words of `pick_from`, if that has any.
-    pub chosen: Option<HashSet<WordId>>,
+    pub candidates: Option<HashSet<WordId>>,
     pub spec: PuzzleSpec<'a>,
 }
 
@@ -71,19 +71,14 @@ impl Picker<'_> {
         random.shuffle(&mut begins);
         let mut puzzles = Vec::new();
         for &begin in begins.iter().take(self.spec.count) {
-            puzzles.push((
-                begin,
-                end,
-                self.effort(begin, end, &mut searches.from_end, meter).await,
-            ));
+            let effort = self.effort(begin, end, &mut searches.from_end, meter).await;
+            puzzles.push((begin, end, effort));
             if meter.spent() >= give_up_at {
                 break;
             }
         }
-        Picked {
-            exhausted: puzzles.len() == begins.len() && begins.len() < self.spec.count,
-            puzzles,
-        }
+        let exhausted = puzzles.len() == begins.len() && begins.len() < self.spec.count;
+        Picked { puzzles, exhausted }
     }
 
     /// Goes round the possible begins in random order, one puzzle each, so that none comes twice
@@ -115,11 +110,8 @@ impl Picker<'_> {
             let is_free = |id| !(self.spec.distinct_words && uses.contains_key(&id));
             if is_free(begin) && !too_central.contains(&begin) {
                 ends = self.partners(begin, is_free, (searches, &mut counts), meter).await;
-                too_central.extend(too_central_words(
-                    graph.component(graph.place(begin).component),
-                    searches,
-                    moves,
-                ));
+                let component = graph.component(graph.place(begin).component);
+                too_central.extend(too_central_words(component, &searches.from_begin, moves));
             }
             let pair = |end: WordId| (begin.min(end), begin.max(end));
             meter.spend(16 + 16 * ends.len()).await;
@@ -130,11 +122,8 @@ impl Picker<'_> {
             };
             taken.insert(pair(end));
             [begin, end].into_iter().for_each(|id| *uses.entry(id).or_default() += 1);
-            puzzles.push((
-                begin,
-                end,
-                self.effort(begin, end, &mut searches.from_end, meter).await,
-            ));
+            let effort = self.effort(begin, end, &mut searches.from_end, meter).await;
+            puzzles.push((begin, end, effort));
         }
         Picked { puzzles, exhausted: begins.is_empty() }
     }
@@ -161,10 +150,9 @@ impl Picker<'_> {
                 break;
             }
         }
+        let is_partner = |id| self.may_be_picked(id) && is_free(id);
         let mut nodes = fair.level().to_vec();
-        nodes.retain(|&node| {
-            self.may_be_picked(component.word(node)) && is_free(component.word(node))
-        });
+        nodes.retain(|&node| is_partner(component.word(node)));
         if let Some(detour) = self.spec.min_detour {
             let moves = (self.spec.ladder_length - 1) as usize;
             meter.spend(nodes.len() * self.differences_work(word)).await;
@@ -216,7 +204,7 @@ impl Picker<'_> {
     fn may_be_picked(&self, id: WordId) -> bool {
         self.spec.letters.is_none_or(|letters| self.index.lexicon.letter_count(id) == letters)
             && self.unused.allows(self.index.words(), id)
-            && self.chosen.as_ref().is_none_or(|chosen| chosen.contains(&id))
+            && self.candidates.as_ref().is_none_or(|ids| ids.contains(&id))
     }
 
     pub fn is_fair(&self, id: WordId) -> bool {
@@ -226,14 +214,9 @@ impl Picker<'_> {
     }
 }
 
-/// If the last search ran out of words, returns those that are too near its source to have any
+/// If the search ran out of words, returns those that are too near its source to have any
 /// word `moves` away.
-fn too_central_words(
-    component: Component,
-    searches: &BidirectionalBfs,
-    moves: u32,
-) -> impl Iterator<Item = WordId> {
-    let bfs = &searches.from_begin;
+fn too_central_words(component: Component, bfs: &Bfs, moves: u32) -> impl Iterator<Item = WordId> {
     let is_central = move |node: &&Node| {
         bfs.level().is_empty()
             && bfs.depth_of(**node).is_some_and(|depth| depth + bfs.radius() < moves)

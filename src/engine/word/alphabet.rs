@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, iter};
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::limits::{LIMITS, LimitExceeded, at_most};
+use crate::limits::{self, LimitExceeded, at_most};
 
 /// A value can join the character beside it into another key, as a lone accent does, so folding is
 /// repeated. A word that still changes on the last of this many passes is invalid.
@@ -29,7 +29,7 @@ pub struct Alphabet {
 pub enum WordError {
     #[error("is blank")]
     Blank,
-    #[error("is {0} bytes long, over the limit of {limit}", limit = LIMITS.word_bytes)]
+    #[error("is {0} bytes long, over the limit of {limit}", limit = limits::WORD_BYTES)]
     TooLong(usize),
     #[error("holds the control character U+{:04X}", u32::from(*.0))]
     Control(char),
@@ -47,11 +47,11 @@ impl Alphabet {
         digraphs.sort_unstable();
         digraphs.dedup();
         digraphs.shrink_to_fit();
-        at_most(LIMITS.alphabet_entries, "letters in the alphabet", digraphs.len())?;
-        at_most(LIMITS.alphabet_entries, "folds in the alphabet", folds.len())?;
+        at_most(limits::ALPHABET_ENTRIES, "letters in the alphabet", digraphs.len())?;
+        at_most(limits::ALPHABET_ENTRIES, "folds in the alphabet", folds.len())?;
         let alphabet = Self { digraphs, folds, turkic_case, ..Self::default() };
         let longest = alphabet.strings().map(str::len).max().unwrap_or(0);
-        at_most(LIMITS.letter_bytes, "bytes in a string of the alphabet", longest)?;
+        at_most(limits::LETTER_BYTES, "bytes in a string of the alphabet", longest)?;
         Ok(Self { longest, ..alphabet })
     }
 
@@ -149,7 +149,7 @@ impl Alphabet {
             let mut folded = String::new();
             for cluster in clusters(word) {
                 folded.push_str(self.folds.get(cluster).map_or(cluster, String::as_str));
-                if folded.len() > 4 * LIMITS.word_bytes {
+                if folded.len() > 4 * limits::WORD_BYTES {
                     return Err(WordError::TooLong(folded.len().max(word.len())));
                 }
             }

@@ -6,7 +6,7 @@ use rayon::slice::ParallelSliceMut;
 
 use super::{Rules, WordError, WordSet, normalize};
 use crate::{
-    limits::{LIMITS, LimitExceeded, at_most},
+    limits::{self, LimitExceeded, at_most},
     memory::{Budget, Lease, OutOfMemory},
 };
 
@@ -67,8 +67,8 @@ impl Collector {
                 return Err(CollectError::BadWord { position, start, problem });
             }
         };
-        at_most(LIMITS.list_words, "words in the list", self.entries.len() + 1)?;
-        at_most(LIMITS.list_bytes, "bytes in the list", self.text.len() + word.len())?;
+        at_most(limits::LIST_WORDS, "words in the list", self.entries.len() + 1)?;
+        at_most(limits::LIST_BYTES, "bytes in the list", self.text.len() + word.len())?;
         self.lease.reserve(&mut self.entries, 1)?;
         self.lease.reserve(&mut self.text, word.len())?;
         let head = (0..8).fold(0, |head, at| head << 8 | u64::from(*word.get(at).unwrap_or(&0)));

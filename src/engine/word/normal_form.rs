@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::alphabet::{Alphabet, MAX_FOLD_PASSES, WordError, is_padding};
-use crate::limits::LIMITS;
+use crate::limits;
 
 /// How a list is played. Changing one letter is always a move.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub fn normalize<'a>(
     };
     match word.len() {
         0 => Err(WordError::Blank),
-        len if len > LIMITS.word_bytes => Err(WordError::TooLong(len)),
+        len if len > limits::WORD_BYTES => Err(WordError::TooLong(len)),
         _ => word.chars().find(|c| c.is_control()).map_or(Ok(word), |c| Err(WordError::Control(c))),
     }
 }

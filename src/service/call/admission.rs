@@ -18,10 +18,10 @@ use super::{Access, Peer, Place};
 use crate::{
     audit::{Caller, Usage},
     error::Error,
-    limits::LIMITS,
+    limits,
     memory::Budget,
     name::{ListName, split_version},
-    scheduler::queue::CallId,
+    scheduler::queue::{CallId, Scheduler},
     service::in_flight::{Counted, Reservation},
 };
 
@@ -29,8 +29,9 @@ use crate::{
 const MAX_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 const MAX_IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
-/// The limits and the shutdown state that all calls share.
+/// The workers, the limits and the shutdown state that all calls share.
 pub struct Calls {
+    pub scheduler: Arc<Scheduler>,
     max_open: usize,
     /// Counts the open calls. It is closed when the drain starts, which takes no lock to see.
     open: TaskTracker,
@@ -49,11 +50,17 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn new(max_open: usize, max_in_flight: usize, idle_timeout: Duration) -> Arc<Self> {
+    pub fn new(
+        scheduler: Arc<Scheduler>,
+        max_open: usize,
+        max_in_flight: usize,
+        idle_timeout: Duration,
+    ) -> Arc<Self> {
         Arc::new(Self {
+            scheduler,
             max_open,
             open: TaskTracker::new(),
-            probes: Arc::new(Semaphore::new(LIMITS.shared_probes)),
+            probes: Arc::new(Semaphore::new(limits::SHARED_PROBES)),
             next_id: AtomicU64::new(0),
             in_flight: Budget::new(max_in_flight),
             idle_timeout: idle_timeout.min(MAX_TIMEOUT),
@@ -78,7 +85,7 @@ impl Calls {
     ) -> Result<(Arc<Call>, Option<Place>), Error> {
         let (place, kind) = if access.method.is_probe() {
             let take = |probes: &Arc<Semaphore>| probes.clone().try_acquire_owned().ok();
-            let full = || Error::Overloaded(format!("{} health watches", LIMITS.shared_probes));
+            let full = || Error::Overloaded(format!("{} health watches", limits::SHARED_PROBES));
             let _permit = take(&peer.probes).or_else(|| take(&self.probes)).ok_or_else(full)?;
             (None, Kind::Probe { _permit })
         } else {
@@ -113,6 +120,12 @@ impl Calls {
     }
 }
 
+impl Drop for Calls {
+    fn drop(&mut self) {
+        self.scheduler.close();
+    }
+}
+
 enum Kind {
     Rpc(Arc<Peer>),
     /// A probe counts for as long as the transport keeps it, even after it has been interrupted.
@@ -132,7 +145,7 @@ impl Drop for Waiting {
 
 /// One admitted call.
 pub struct Call {
-    calls: Arc<Calls>,
+    pub(super) calls: Arc<Calls>,
     pub access: Access,
     kind: Kind,
     pub(super) id: CallId,
@@ -222,6 +235,10 @@ mod tests {
     use crate::service::method::Method;
 
     impl Calls {
+        pub fn with_one_worker(max_open: usize, max_in_flight: usize) -> Arc<Self> {
+            Self::new(Scheduler::start(1).unwrap(), max_open, max_in_flight, MAX_TIMEOUT)
+        }
+
         /// Admits a call on a connection of its own.
         pub fn admit_alone(
             self: &Arc<Self>,
@@ -234,7 +251,7 @@ mod tests {
 
     #[test]
     fn calls_and_their_buffers_are_bounded_until_their_guards_are_dropped() {
-        let calls = Calls::new(2, 3 << 20, MAX_TIMEOUT);
+        let calls = Calls::with_one_worker(2, 3 << 20);
         let [(first, place), (second, _place)] =
             [(); 2].map(|()| calls.admit_alone(Method::Rpc(0)).unwrap());
         assert!(matches!(calls.admit_alone(Method::Rpc(0)), Err(Error::Overloaded(_))));
@@ -246,7 +263,7 @@ mod tests {
             .try_for_each(|mib| buffer.resize(first.budget(), mib << 20))
             .unwrap();
         assert!(matches!(second.count(1 << 20, ()), Err(Error::Overloaded(_))));
-        second.count(LIMITS.uncounted_bytes, ()).unwrap();
+        second.count(limits::UNCOUNTED_BYTES, ()).unwrap();
         drop((buffer, place));
         second.count(3 << 20, ()).unwrap();
         assert_eq!(calls.open(), 1);

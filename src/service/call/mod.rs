@@ -12,4 +12,4 @@ pub use admission::{Call, Calls, Waiting};
 pub use outbox::{Outbox, respond};
 pub use peer::{Peer, Place};
 pub use requests::Requests;
-pub use workers::{QueryWorkers, Task};
+pub use workers::Task;

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::Instant};
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
-use crate::limits::LIMITS;
+use crate::limits;
 
 /// The system does not say when written bytes arrive, so they are assumed to travel this slowly.
 const MIN_BYTES_PER_SECOND: f64 = 16_384.0;
@@ -38,7 +38,7 @@ pub struct Place {
 
 impl Peer {
     pub fn new(address: SocketAddr) -> Arc<Self> {
-        let probes = Arc::new(Semaphore::new(LIMITS.probes_per_connection));
+        let probes = Arc::new(Semaphore::new(limits::PROBES_PER_CONNECTION));
         let state = Mutex::new(State { open_calls: 0, delivered_by: Instant::now() });
         Arc::new(Self { address, probes, state })
     }

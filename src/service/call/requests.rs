@@ -3,7 +3,7 @@
 //! tonic can do the splitting, but it does not count its buffers, and it keeps them at their
 //! largest size until the stream ends.
 
-use std::{future::poll_fn, mem, sync::Arc, task::Poll};
+use std::{mem, sync::Arc};
 
 use bytes::Bytes;
 use futures_util::{FutureExt, stream};
@@ -15,7 +15,8 @@ use tonic::{Status, body::Body, metadata::MetadataValue};
 use super::Call;
 use crate::{
     error::{Error, excerpt},
-    limits::{LIMITS, at_most},
+    limits::{self, at_most},
+    scheduler::work::yield_once,
     service::{
         in_flight::{Counted, Reservation},
         wire::{Compression, Decode, PREFIX_BYTES},
@@ -71,7 +72,7 @@ impl Requests {
         Ok(Self {
             body,
             call,
-            max_bytes: if is_rpc { LIMITS.message_bytes } else { LIMITS.probe_bytes },
+            max_bytes: if is_rpc { limits::MESSAGE_BYTES } else { limits::PROBE_BYTES },
             compression: take_encoding(headers)?,
             unread: Bytes::new(),
             partial: Vec::new(),
@@ -139,15 +140,9 @@ impl Requests {
                 None if self.partial.is_empty() => return Ok(None),
                 None => return Err(malformed("it was cut short").into()),
             }
-            let mut must_yield = self.unread.len() >= LARGE_FRAME;
-            poll_fn(|cx| {
-                if !mem::take(&mut must_yield) {
-                    return Poll::Ready(());
-                }
-                cx.waker().wake_by_ref();
-                Poll::Pending
-            })
-            .await;
+            if self.unread.len() >= LARGE_FRAME {
+                yield_once().await;
+            }
         }
     }
 

@@ -16,7 +16,7 @@ use tonic::{Status, body::Body};
 use super::record::CallRecord;
 use crate::{
     error::Error,
-    limits::LIMITS,
+    limits,
     service::{
         call::{Call, Place, Waiting},
         in_flight::{Counted, Reservation},
@@ -101,7 +101,7 @@ impl Outbound {
             } else {
                 self.start_watchdog();
             }
-        } else if data.len() > LIMITS.uncounted_bytes {
+        } else if data.len() > limits::UNCOUNTED_BYTES {
             data = Bytes::from_owner(self.call.count(data.len(), data)?);
         }
         unsent.rest = data;

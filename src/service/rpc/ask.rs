@@ -9,7 +9,7 @@ use crate::{
     catalog::{Checkout, List},
     engine::{Filter, Solver, Word, WordId},
     error::{Error, excerpt},
-    limits::{LIMITS, at_most},
+    limits::{self, at_most},
     service::{
         Context, Counted,
         wire::{HasWords, RawRequest},
@@ -26,16 +26,12 @@ pub async fn ask<Q: Send + Sync + 'static, T: Send + 'static>(
     question: Q,
     answer: Answerer<Q, T>,
 ) -> Result<T, Error> {
-    let job = cx.service.workers.run(
-        &cx.call,
-        (list.clone(), question),
-        move |(list, question), meter| {
-            Box::pin(async move {
-                let (filter, mut checkout) = (Filter::default(), Checkout::new(list));
-                answer(question, list, checkout.solver(&filter, meter)).await
-            })
-        },
-    );
+    let job = cx.call.run((list.clone(), question), move |(list, question), meter| {
+        Box::pin(async move {
+            let (filter, mut checkout) = (Filter::default(), Checkout::new(list));
+            answer(question, list, checkout.solver(&filter, meter)).await
+        })
+    });
     job.await
 }
 
@@ -46,14 +42,13 @@ pub async fn ask_filtered<M: HasWords + 'static, T: Send + 'static>(
     answer: Answerer<RawRequest<M>, Result<T, Error>>,
 ) -> Result<T, Error> {
     let list = cx.list(request.fields.word_list()).await?;
-    let job =
-        cx.service.workers.run(&cx.call, (list, request), move |(list, request), mut meter| {
-            Box::pin(async move {
-                let filter = request.filter.resolve(&list.index, &mut meter).await;
-                let mut checkout = Checkout::new(list);
-                answer(request, list, checkout.solver(&filter, meter)).await
-            })
-        });
+    let job = cx.call.run((list, request), move |(list, request), mut meter| {
+        Box::pin(async move {
+            let filter = request.filter.resolve(&list.index, &mut meter).await;
+            let mut checkout = Checkout::new(list);
+            answer(request, list, checkout.solver(&filter, meter)).await
+        })
+    });
     job.await?
 }
 
@@ -82,6 +77,6 @@ pub fn spell<'a>(list: &List, ids: impl IntoIterator<Item = &'a WordId>) -> Vec<
 }
 
 pub fn sendable<M: Message>(response: M) -> Result<M, Error> {
-    at_most(LIMITS.message_bytes, "bytes in the response", response.encoded_len())?;
+    at_most(limits::MESSAGE_BYTES, "bytes in the response", response.encoded_len())?;
     Ok(response)
 }

@@ -13,7 +13,7 @@ use crate::{
     },
     engine::word::{Collector, Dropped},
     error::{Error, excerpt},
-    limits::LIMITS,
+    limits,
     name::{ListName, split_version},
     proto::*,
     scheduler::work::CancelFlag,
@@ -156,7 +156,7 @@ pub async fn page(
         // With large alphabets, a full page would not fit in a message.
         bytes += list.encoded_len();
         word_lists.push(list);
-        if bytes > LIMITS.answer_bytes {
+        if bytes > limits::ANSWER_BYTES {
             break;
         }
     }

@@ -29,15 +29,15 @@ pub async fn measure(
     request: Counted<RawRequest<MeasureWordsRequest>>,
 ) -> Result<Body, Error> {
     let MeasureWordsRequest { ref word_list, all_words, max_ladder_length, .. } = request.fields;
-    if all_words && request.words.len() > 0 {
+    if all_words && request.words[0].len() > 0 {
         let problem = "it cannot be used with words".to_owned();
         return Err(Error::BadOption { field: "all_words", problem });
     }
     let list = cx.list(word_list).await?;
-    let count = if all_words { list.index.words().len() } else { request.words.len() };
+    let count = if all_words { list.index.words().len() } else { request.words[0].len() };
     let request = Arc::new(request);
     let max_length = if max_ladder_length == 0 { u32::MAX } else { max_ladder_length };
-    let threads = cx.service.workers.scheduler.threads();
+    let threads = cx.service.calls.scheduler.threads();
     let even_share = count.div_ceil(PIECES_PER_WORKER * threads);
     let piece = even_share.next_multiple_of(MIN_PIECE).clamp(MIN_PIECE, MAX_PIECE);
     // This many pieces may have their figures in memory at once.
@@ -49,7 +49,7 @@ pub async fn measure(
         let jobs = stream::iter((0..count).step_by(piece)).map(|first| {
             let question = (request.clone(), first..count.min(first + piece), max_length);
             ask(&cx, &list, question, |(request, range, max_length), _, mut solver| {
-                let words = (!request.fields.all_words).then_some(&request.words);
+                let words = (!request.fields.all_words).then_some(&request.words[0]);
                 Box::pin(async move { solver.measure(words, range.clone(), *max_length).await })
             })
         });

@@ -27,7 +27,7 @@ use super::{
     method::Method,
     wire::{Answers, Decode, Encode, RawRequest, UnaryBatch},
 };
-use crate::{error::Error, limits::LIMITS, proto::*};
+use crate::{error::Error, limits, proto::*};
 
 /// Implements the generated trait. It has no state, since each request carries its [`Context`].
 struct UnaryRpcs;
@@ -92,7 +92,7 @@ async fn open_stream(request: http::Request<Body>) -> Result<http::Response<Body
 pub fn routes() -> Routes {
     let unary = WordLadderServiceServer::new(UnaryRpcs);
     let mut router =
-        Routes::new(unary.max_decoding_message_size(LIMITS.message_bytes)).into_axum_router();
+        Routes::new(unary.max_decoding_message_size(limits::MESSAGE_BYTES)).into_axum_router();
     let stream = tower::service_fn(|request: http::Request<_>| async {
         Ok::<_, Infallible>(
             open_stream(request.map(Body::new)).await.unwrap_or_else(Status::into_http),

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     error::Error,
-    limits::{LIMITS, at_most},
+    limits::{self, at_most},
     service::{
         Context,
         gate::Gate,
@@ -99,7 +99,7 @@ async fn answer(
 
 /// Reads the whole body, and takes memory for it only as it arrives. The result is the caller's to count.
 async fn read(cx: &Context, headers: &HeaderMap, mut body: Body) -> Result<Bytes, Status> {
-    let fits = |len| at_most(LIMITS.message_bytes, "bytes in a message", len).map_err(Error::from);
+    let fits = |len| at_most(limits::MESSAGE_BYTES, "bytes in a message", len).map_err(Error::from);
     let promised = headers.get(header::CONTENT_LENGTH).and_then(|len| len.to_str().ok());
     fits(promised.and_then(|len| len.parse().ok()).unwrap_or(0))?;
     let (mut bytes, mut reservation) = (Vec::new(), Reservation::default());
@@ -134,7 +134,7 @@ async fn translate(
         reservation.resize(&budget, result.len())?;
         Ok(Counted(result, reservation))
     };
-    cx.service.workers.spawn(&cx.call, job).join().await?
+    cx.call.spawn(job).join().await?
 }
 
 /// gRPC calls a message that does not parse INTERNAL, which in HTTP would be the server's fault.

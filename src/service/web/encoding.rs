@@ -10,7 +10,7 @@ use prost_reflect::MessageDescriptor;
 use super::json;
 use crate::{
     error::{Error, excerpt},
-    limits::LIMITS,
+    limits,
     service::wire::Compression,
 };
 
@@ -70,7 +70,7 @@ impl BodyEncoding {
             let mut plain = Vec::new();
             let malformed =
                 |problem| Error::BadBody(format!("the body is not valid gzip: {problem}"));
-            Compression::Gzip.decompress(&body, LIMITS.message_bytes, &mut plain, malformed)?;
+            Compression::Gzip.decompress(&body, limits::MESSAGE_BYTES, &mut plain, malformed)?;
             body = plain.into();
         }
         match self.format {

@@ -66,8 +66,7 @@ fn raw_agrees<M: HasWords + PartialEq + Debug>(
     let ours = |mut request: RawRequest<M>| {
         let (filter, lists) = taken(&mut request.fields);
         filter.into_iter().for_each(|filter| filter.avoid = texts(&request.filter.avoid));
-        let raw = [&request.words, &request.more_words];
-        lists.into_iter().zip(raw).for_each(|(list, raw)| *list = texts(raw));
+        lists.into_iter().zip(&request.words).for_each(|(list, raw)| *list = texts(raw));
         Some(request.fields)
     };
     agrees(bytes, ours, Some)

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     engine::{Answer, Ladder, LadderList, Unsolved, word::WordSet},
     error::Error,
-    limits::LIMITS,
+    limits,
     proto::{self, Outcome},
 };
 
@@ -27,7 +27,7 @@ const TRUNCATED: u8 = 6 << 3 | VARINT;
 const LADDER_WORDS: u8 = 1 << 3 | DELIMITED;
 
 /// The bytes of an answer that its ladders may take. The rest is kept for its numbers.
-const LADDER_BYTES: usize = LIMITS.answer_bytes - 32;
+const LADDER_BYTES: usize = limits::ANSWER_BYTES - 32;
 
 /// Encodes the solver's answers as a response's `answers` field.
 pub struct MessageWriter {

@@ -15,14 +15,16 @@ use crate::{
         word::{RawWords, Span},
     },
     error::Error,
-    limits::{LIMITS, at_most},
+    limits::{self, at_most},
     proto::{InlineWordList, SolveOptions, SolvePackedRequest, SolveRequest, SolveStreamRequest},
 };
 
 pub const QUERIES: u32 = 2;
+const STREAM_BEGINS: u32 = 4;
+const STREAM_ENDS: u32 = 5;
 const INLINE_ALPHABET: Path = &[4, 3];
 /// Where `begins` and `ends` are.
-const STREAM_COLUMNS: [Path; 2] = [&[4], &[5]];
+const STREAM_COLUMNS: [Path; 2] = [&[STREAM_BEGINS], &[STREAM_ENDS]];
 const PACKED_COLUMNS: [Path; 2] = [&[2], &[3]];
 
 /// A request's queries, which stay in its buffer, and its other fields.
@@ -54,7 +56,7 @@ impl Decode for Batch {
     }
 
     fn decode(body: Bytes) -> Result<Self, Error> {
-        let (queries, others, format) = if first_pairs_field(&body)?.is_none_or(|it| it == QUERIES)
+        let (queries, others, format) = if first_format(&body)? != Some(AnswerFormat::StreamColumns)
         {
             let (queries, others) = split_queries(body)?;
             (queries, others, AnswerFormat::Messages)
@@ -62,7 +64,7 @@ impl Decode for Batch {
             let (columns, others) = split_columns(&body, STREAM_COLUMNS)?;
             (pair_up(columns)?, others, AnswerFormat::StreamColumns)
         };
-        if first_pairs_field(&others)?.is_some() {
+        if first_format(&others)?.is_some() {
             let problem = "send either these, or begins and ends, and not both".to_owned();
             return Err(Error::BadOption { field: "queries", problem });
         }
@@ -72,12 +74,15 @@ impl Decode for Batch {
     }
 }
 
-/// The number of the first field of a `SolveStreamRequest` that holds a query or a column's word.
-fn first_pairs_field(mut message: &[u8]) -> Result<Option<u32>, Error> {
+/// The answers that a `SolveStreamRequest` asks for, by whether a query or a column's word comes
+/// first in it. `None` if it has neither.
+fn first_format(mut message: &[u8]) -> Result<Option<AnswerFormat>, Error> {
     while !message.is_empty() {
-        let number = take_field(&mut message)?.number;
-        if number == QUERIES || STREAM_COLUMNS.contains(&&[number][..]) {
-            return Ok(Some(number));
+        let field = take_field(&mut message)?;
+        match (field.number, field.payload) {
+            (QUERIES, Some(_)) => return Ok(Some(AnswerFormat::Messages)),
+            (STREAM_BEGINS | STREAM_ENDS, Some(_)) => return Ok(Some(AnswerFormat::StreamColumns)),
+            _ => {}
         }
     }
     Ok(None)
@@ -118,7 +123,8 @@ impl Decode for UnaryBatch {
     fn decode(body: Bytes) -> Result<Self, Error> {
         let (queries, others) = split_queries(body)?;
         check_alphabet_size(&others, INLINE_ALPHABET)?;
-        let RawRequest { fields, filter, words, .. } = RawRequest::<SolveRequest>::decode(others)?;
+        let RawRequest { fields, filter, words: [words, _] } =
+            RawRequest::<SolveRequest>::decode(others)?;
         let (word_list, options) = (fields.word_list, fields.options.unwrap_or_default());
         let inline_list = fields.inline_list.map(|list| (list, words));
         let batch = Batch { word_list, options, filter, queries, format: AnswerFormat::Messages };
@@ -148,7 +154,7 @@ fn pair_up([mut begins, ends]: [RawWords; 2]) -> Result<RawQueries, Error> {
 fn split_queries(body: Bytes) -> Result<(RawQueries, Bytes), Error> {
     // In a request that is all ASCII, so is every word.
     let is_ascii = body.is_ascii();
-    let mut queries = Vec::with_capacity((body.len() / 14).min(LIMITS.request_items));
+    let mut queries = Vec::with_capacity((body.len() / 14).min(limits::REQUEST_ITEMS));
     let (mut rest, mut others) = (&body[..], Vec::with_capacity(128));
     while !rest.is_empty() {
         let words = match usual_query(rest) {
@@ -166,12 +172,9 @@ fn split_queries(body: Bytes) -> Result<(RawQueries, Bytes), Error> {
                 any_query(query, queries.len())?
             }
         };
-        if queries.len() == LIMITS.request_items {
-            at_most(
-                LIMITS.request_items,
-                "queries",
-                queries.len() + 1 + count_at(rest, &[QUERIES])?,
-            )?;
+        if queries.len() == limits::REQUEST_ITEMS {
+            let total = queries.len() + 1 + count_at(rest, &[QUERIES])?;
+            at_most(limits::REQUEST_ITEMS, "queries", total)?;
         }
         queries.push(words.map(|word| Span::of(word, &body)));
     }

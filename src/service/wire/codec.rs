@@ -12,7 +12,7 @@ use tonic::{
 use super::fields::count_at;
 use crate::{
     error::Error,
-    limits::{LIMITS, at_most},
+    limits::{self, at_most},
     proto,
 };
 
@@ -76,7 +76,7 @@ impl Decode for proto::EditWordListRequest {
     /// The words are counted first, because prost would turn 4 MiB of empty ones into 50 MB.
     fn decode(body: Bytes) -> Result<Self, Error> {
         for (number, name) in [(2, "remove"), (3, "add")] {
-            at_most(LIMITS.request_items, name, count_at(&body, &[number])?)?;
+            at_most(limits::REQUEST_ITEMS, name, count_at(&body, &[number])?)?;
         }
         Ok(Message::decode(body)?)
     }

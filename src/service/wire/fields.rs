@@ -5,7 +5,7 @@ use bytes::{BufMut, Bytes};
 use crate::{
     engine::word::{RawWords, Span},
     error::Error,
-    limits::{LIMITS, at_most},
+    limits::{self, at_most},
 };
 
 // The wire types, which are the low three bits of a field's key.
@@ -118,8 +118,8 @@ pub fn count_at(message: &[u8], path: &[u32]) -> Result<usize, Error> {
 pub fn words_at(message: &Bytes, path: Path, name: &'static str) -> Result<RawWords, Error> {
     let (mut spans, is_ascii) = (Vec::new(), message.is_ascii());
     for_each_at(message, path, &mut |payload| {
-        if spans.len() == LIMITS.request_items {
-            at_most(LIMITS.request_items, name, count_at(message, path)?)?;
+        if spans.len() == limits::REQUEST_ITEMS {
+            at_most(limits::REQUEST_ITEMS, name, count_at(message, path)?)?;
         }
         let word = match payload {
             Some(word) if is_ascii || word.is_ascii() => word,

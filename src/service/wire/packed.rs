@@ -8,7 +8,7 @@ use super::{
 use crate::{
     engine::{Answer, word::WordSet},
     error::Error,
-    limits::{LIMITS, at_most},
+    limits::{self, at_most},
 };
 
 /// Encodes the solver's answers as a column of lengths and a column of words. Protobuf joins
@@ -34,7 +34,7 @@ impl AnswerWriter for PackedWriter {
             Answer::Unsolved(_) => 0,
             Answer::Ladder(ladder) => {
                 let what = "bytes in one ladder (ask for DETAIL_LENGTH, or use Solve)";
-                at_most(LIMITS.answer_bytes, what, ladder_len(ladder, words))?;
+                at_most(limits::ANSWER_BYTES, what, ladder_len(ladder, words))?;
                 put_ladder(self.words_key, ladder, words, &mut self.words);
                 ladder.length()
             }

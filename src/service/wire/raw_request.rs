@@ -78,31 +78,30 @@ pub struct RawRequest<M> {
     /// Every field but [`HasWords::AVOID`] and [`HasWords::WORDS`].
     pub fields: M,
     pub filter: RawFilter,
-    /// The first of [`HasWords::WORDS`], and the second.
-    pub words: RawWords,
-    pub more_words: RawWords,
+    /// The lists of [`HasWords::WORDS`], in that order. One that the message lacks is empty.
+    pub words: [RawWords; 2],
 }
 
 impl<M: HasWords> Decode for RawRequest<M> {
     fn decode(body: Bytes) -> Result<Self, Error> {
         let lists = [M::WORDS.first().copied(), M::WORDS.get(1).copied(), M::AVOID];
-        let [words, more_words, avoid] = lists.map(|list| {
+        let [first, second, avoid] = lists.map(|list| {
             list.map_or_else(|| Ok(RawWords::default()), |(path, name)| words_at(&body, path, name))
         });
-        let (words, more_words, avoid) = (words?, more_words?, avoid?);
-        let fields = if avoid.len() + words.len() + more_words.len() == 0 {
+        let (words, avoid) = ([first?, second?], avoid?);
+        let fields = if avoid.len() + words[0].len() + words[1].len() == 0 {
             M::decode(body)?
         } else {
             M::decode(&*without(&body, &lists.map(|list| list.unwrap_or_default().0))?)?
         };
         let max_rarity = fields.filter().and_then(|filter| filter.max_rarity);
-        Ok(Self { fields, filter: RawFilter { avoid, max_rarity }, words, more_words })
+        Ok(Self { fields, filter: RawFilter { avoid, max_rarity }, words })
     }
 
     fn memory(&self) -> usize {
         // The lists share one buffer.
-        let (avoid, words) = (&self.filter.avoid, &self.words);
-        let spans = (avoid.len() + words.len() + self.more_words.len()) * size_of::<Span>();
-        self.fields.encoded_len() + avoid.buffer.len().max(words.buffer.len()) + spans
+        let (avoid, [first, second]) = (&self.filter.avoid, &self.words);
+        let spans = (avoid.len() + first.len() + second.len()) * size_of::<Span>();
+        self.fields.encoded_len() + avoid.buffer.len().max(first.buffer.len()) + spans
     }
 }

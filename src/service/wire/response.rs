@@ -11,12 +11,12 @@ use super::{
 use crate::{
     engine::{Answer, word::WordSet},
     error::Error,
-    limits::LIMITS,
+    limits,
     service::in_flight::Reservation,
 };
 
 /// The words in one streamed response. Even if all are of the greatest length, they take only 1 MiB.
-pub const WORDS_PER_RESPONSE: usize = LIMITS.answer_bytes / LIMITS.word_bytes;
+pub const WORDS_PER_RESPONSE: usize = limits::ANSWER_BYTES / limits::WORD_BYTES;
 
 const FIRST_QUERY_INDEX: u8 = 3 << 3 | VARINT;
 

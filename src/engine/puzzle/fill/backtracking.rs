@@ -13,6 +13,8 @@ use crate::{
 /// The work of placing a word or taking one back, and of trying one, for [`WorkMeter`].
 const STEP_WORK: usize = 24;
 const CANDIDATE_WORK: usize = 4;
+/// The work of storing one distance.
+const STORE_WORK: usize = 12;
 
 /// A search that finds nothing for this much work, or for four times what its last check cost if
 /// that is more, checks whether it has walled itself in. Checking then adds at most a quarter.
@@ -41,10 +43,21 @@ pub struct Backtracking<'a, F> {
 }
 
 impl<F: Fn(Node) -> bool> Backtracking<'_, F> {
+    /// Searches out from a stretch's goal through free words, and keeps up to `capacity` distances.
     pub async fn measure(&mut self, stretch: &mut Stretch, capacity: usize) {
-        let Self { component, allowed, used, bfs, meter, .. } = self;
-        let is_free = |node| allowed(node) && !used.contains(&node);
-        stretch.measure((*component, &mut bfs.from_end), is_free, capacity, meter).await;
+        let Stretch { goal, first, last, distances, horizon, .. } = stretch;
+        let bfs = &mut self.bfs.from_end;
+        bfs.start(self.component, &[*goal]);
+        while *horizon as usize <= *last - *first {
+            let work = bfs.expand(self.component);
+            self.meter.spend(work + STORE_WORK * bfs.level().len()).await;
+            bfs.retain(|node| (self.allowed)(node) && !self.used.contains(&node));
+            if distances.len() + bfs.level().len() > capacity {
+                break;
+            }
+            distances.extend(bfs.level().iter().map(|&node| (node, *horizon)));
+            *horizon = if bfs.level().is_empty() { u32::MAX } else { *horizon + 1 };
+        }
     }
 
     /// Gives `found` each filling of some consecutive stretches, with their goals.

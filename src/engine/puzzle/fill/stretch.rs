@@ -2,17 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::{
-    engine::{
-        Node, Word, WordId,
-        bfs::Bfs,
-        index::{Component, Graph},
-    },
-    scheduler::work::WorkMeter,
-};
-
-/// The work of storing one distance, for [`WorkMeter`].
-const STORE_WORK: usize = 12;
+use crate::engine::{Node, Word, WordId, index::Graph};
 
 /// A ladder with blanks.
 #[derive(Clone, Copy)]
@@ -32,9 +22,9 @@ pub struct Stretch {
     pub first: usize,
     pub last: usize,
     /// The moves to the goal from each word that is free to fill a blank, short of the horizon.
-    distances: HashMap<Node, u32>,
+    pub distances: HashMap<Node, u32>,
     /// Every other free word is at least this many moves from the goal.
-    horizon: u32,
+    pub horizon: u32,
 }
 
 impl Stretch {
@@ -58,27 +48,6 @@ impl Stretch {
             (from, first) = (Some(goal), last + 1);
         }
         Some(stretches)
-    }
-
-    /// Searches out from the goal through free words, and keeps up to `capacity` distances.
-    pub async fn measure(
-        &mut self,
-        (component, bfs): (Component<'_>, &mut Bfs),
-        is_free: impl Fn(Node) -> bool,
-        capacity: usize,
-        meter: &mut WorkMeter,
-    ) {
-        bfs.start(component, &[self.goal]);
-        while self.horizon as usize <= self.last - self.first {
-            let work = bfs.expand(component);
-            meter.spend(work + STORE_WORK * bfs.level().len()).await;
-            bfs.retain(&is_free);
-            if self.distances.len() + bfs.level().len() > capacity {
-                break;
-            }
-            self.distances.extend(bfs.level().iter().map(|&node| (node, self.horizon)));
-            self.horizon = if bfs.level().is_empty() { u32::MAX } else { self.horizon + 1 };
-        }
     }
 
     /// False if a free word at this position is known to be too far from the goal.

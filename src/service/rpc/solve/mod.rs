@@ -16,7 +16,7 @@ use tonic::{Status, body::Body};
 use crate::{
     catalog::List,
     error::Error,
-    limits::{LIMITS, at_most},
+    limits::{self, at_most},
     service::{
         Context,
         call::{Outbox, Requests, respond},
@@ -36,10 +36,10 @@ pub async fn solve(cx: &Context, request: Counted<UnaryBatch>) -> Result<Answers
     pipeline.push(batch).await?;
     loop {
         let ready = pipeline.next().await?.ok_or(Error::Internal)?;
-        response.append(ready.encoded.bytes, ready.encoded.answered);
+        response.append(ready.bytes, ready.answered);
         let size = response.bytes + bytes_len(ready.version.len());
         let what = "bytes of answers to one Solve (SolveStream has no such limit)";
-        at_most(LIMITS.message_bytes, what, size)?;
+        at_most(limits::MESSAGE_BYTES, what, size)?;
         reservation.resize(cx.call.budget(), size)?;
         if ready.ends_request {
             return Ok(Answers { _reservation: reservation, ..response.take(ready.version) });

@@ -3,7 +3,7 @@
 use crate::{
     engine::{Algorithm, Detail, Question},
     error::Error,
-    limits::{LIMITS, at_most},
+    limits::{self, at_most},
     proto::{self, SolveOptions},
     service::wire::AnswerFormat,
 };
@@ -58,7 +58,7 @@ pub fn question(options: &SolveOptions, format: AnswerFormat) -> Result<Question
 
 /// Checks how many ladders a field asks for, and fills in the default.
 pub fn max_ladders(field: &'static str, asked: u32) -> Result<u32, Error> {
-    at_most(LIMITS.results, field, asked as usize)?;
+    at_most(limits::RESULTS, field, asked as usize)?;
     Ok(if asked == 0 { DEFAULT_MAX_LADDERS } else { asked })
 }
 

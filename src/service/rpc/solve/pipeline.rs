@@ -6,10 +6,10 @@ use super::request::{EncodedAnswers, PIECE_BYTES, Request};
 use crate::{
     catalog::List,
     error::Error,
-    limits::LIMITS,
+    limits,
     service::{
         Context,
-        call::{QueryWorkers, Task},
+        call::Task,
         in_flight::Reservation,
         wire::{Batch, Decode},
     },
@@ -35,13 +35,6 @@ enum State {
     Done(EncodedAnswers),
 }
 
-/// The next answers in order.
-pub struct ReadyAnswers {
-    pub encoded: EncodedAnswers,
-    pub version: Arc<str>,
-    pub ends_request: bool,
-}
-
 /// The requests of one call that are not yet answered, in order.
 pub struct Pipeline<'a> {
     cx: &'a Context,
@@ -62,7 +55,7 @@ pub struct Pipeline<'a> {
 
 impl<'a> Pipeline<'a> {
     pub fn new(cx: &'a Context, list: Option<Arc<List>>) -> Self {
-        let window = 2 * cx.service.workers.scheduler.threads() + 2;
+        let window = 2 * cx.service.calls.scheduler.threads() + 2;
         Self {
             cx,
             list,
@@ -81,7 +74,7 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn has_room(&self) -> bool {
-        self.pieces.len() < self.window && self.request_bytes < LIMITS.message_bytes / 2
+        self.pieces.len() < self.window && self.request_bytes < limits::MESSAGE_BYTES / 2
     }
 
     /// Adds a request. A short one may be answered at once.
@@ -98,16 +91,15 @@ impl<'a> Pipeline<'a> {
 
         let range = 0..request.queries.len();
         self.accepted += range.len() as u64;
-        let encoded = (range.len() <= SHORT_REQUEST).then(|| {
-            QueryWorkers::in_place(&self.cx.call, |meter| request.answer(range.clone(), meter))
-        });
+        let encoded = (range.len() <= SHORT_REQUEST)
+            .then(|| self.cx.call.in_place(|meter| request.answer(range.clone(), meter)));
         let state = encoded.flatten().map_or(State::Waiting, State::Done);
         self.pieces.push_back(Piece { request: Arc::new(request), range, state });
         Ok(())
     }
 
-    /// Safe to cancel. `None` if there is no request in hand.
-    pub async fn next(&mut self) -> Result<Option<ReadyAnswers>, Error> {
+    /// Returns the next answers in order, or `None` if there is no request in hand. Safe to cancel.
+    pub async fn next(&mut self) -> Result<Option<EncodedAnswers>, Error> {
         self.start_pieces();
         if let Some(Piece { state, .. }) = self.pieces.front_mut()
             && let State::Running(task) = state
@@ -118,16 +110,15 @@ impl<'a> Pipeline<'a> {
         else {
             return Ok(None);
         };
-        let EncodedAnswers { ref bytes, answered, outcomes, work, ref failure } = encoded;
+        let EncodedAnswers { ref bytes, answered, outcomes, work, ends_request, .. } = encoded;
         self.cx.service.metrics.count_answers(&outcomes);
         self.cx.call.log_usage(|usage| usage.queries += answered as u64);
         let by_work = answered as u64 * PIECE_WORK / work.max(1);
         self.piece_size =
             (by_work as usize).min(answered * (PIECE_BYTES / 2) / bytes.len().max(1)).max(1);
 
-        let (rest, version) = (range.start + answered..range.end, request.list.version.clone());
-        let ends_request = rest.start == request.queries.len();
-        if failure.is_some() {
+        let rest = range.start + answered..range.end;
+        if encoded.failure.is_some() {
             self.pieces.clear();
         } else if ends_request {
             self.request_bytes -= request.memory;
@@ -138,7 +129,7 @@ impl<'a> Pipeline<'a> {
         self.answers.resize(self.cx.call.budget(), bytes.capacity() * self.pieces.len())?;
         // The workers go on while the caller sends this.
         self.start_pieces();
-        Ok(Some(ReadyAnswers { encoded, version, ends_request }))
+        Ok(Some(encoded))
     }
 
     fn start_pieces(&mut self) {
@@ -159,7 +150,7 @@ impl<'a> Pipeline<'a> {
             let split = end.min(start + size);
             piece.range.end = split;
             let run = move |meter| async move { to_run.answer(start..split, meter).await };
-            piece.state = State::Running(self.cx.service.workers.spawn(&self.cx.call, run));
+            piece.state = State::Running(self.cx.call.spawn(run));
             if split < end {
                 self.pieces
                     .insert(at + 1, Piece { request, range: split..end, state: State::Waiting });

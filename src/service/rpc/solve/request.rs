@@ -46,6 +46,9 @@ pub struct EncodedAnswers {
     pub answered: usize,
     pub outcomes: Outcomes,
     pub work: u64,
+    pub version: Arc<str>,
+    /// Whether these include the request's last query.
+    pub ends_request: bool,
     /// Why the query after these cannot be answered, which ends the call.
     pub failure: Option<Box<Error>>,
 }
@@ -54,13 +57,9 @@ impl Request {
     pub async fn new(cx: &Context, list: Arc<List>, batch: Batch) -> Result<Self, Error> {
         let (memory, format) = (batch.memory(), batch.format);
         let question = question(&batch.options, format)?;
-        let filter = cx.service.workers.run(
-            &cx.call,
-            (list.clone(), batch.filter),
-            |(list, filter), mut meter| {
-                Box::pin(async move { filter.resolve(&list.index, &mut meter).await })
-            },
-        );
+        let filter = cx.call.run((list.clone(), batch.filter), |(list, filter), mut meter| {
+            Box::pin(async move { filter.resolve(&list.index, &mut meter).await })
+        });
         let filter = Arc::new(filter.await?);
         let (queries, end_rows) = match batch.queries {
             RawQueries::Pairs(words) => (Queries::Pairs(words), None),
@@ -96,7 +95,7 @@ impl Request {
         let (mut outcomes, mut failure) = (Outcomes::default(), None);
         let solving = solver.solve(
             &self.queries,
-            range,
+            range.clone(),
             self.question,
             #[inline(always)]
             |answer| {
@@ -118,6 +117,8 @@ impl Request {
             answered,
             outcomes,
             work: solver.meter.spent(),
+            version: self.list.version.clone(),
+            ends_request: range.start + answered == self.queries.len(),
             failure,
         }
     }
@@ -131,7 +132,7 @@ async fn resolve_matrix(
 ) -> Result<(Queries, Option<Lease>), Error> {
     let budget = cx.call.budget();
     let max_bytes = budget.available().saturating_sub(budget.limit() / 2);
-    let job = cx.service.workers.run(&cx.call, input, move |(list, sides, filter), mut meter| {
+    let job = cx.call.run(input, move |(list, sides, filter), mut meter| {
         Box::pin(async move {
             let matrix = Matrix::resolve(&list.index, sides.each_ref(), &mut meter).await;
             let mut checkout = Checkout::new(list);

@@ -2,10 +2,10 @@
 
 use std::{collections::VecDeque, mem, sync::Arc};
 
-use super::pipeline::ReadyAnswers;
+use super::request::EncodedAnswers;
 use crate::{
     error::Error,
-    limits::LIMITS,
+    limits,
     service::{
         call::Outbox,
         wire::{AnswerFormat, Answers, take_field},
@@ -40,11 +40,11 @@ impl ResponseBuilder {
     /// Adds answers to a stream, and sends each response that is then complete.
     pub async fn add(
         &mut self,
-        ReadyAnswers { mut encoded, version, ends_request }: ReadyAnswers,
+        mut encoded: EncodedAnswers,
         outbox: &Outbox<Answers>,
     ) -> Result<(), Error> {
-        if self.bytes > 0 && self.bytes + encoded.bytes.len() > LIMITS.answer_bytes {
-            outbox.send(self.take(version.clone())).await;
+        if self.bytes > 0 && self.bytes + encoded.bytes.len() > limits::ANSWER_BYTES {
+            outbox.send(self.take(encoded.version.clone())).await;
         }
         let (mut rest, end) = (&encoded.bytes[..], self.answered + encoded.answered as u64);
         while let Some(split) = self.splits.pop_front_if(|split| *split <= end) {
@@ -52,13 +52,13 @@ impl ResponseBuilder {
             let (start, count) = (rest, (split - self.answered) as usize);
             (0..count).try_for_each(|_| take_field(&mut rest).map(drop))?;
             self.append(start[..start.len() - rest.len()].to_vec(), count);
-            outbox.send(self.take(version.clone())).await;
+            outbox.send(self.take(encoded.version.clone())).await;
         }
         encoded.bytes.drain(..encoded.bytes.len() - rest.len());
         self.append(encoded.bytes, (end - self.answered) as usize);
         let is_full = self.format == AnswerFormat::Packed && self.bytes >= PACKED_BYTES;
-        if is_full || ends_request || encoded.failure.is_some() {
-            outbox.send(self.take(version)).await;
+        if is_full || encoded.ends_request || encoded.failure.is_some() {
+            outbox.send(self.take(encoded.version)).await;
         }
         encoded.failure.map_or(Ok(()), |error| Err(*error))
     }

@@ -10,7 +10,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 
 use crate::{
     error::{Error, excerpt},
-    limits::{LIMITS, LimitExceeded, at_most},
+    limits::{self, LimitExceeded, at_most},
     service::wire::fields::{DELIMITED, VARINT, put_varint},
 };
 
@@ -229,7 +229,7 @@ impl<'de> Visitor<'de> for Value<'_> {
                 .inspect_err(|_| out.fault.insert_str(0, &format!("[{index}]")))?;
             if item.is_none() {
                 break;
-            } else if let Err(limit) = at_most(LIMITS.request_items, "items", index + 1) {
+            } else if let Err(limit) = at_most(limits::REQUEST_ITEMS, "items", index + 1) {
                 out.too_long = Some(limit);
                 return Err(de::Error::custom("too long"));
             }
