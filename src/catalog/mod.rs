@@ -47,7 +47,7 @@ use crate::{
 /// How many stored lists may be read and indexed at once.
 const MAX_CONCURRENT_LOADS: usize = 8;
 /// A new version waits this long for its patches, while the old one goes on answering.
-const MAX_PATCH_WAIT: Duration = Duration::from_millis(500);
+const MAX_PATCH_WAIT: Duration = Duration::from_secs(1);
 const PATCH_POLL: Duration = Duration::from_millis(1);
 
 #[derive(Clone)]

@@ -122,6 +122,15 @@ impl LabelsToEnd<'_> {
                 && is_tail_within(self.by_hub, self.labels.tail(node), moves)
     }
 
+    /// Prepares for [`Self::is_within`] on each of these nodes, and returns the work of one. That is
+    /// far under [`Labels::COST`], since the reads overlap and few need a tail.
+    #[inline]
+    pub fn prefetch_heads(&self, nodes: impl Iterator<Item = Node> + Clone) -> usize {
+        nodes.clone().for_each(|node| self.labels.prefetch_address(node));
+        nodes.for_each(|node| prefetch(self.labels.head(node)));
+        16 + self.head.len() / 16
+    }
+
     /// False only if `node` is on no shortest ladder from `begin`, which is `moves` from the end.
     #[inline]
     pub fn may_pass(&self, begin: Node, node: Node, moves: u8) -> bool {

@@ -5,7 +5,7 @@
 //! changed word tells which pairs that can be. A ladder from a survivor meets the changed words first
 //! at one that is next to a survivor, so only those get rows, however many words lie behind them.
 
-use std::sync::Arc;
+use std::{iter::zip, sync::Arc};
 
 use super::{FAR, MAX_KNOWN, Precomputed, rows::Rows};
 use crate::{
@@ -126,6 +126,20 @@ impl Patch {
     #[inline]
     pub fn through_added(&self, a: Node, b: Node) -> u8 {
         self.added.through(a, b)
+    }
+
+    /// Whether every way of up to `moves` between two survivors keeps clear of the removed words.
+    #[inline]
+    pub fn is_clear(&self, a: Node, b: Node, moves: u8) -> bool {
+        let old = self.old_node(a).zip(self.old_node(b));
+        old.is_some_and(|(a, b)| self.removed.through(a, b) > moves)
+    }
+
+    /// Whether `a` is nearer than `b` to the removed word that lies most directly between them.
+    pub fn is_nearer_to_removed(&self, a: Node, b: Node) -> bool {
+        let Some((a, b)) = self.old_node(a).zip(self.old_node(b)) else { return false };
+        let distances = zip(self.removed.of(a), self.removed.of(b));
+        distances.min_by_key(|(a, b)| a.saturating_add(**b)).is_some_and(|(a, b)| a < b)
     }
 
     /// `old_moves` is the base's distance between the two words. It counts only if both are survivors.

@@ -23,6 +23,9 @@ pub struct GuidedSearch<'a, F> {
     pub end: Node,
     pub allowed: F,
     pub unfiltered: &'a DistancesToEnd<'a>,
+    /// Whether only a length is needed and there is no filter. The search then stops at the first
+    /// word that is past a patch's removed words.
+    pub is_plain_length: bool,
     /// The mean work of the plain search that this one stands in for.
     pub search_work: usize,
     pub balance: &'a DeepeningBalance,
@@ -83,7 +86,7 @@ impl<F: Fn(Node) -> bool> GuidedSearch<'_, F> {
             let mut was_pruned = false;
             search.start(component, starts);
             for moves_left in (0..=bound).rev() {
-                meter.spend(16 + search.level().len() * unfiltered.cost()).await;
+                meter.spend(16 + unfiltered.prefetch_all(search.level())).await;
                 if meter.spent() > give_up_at {
                     return Guided::GaveUp;
                 }
@@ -93,9 +96,12 @@ impl<F: Fn(Node) -> bool> GuidedSearch<'_, F> {
                     was_pruned |= is_allowed && !fits;
                     fits
                 });
+                let is_past = |&node: &Node| unfiltered.is_surely_within(node, moves_left);
                 if search.level().is_empty() {
                     break;
-                } else if moves_left == 0 {
+                } else if moves_left == 0
+                    || self.is_plain_length && search.level().iter().any(is_past)
+                {
                     if need != Need::Length {
                         bfs.from_end.start(component, &[end]);
                         meter.charge(bfs.from_end.trace_back(component, search, bound.into()));

@@ -15,6 +15,8 @@ mod route;
 mod text_bfs;
 mod tree;
 
+use std::mem;
+
 pub use block::{BLOCK, BlockNeed, BlockResult};
 pub use dag::{DagPaths, LadderDag};
 pub use dijkstra::RatedGraph;
@@ -165,7 +167,7 @@ impl<'a> Searcher<'a> {
         is_settled: &mut bool,
         meter: &mut WorkMeter,
     ) -> Option<Route<'a>> {
-        let (index, end_word, end) = (self.index, end, self.index.graph.place(end));
+        let (index, end_word, mut end) = (self.index, end, self.index.graph.place(end));
         scratch.find_starts(index, begin, end.component, filter, meter).await;
         let SearchBuffers { bfs, moves: finder, labels, tree, starts, path, .. } = scratch;
         let (words, component) = (index.words(), index.graph.component(end.component));
@@ -202,6 +204,14 @@ impl<'a> Searcher<'a> {
         if let Some((Precomputed { oracle, search_work, .. }, patch)) =
             self.precomputed(end.component, need, filter)
         {
+            // A length is the same both ways, and is found sooner from the word nearer to what blocks it.
+            let is_plain_length = need == Need::Length && filter.is_empty();
+            if let (Some(patch), [start], Shared::Nothing) = (patch, &mut starts[..], self.shared)
+                && is_plain_length
+                && patch.is_nearer_to_removed(end.node, *start)
+            {
+                mem::swap(start, &mut end.node);
+            }
             let unfiltered = match patch {
                 None => DistancesToEnd::new(oracle, end.node, labels),
                 Some(patch) => DistancesToEnd::patched(patch, end.node, labels),
@@ -227,6 +237,7 @@ impl<'a> Searcher<'a> {
                     end,
                     allowed,
                     unfiltered,
+                    is_plain_length,
                     search_work,
                     balance,
                 };

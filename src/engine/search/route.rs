@@ -98,6 +98,24 @@ impl<'a> DistancesToEnd<'a> {
         effect == Effect::Unchanged || need == Need::Length && effect == Effect::Shortcut(moves)
     }
 
+    /// Whether a node that [`Self::is_within`] accepts is truly that near, despite any removed words.
+    #[inline]
+    pub fn is_surely_within(&self, node: Node, moves: u8) -> bool {
+        let Self::Patched(patched) = self else { return true };
+        patched.patch.is_clear(node, patched.end, moves)
+    }
+
+    /// Prepares for [`Self::is_within`] on each of these nodes, and returns the work that those will take.
+    #[inline]
+    pub fn prefetch_all(&self, nodes: &[Node]) -> usize {
+        let Self::Labels(to_end, _) = self.unpatched() else { return nodes.len() * self.cost() };
+        let in_labels = |&node: &Node| match self {
+            Self::Patched(patched) => patched.patch.old_node(node),
+            _ => Some(node),
+        };
+        nodes.len() * to_end.prefetch_heads(nodes.iter().filter_map(in_labels))
+    }
+
     /// The oracle's own distances, under any patch.
     #[inline]
     fn unpatched(&self) -> &Self {
