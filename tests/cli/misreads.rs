@@ -130,7 +130,7 @@ fn advice_names_only_flags_that_apply_to_the_file() {
     }
     let ran = folder.run("solve hit cog --words words.txt --rarity-file table");
     assert!(!ran.err.contains("--"), "{ran:?}");
-    ran.fails_with("a column named word");
+    ran.fails_with("name the column of words");
 }
 
 #[test]

@@ -3,7 +3,11 @@
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::{csr::Csr, split_word::SplitWord, word_table::WordTable};
+use super::{
+    csr::Csr,
+    split_word::SplitWord,
+    word_table::{PaddedText, WordTable},
+};
 use crate::{
     engine::{
         WordId,
@@ -16,8 +20,7 @@ use crate::{
 /// A list's words, with the tables that look them up.
 pub struct Lexicon {
     pub words: WordSet,
-    /// `word_table` has the methods that look words up in this.
-    pub(super) by_text: WordTable,
+    by_text: WordTable,
     letter_counts: Vec<u16>,
     by_letter_count: Csr<WordId>,
     letters: Vec<Box<str>>,
@@ -47,6 +50,15 @@ impl Lexicon {
         Ok(Self { words, by_text: table, letter_counts, by_letter_count, letters: letters? })
     }
 
+    pub fn find(&self, text: &[u8]) -> Option<WordId> {
+        self.by_text.find(&self.words, text)
+    }
+
+    #[inline]
+    pub fn find_joined(&self, parts: [&str; 3], buffer: &mut String) -> Option<WordId> {
+        self.by_text.find_joined(&self.words, parts, buffer)
+    }
+
     /// The listed word that dropping letter `at` of `word` gives.
     pub fn without_letter(
         &self,
@@ -72,6 +84,15 @@ impl Lexicon {
         let (found, rules) = (self.words.word(id), self.words.rules());
         let splits_alike = rules.alphabet.is_bytewise(word) && rules.alphabet.is_bytewise(found);
         (splits_alike || is_move(word, found, rules)).then_some(id)
+    }
+
+    #[inline]
+    pub fn find_each<'a>(
+        &self,
+        text: impl Fn(usize) -> PaddedText<'a>,
+        ids: &mut [Option<WordId>],
+    ) {
+        self.by_text.find_each(&self.words, text, ids);
     }
 
     #[inline]

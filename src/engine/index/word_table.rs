@@ -8,7 +8,6 @@ use std::{hash::BuildHasher, hint::select_unpredictable, iter::zip};
 use foldhash::fast::RandomState;
 use prefetch_index::prefetch_index;
 
-use super::Lexicon;
 use crate::{
     engine::{WordId, word::WordSet},
     memory::{Lease, OutOfMemory},
@@ -31,7 +30,7 @@ pub struct WordTable {
 
 /// A buffer that starts with a word, and the word's length. When the buffer goes on past the word,
 /// its key is one fixed-size read instead of a loop.
-type PaddedText<'a> = (&'a [u8], usize);
+pub type PaddedText<'a> = (&'a [u8], usize);
 
 impl WordTable {
     pub fn empty(word_count: usize, lease: &mut Lease) -> Result<Self, OutOfMemory> {
@@ -46,6 +45,55 @@ impl WordTable {
                 at = self.after(at);
             }
             self.slots[at] = u128::from(id.0) << KEY_BITS | key;
+        }
+    }
+
+    pub fn find(&self, words: &WordSet, text: &[u8]) -> Option<WordId> {
+        let key = self.key((text, text.len()));
+        self.probe(key, self.home(key), |id| words.bytes(id) == text)
+    }
+
+    /// Finds what the parts spell together. `buffer` is for joining long ones, and those with a separator.
+    #[inline]
+    pub fn find_joined(
+        &self,
+        words: &WordSet,
+        parts: [&str; 3],
+        buffer: &mut String,
+    ) -> Option<WordId> {
+        let len = parts.iter().map(|part| part.len()).sum();
+        if len > SHORT || words.alphabet().separator().is_some() {
+            words.alphabet().join(parts, buffer);
+            return self.find(words, buffer.as_bytes());
+        }
+        let key =
+            short_key(parts.iter().rfold(0, |rest, part| prepend(part.as_bytes(), rest)), len);
+        self.probe(key, self.home(key), |_| true)
+    }
+
+    /// Sets each of `ids` to the id of the text at its position.
+    #[inline]
+    pub fn find_each<'a>(
+        &self,
+        words: &WordSet,
+        text: impl Fn(usize) -> PaddedText<'a>,
+        ids: &mut [Option<WordId>],
+    ) {
+        let mut keys = [(0, 0); LOOKUP_BATCH];
+        for (first, ids) in zip((0..).step_by(LOOKUP_BATCH), ids.chunks_mut(LOOKUP_BATCH)) {
+            let keys = &mut keys[..ids.len()];
+            for (at, (key, home)) in zip(first.., &mut *keys) {
+                *key = self.key(text(at));
+                *home = self.home(*key);
+                prefetch_index(&self.slots, *home);
+            }
+            for (at, (id, &(key, home))) in zip(first.., zip(ids, &*keys)) {
+                // Looking at two slots with no branch leaves few lookups to mispredict.
+                let is_elsewhere = (self.slots[home] & KEY_MASK != key) & (self.slots[home] != 0);
+                let at_or_next = select_unpredictable(is_elsewhere, self.after(home), home);
+                *id =
+                    self.probe(key, at_or_next, |id| words.bytes(id) == &text(at).0[..text(at).1]);
+            }
         }
     }
 
@@ -83,54 +131,6 @@ impl WordTable {
     }
 }
 
-impl Lexicon {
-    pub fn find(&self, text: &[u8]) -> Option<WordId> {
-        let Self { words, by_text: table, .. } = self;
-        let key = table.key((text, text.len()));
-        table.probe(key, table.home(key), |id| words.bytes(id) == text)
-    }
-
-    /// Finds what the parts spell together. `buffer` is for joining long ones, and those with a separator.
-    #[inline]
-    pub fn find_joined(&self, parts: [&str; 3], buffer: &mut String) -> Option<WordId> {
-        let Self { words, by_text: table, .. } = self;
-        let len = parts.iter().map(|part| part.len()).sum();
-        if len > SHORT || words.alphabet().separator().is_some() {
-            words.alphabet().join(parts, buffer);
-            return self.find(buffer.as_bytes());
-        }
-        let key =
-            short_key(parts.iter().rfold(0, |rest, part| prepend(part.as_bytes(), rest)), len);
-        table.probe(key, table.home(key), |_| true)
-    }
-
-    /// Sets each of `ids` to the id of the text at its position.
-    #[inline]
-    pub fn find_each<'a>(
-        &self,
-        text: impl Fn(usize) -> PaddedText<'a>,
-        ids: &mut [Option<WordId>],
-    ) {
-        let Self { words, by_text: table, .. } = self;
-        let mut keys = [(0, 0); LOOKUP_BATCH];
-        for (first, ids) in zip((0..).step_by(LOOKUP_BATCH), ids.chunks_mut(LOOKUP_BATCH)) {
-            let keys = &mut keys[..ids.len()];
-            for (at, (key, home)) in zip(first.., &mut *keys) {
-                *key = table.key(text(at));
-                *home = table.home(*key);
-                prefetch_index(&table.slots, *home);
-            }
-            for (at, (id, &(key, home))) in zip(first.., zip(ids, &*keys)) {
-                // Looking at two slots with no branch leaves few lookups to mispredict.
-                let is_elsewhere = (table.slots[home] & KEY_MASK != key) & (table.slots[home] != 0);
-                let at_or_next = select_unpredictable(is_elsewhere, table.after(home), home);
-                *id =
-                    table.probe(key, at_or_next, |id| words.bytes(id) == &text(at).0[..text(at).1]);
-            }
-        }
-    }
-}
-
 #[inline]
 fn prepend(bytes: &[u8], rest: u128) -> u128 {
     bytes.iter().rfold(rest, |rest, &byte| rest << 8 | u128::from(byte))
@@ -152,21 +152,24 @@ mod tests {
         let texts: Vec<String> = (0..600)
             .map(|n| (0..n % 20).map(|_| random.choice(['a', 'a', 'a', 'b']).unwrap()).collect())
             .collect();
-        let lexicon = testing::index(&texts[..300], Rules::default()).lexicon;
-        let words = &lexicon.words;
+        let words =
+            testing::word_set(texts[..300].iter().map(|text| (text.as_str(), 0)), Rules::default());
+        let mut table =
+            WordTable::empty(words.len(), &mut testing::budget().lease(0).unwrap()).unwrap();
+        table.fill(&words);
         let followed: Vec<_> =
             texts.iter().map(|text| format!("{text}{}", "b".repeat(random.usize(..20)))).collect();
         let mut ids = vec![None; texts.len()];
-        lexicon.find_each(|at| (followed[at].as_bytes(), texts[at].len()), &mut ids);
+        table.find_each(&words, |at| (followed[at].as_bytes(), texts[at].len()), &mut ids);
         for (text, id) in zip(&texts, ids) {
             let (before, after) = text.split_at(text.len() / 2);
             let found = [
                 id,
-                lexicon.find(text.as_bytes()),
-                lexicon.find_joined([before, "", after], &mut String::new()),
+                table.find(&words, text.as_bytes()),
+                table.find_joined(&words, [before, "", after], &mut String::new()),
             ];
             assert_eq!(found, [words.ids().find(|&id| words.word(id) == text); 3], "{text}");
-            assert_eq!(lexicon.find(format!("{text}\0").as_bytes()), None);
+            assert_eq!(table.find(&words, format!("{text}\0").as_bytes()), None);
         }
     }
 }
