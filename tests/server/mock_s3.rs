@@ -1,6 +1,6 @@
 //! Just enough of S3, on a loopback port, with faults that a test can switch on.
 
-use std::{collections::BTreeMap, convert::Infallible, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
 use http::{Method, Request, Response};
@@ -68,8 +68,19 @@ impl MockS3 {
         let mock = Self { state: Arc::clone(&state), address };
         tokio::spawn(async move {
             while let Ok((socket, _)) = listener.accept().await {
-                let state = state.clone();
-                let service = service_fn(move |request| answer(state.clone(), request));
+                // Like MinIO, it does not answer again on a connection where it has refused a write.
+                let (state, is_closing) = (state.clone(), Arc::new(Mutex::new(false)));
+                let service = service_fn(move |request: Request<Incoming>| {
+                    let (state, is_closing) = (state.clone(), is_closing.clone());
+                    async move {
+                        if *is_closing.lock() {
+                            return Err("the connection is closed");
+                        }
+                        let reply = answer(state, request).await;
+                        *is_closing.lock() = reply.status() == 412;
+                        Ok(reply)
+                    }
+                });
                 tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(socket), service));
             }
         });
@@ -89,7 +100,7 @@ impl MockS3 {
     }
 }
 
-async fn answer(state: Arc<Mutex<State>>, request: Request<Incoming>) -> Result<Reply, Infallible> {
+async fn answer(state: Arc<Mutex<State>>, request: Request<Incoming>) -> Reply {
     let (head, body) = request.into_parts();
     let request = Request::from_parts(head, body.collect().await.unwrap_or_default().to_bytes());
     if request.headers().contains_key("if-match") && request.uri().path().ends_with(".wordlist") {
@@ -99,7 +110,7 @@ async fn answer(state: Arc<Mutex<State>>, request: Request<Incoming>) -> Result<
         }
         state.lock().held -= 1;
     }
-    Ok(state.lock().answer(&request))
+    state.lock().answer(&request)
 }
 
 impl State {

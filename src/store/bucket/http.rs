@@ -12,7 +12,7 @@ use std::{
 
 use http::{
     HeaderValue, Method, StatusCode,
-    header::{IF_MATCH, IF_NONE_MATCH},
+    header::{CONNECTION, IF_MATCH, IF_NONE_MATCH},
 };
 use object_store::{
     ClientOptions,
@@ -69,9 +69,15 @@ impl HttpService for Client {
         {
             request.headers_mut().insert(IF_MATCH, tag);
         }
+        let is_conditional =
+            [IF_MATCH, IF_NONE_MATCH].iter().any(|name| request.headers().contains_key(name));
+        if is_conditional {
+            // MinIO drops the connection after it refuses a write, which could fail the next request.
+            request.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
         let mut response = self.change(&request).await;
         if let Ok(response) = &mut response
-            && [IF_MATCH, IF_NONE_MATCH].iter().any(|name| request.headers().contains_key(name))
+            && is_conditional
             && refuses_condition(request.method(), response.status())
         {
             // The library would report this as it does an outage.
