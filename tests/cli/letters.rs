@@ -34,10 +34,14 @@ fn an_alphabet_is_shown_exported_and_edited() {
     let version =
         |line: &str| ask(&format!("register {line} --format jsonl")).json()[0]["version"].clone();
     let original = version(&format!("cy cy.txt {WELSH} --anagram"));
-    let lists = ask("lists --format jsonl").json();
+    // People keep exports under version control, so the keys keep their order.
     let alphabet =
-        json!({"letters": ["ch", "ll"], "folds": {"ß": "ss", "á": "a"}, "turkic_case": true});
-    assert_eq!((lists[0].get("alphabet"), lists[1].get("alphabet")), (Some(&alphabet), None));
+        r#""alphabet":{"letters":["ch","ll"],"folds":{"ß":"ss","á":"a"},"turkic_case":true}"#;
+    let rules =
+        r#"{"add_or_drop_letter":false,"anagram":true,"keep_case":false,"strip_accents":false"#;
+    assert!(ask("export cy").ok().starts_with(&format!("{{\n\"rules\": {rules},{alphabet}}},\n")));
+    assert!(ask("lists --format jsonl").ok().contains(alphabet));
+    assert_eq!(ask("lists --format jsonl").json()[1].get("alphabet"), None);
     let shown = "anagram, letters ch ll, folds ß=ss á=a, turkic_case";
     assert!(ask("lists").ok().contains(shown) && ask("lists --format csv").ok().contains(shown));
 

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::json;
-use wordladder::proto::Alphabet;
+use serde::Serialize;
+use wordladder::proto::{Alphabet, Rules};
 
 use crate::cli::{
     client::{ServerFlags, transfer},
@@ -35,6 +35,14 @@ impl Export {
     }
 }
 
+#[derive(Serialize)]
+struct RulesWithAlphabet<'a> {
+    #[serde(flatten)]
+    rules: Rules,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alphabet: Option<&'a Alphabet>,
+}
+
 /// Writes one word a line if the reader gets the whole list back from that, and otherwise JSON.
 fn write(out: &mut impl Write, list: &Words) -> io::Result<()> {
     let plain: String = list.words.iter().flat_map(|word| [word, "\n"]).collect();
@@ -43,12 +51,9 @@ fn write(out: &mut impl Write, list: &Words) -> io::Result<()> {
     {
         return out.write_all(plain.as_bytes());
     }
-    let mut rules = json!(list.rules);
-    if list.alphabet != Alphabet::default() {
-        rules["alphabet"] = json!(list.alphabet);
-    }
+    let alphabet = Some(&list.alphabet).filter(|it| **it != Alphabet::default());
     out.write_all(b"{\n\"rules\": ")?;
-    escape::json(out, rules)?;
+    escape::json(out, RulesWithAlphabet { rules: list.rules, alphabet })?;
     out.write_all(b",\n\"words\": [")?;
     for (at, word) in list.words.iter().enumerate() {
         out.write_all(if at == 0 { b"\n" } else { b",\n" })?;

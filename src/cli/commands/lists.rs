@@ -49,17 +49,16 @@ impl Lists {
         let mut out = Records::new(self.format.format, &COLUMNS[..count])?;
         for list in lists {
             let (list, error) = explained(&mut client, list).await;
-            let (flags, shown) = (json!(list.rules.unwrap_or_default()), rules(&list).join(", "));
-            let alphabet = list.alphabet.as_ref().map(|it| json!(it));
+            let (flags, shown) = (list.rules.unwrap_or_default(), rules(&list).join(", "));
             let values = [
                 Value::Text(&list.name),
                 Value::Text(&list.version),
-                if is_csv { Value::Text(&shown) } else { Value::Json(&flags) },
+                if is_csv { Value::Text(&shown) } else { Value::Rules(flags) },
                 list.word_count.into(),
                 Value::Number(list.index_bytes),
                 Value::Flag(list.warming),
                 error.as_deref().map_or(Value::Absent, Value::Text),
-                alphabet.as_ref().map_or(Value::Absent, Value::Json),
+                list.alphabet.as_ref().map_or(Value::Absent, Value::Alphabet),
                 list.cold_word_count.into(),
             ];
             let state = error.as_ref().map_or(describe(&list), |it| format!("not loaded: {it}"));

@@ -10,7 +10,7 @@ use std::{
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
-use wordladder::proto::Ladder;
+use wordladder::proto::{Alphabet, Ladder, Rules};
 
 use super::{OutputError, Stdout, escape, ladder};
 
@@ -56,8 +56,10 @@ pub enum Value<'a> {
     Words(&'a [String]),
     Ladder(&'a [String]),
     Ladders(&'a [Ladder]),
-    Json(&'a serde_json::Value),
-    /// In JSON, the cells that are copied from the input share one field.
+    /// This and those below are for JSON alone.
+    Rules(Rules),
+    Alphabet(&'a Alphabet),
+    /// The cells that are copied from the input share one field.
     Kept(&'a BTreeMap<&'a String, &'a String>),
 }
 
@@ -71,7 +73,7 @@ impl From<u32> for Value<'_> {
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
-            Self::Absent | Self::Kept(_) => Ok(()),
+            Self::Absent | Self::Rules(_) | Self::Alphabet(_) | Self::Kept(_) => Ok(()),
             Self::Text(text) => f.write_str(text),
             Self::Number(number) => number.fmt(f),
             Self::Numbers(numbers) => join(f, numbers, "\t"),
@@ -82,7 +84,6 @@ impl fmt::Display for Value<'_> {
             Self::Ladders(ladders) => {
                 join(f, ladders.iter().map(|ladder| Value::Ladder(&ladder.words)), " | ")
             }
-            Self::Json(json) => json.fmt(f),
         }
     }
 }
