@@ -17,6 +17,9 @@ use std::{
 
 use crate::memory::OutOfMemory;
 
+/// The work of putting a node in a heap or taking one out.
+pub const HEAP_WORK: usize = 24;
+
 /// Counts work in units of one edge followed, which is a nanosecond or two.
 pub struct WorkMeter {
     slice: u64,

@@ -115,7 +115,7 @@ impl Record {
         match (outcome, task, &mut state.choices) {
             (Outcome::Panicked, ..) => state.has_panicked = true,
             (Outcome::ListGone, ..) => {}
-            _ if self.cancel.check().is_err() => (state.is_resting, state.demand) = (true, 0),
+            _ if self.cancel.check().is_err() => state.rest(),
             (Outcome::Patched(patch), ..) => {
                 state.generation = tried;
                 let Some(patch) = patch else { return };
@@ -154,7 +154,7 @@ impl Record {
             (Outcome::Interrupted(Interrupted::Overran), Some(Task::Build(at)), Some(choices)) => {
                 choices.truncate(at);
             }
-            _ => (state.is_resting, state.demand) = (true, 0),
+            _ => state.rest(),
         }
     }
 
@@ -167,7 +167,7 @@ impl Record {
     pub fn evict(&mut self) {
         tracing::debug!(words = self.state.nodes, "evicted distances");
         self.cancel.cancel();
-        (self.state.is_resting, self.state.demand) = (true, 0);
+        self.state.rest();
         self.go_cold();
     }
 

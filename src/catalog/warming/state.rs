@@ -126,6 +126,11 @@ impl SlotState {
         self.demand_lacking() == 0 && self.usage() > 0
     }
 
+    /// Makes it rest and forget its demand, so that only new demand makes it wanted again.
+    pub fn rest(&mut self) {
+        (self.is_resting, self.demand) = (true, 0);
+    }
+
     pub fn is_base(&self) -> bool {
         matches!(self.held, Held::Built(_))
     }

@@ -6,11 +6,9 @@ use foldhash::HashSet;
 
 use crate::{
     engine::{Node, bfs::Bfs, index::Component},
-    scheduler::work::WorkMeter,
+    scheduler::work::{HEAP_WORK, WorkMeter},
 };
 
-/// The work of putting a node in the heap or taking one out, for [`WorkMeter`].
-const HEAP_WORK: usize = 24;
 /// About the most bytes that the search holds for each node that it reaches.
 pub const BYTES_PER_NODE: usize = 48;
 

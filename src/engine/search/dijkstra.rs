@@ -6,15 +6,12 @@ use foldhash::HashSet;
 
 use crate::{
     engine::{Node, WordId, index::Component},
-    scheduler::work::WorkMeter,
+    scheduler::work::{HEAP_WORK, WorkMeter},
 };
 
 /// A path's sum of rarities, above 32 bits that count its words. Adding and comparing costs
 /// therefore goes by rarity first and by length second. No path costs 0.
 type Cost = u128;
-
-/// The work of putting a node in the heap or taking one out, for [`WorkMeter`].
-const HEAP_WORK: usize = 24;
 
 /// A component whose words have rarities. `rarity` gives `None` for a word that is filtered out.
 pub struct RatedGraph<'a, F> {

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use fastrand::Rng;
 
+use super::{budget, build};
 use crate::{
     engine::{
         Filter, Scratch, Solver,
@@ -11,8 +12,7 @@ use crate::{
         index::{HashSeed, Index},
         word::Collector,
     },
-    memory::Budget,
-    scheduler::work::{CancelFlag, WorkMeter, finish},
+    scheduler::work::{WorkMeter, finish},
 };
 
 /// Words to avoid, and a greatest rarity.
@@ -98,8 +98,7 @@ impl<'a> Fixture<'a> {
 /// A list that lacks a few of this one's words, and has a few more, each spliced from two of them.
 pub fn variant(index: &Index) -> Index {
     let (old, mut random) = (index.words(), Rng::with_seed(index.words().len() as u64));
-    let budget = Budget::new(usize::MAX);
-    let mut collector = Collector::new(old.rules().clone(), &budget).unwrap();
+    let mut collector = Collector::new(old.rules().clone(), &budget()).unwrap();
     let words = Vec::from_iter(old.ids().map(|id| old.word(id)));
     for word in &words {
         let (head, tail) = (random.choice(&words).unwrap().chars().take(1), word.chars().skip(1));
@@ -110,6 +109,5 @@ pub fn variant(index: &Index) -> Index {
         }
         collector.add(word, 0).unwrap();
     }
-    Index::build(collector.finish().unwrap().0, HashSeed::random(), &budget, &CancelFlag::default())
-        .unwrap()
+    build(collector.finish().unwrap().0, HashSeed::random())
 }
