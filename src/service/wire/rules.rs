@@ -1,6 +1,6 @@
 //! Converts a list's rules and alphabet between the contract's form and the engine's.
 
-use super::fields::{Path, count_at};
+use super::fields::{Path, count_at, for_each_at};
 use crate::{
     engine::word::{
         Rules,
@@ -35,8 +35,12 @@ pub fn from_wire(rules: proto::Rules, alphabet: proto::Alphabet) -> Result<Rules
 /// Counts the entries of the alphabet at `path` before it is decoded, since prost makes a `String` of
 /// each, which can be many times its size in the message.
 pub fn check_alphabet_size(message: &[u8], path: Path) -> Result<(), Error> {
-    let count = |field| count_at(message, &[path, &[field]].concat());
-    let entries = count(1)? + count(2)?;
+    let mut entries = 0;
+    for_each_at(message, path, &mut |alphabet| {
+        let alphabet = alphabet.unwrap_or_default();
+        entries += count_at(alphabet, &[1])? + count_at(alphabet, &[2])?;
+        Ok(())
+    })?;
     Ok(at_most(limits::REQUEST_ITEMS, "letters and folds in the alphabet", entries)?)
 }
 
