@@ -5,6 +5,7 @@ use std::{fs, path::Path};
 
 use anyhow::Context;
 use encoding_rs::{Encoding, UTF_8};
+use foldhash::HashMap;
 use regex::Regex;
 
 use super::Collector;
@@ -62,7 +63,7 @@ pub struct Affixes {
     exclusions: Vec<(Vec<u8>, &'static str)>,
     empty_affixes: Vec<EmptyAffix>,
     /// Each letter that is only stored, such as the Dutch `ĳ`, and how it is written.
-    conversions: Vec<(char, String)>,
+    conversions: HashMap<char, String>,
 }
 
 /// An affix that gives a stem back, since it adds what it strips.
@@ -158,9 +159,14 @@ impl Affixes {
 
     /// Spells a stem as people write it, with no backslash before a slash.
     fn written(&self, stem: &str) -> String {
-        let spell_out =
-            |word: String, (stored, letters): &(_, String)| word.replace(*stored, letters);
-        self.conversions.iter().fold(stem.replace("\\/", "/"), spell_out)
+        let mut word = String::with_capacity(stem.len());
+        for c in stem.replace("\\/", "/").chars() {
+            match self.conversions.get(&c) {
+                Some(letters) => word.push_str(letters),
+                None => word.push(c),
+            }
+        }
+        word
     }
 
     fn has(&self, flags: &[u8], flag: &[u8]) -> bool {

@@ -278,6 +278,14 @@ fn an_affix_file_gives_the_encoding_and_the_entries_that_are_not_words() {
 }
 
 #[test]
+fn a_stored_letter_is_converted_only_once() {
+    let affixes = Affixes::parse("OCONV 2\nOCONV ĳ ij\nOCONV j y".as_bytes());
+    let source = source("a.dic", "wĳn\nja".as_bytes());
+    let (list, _) = read_source(source, Some(affixes), &WordFileFlags::default()).unwrap();
+    assert_eq!(list.words, vec!["wijn", "ya"]);
+}
+
+#[test]
 fn no_bytes_panic_and_every_line_is_read_or_reported() {
     let flags = [
         "a",
