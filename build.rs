@@ -36,6 +36,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .message_attribute("Alphabet", "#[derive(serde::Serialize, serde::Deserialize)]")
         .message_attribute("Alphabet", "#[serde(default, deny_unknown_fields)]")
         .field_attribute("Alphabet.separator", r#"#[serde(skip_serializing_if = "str::is_empty")]"#)
+        // Left out where it is false, so that a release that lacks the rule reads the export.
+        .field_attribute(
+            "Rules.keep_spellings",
+            r#"#[serde(skip_serializing_if = "std::ops::Not::not")]"#,
+        )
         .compile_fds(contract.clone())?;
 
     // The generated server has only the unary RPCs. `service::rpc` says why.

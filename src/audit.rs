@@ -5,7 +5,7 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use tracing::field::display;
 
-use crate::name::ListName;
+use crate::{engine::word::Effect, name::ListName};
 
 tokio::task_local! {
     /// Set while a call's handler runs, so that [`ChangeLog::current`] can name its caller.
@@ -56,17 +56,50 @@ impl Caller {
 }
 
 /// Logs changes in a caller's name. It can be moved to a task that outlives the call.
-pub struct ChangeLog(Option<Arc<Caller>>);
+pub struct ChangeLog {
+    caller: Option<Arc<Caller>>,
+    edit: Option<EditSummary>,
+}
+
+struct EditSummary {
+    previous_version: String,
+    added: usize,
+    removed: usize,
+    changes: usize,
+}
 
 impl ChangeLog {
     pub fn current() -> Self {
-        Self(CALLER.try_with(Clone::clone).ok().flatten())
+        Self { caller: CALLER.try_with(Clone::clone).ok().flatten(), edit: None }
+    }
+
+    /// The same caller's log for an edit that had this effect on `previous_version`.
+    pub fn of_edit(&self, previous_version: &str, effect: &Effect) -> Self {
+        let Effect { words_added: added, words_removed: removed, change_count: changes, .. } =
+            *effect;
+        let previous_version = previous_version.to_owned();
+        let edit = Some(EditSummary { previous_version, added, removed, changes });
+        Self { caller: self.caller.clone(), edit }
     }
 
     /// Logs that `version` of a list was stored or deleted. A list that is not loaded has none.
     pub fn record(&self, list: &ListName, version: Option<&str>) {
-        let Some(Caller { method, peer, token, trace_id, .. }) = self.0.as_deref() else { return };
-        let peer = peer.map(display);
-        tracing::info!(method, %list, version, peer, token, trace_id, "list changed");
+        let Some(Caller { method, peer, token, trace_id, .. }) = self.caller.as_deref() else {
+            return;
+        };
+        let edit = self.edit.as_ref();
+        tracing::info!(
+            method,
+            %list,
+            version,
+            previous_version = edit.map(|edit| &*edit.previous_version),
+            added = edit.map(|edit| edit.added),
+            removed = edit.map(|edit| edit.removed),
+            changes = edit.map(|edit| edit.changes),
+            peer = peer.map(display),
+            token,
+            trace_id,
+            "list changed"
+        );
     }
 }

@@ -95,7 +95,7 @@ impl Dictionary {
     pub fn neighbors(&self, word: &str) -> Vec<String> {
         let mut buffer = String::new();
         let Ok(word) = Word::find(&self.index, word, &mut buffer) else { return Vec::new() };
-        let spell = |(_, id): (u32, WordId)| self.index.words().word(id).to_owned();
+        let spell = |(_, id): (u32, WordId)| self.index.words().shown(id).to_owned();
         self.with_solver(|mut solver| finish(solver.explore(word, 2)))
             .into_iter()
             .map(spell)

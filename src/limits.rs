@@ -11,6 +11,9 @@ pub const PROBE_BYTES: usize = 4 * KIB;
 pub const ANSWER_BYTES: usize = MIB;
 /// The number of queries in a request, or of words in one of its fields.
 pub const REQUEST_ITEMS: usize = 100_000;
+/// The number of changes that an edit may list, and their size in its response.
+pub const CHANGES: usize = 100_000;
+pub const CHANGE_BYTES: usize = 3 * MIB;
 pub const WORD_BYTES: usize = KIB;
 /// The number of an alphabet's letters, and of its folds.
 pub const ALPHABET_ENTRIES: usize = 256;

@@ -28,6 +28,19 @@ pub struct Usage {
     pub required: usize,
     /// Bytes of distances and spare scratch space, which are evicted to make room for required ones.
     pub evictable: usize,
+    /// Those of the required bytes that a [`Loan`] covers.
+    borrowed: usize,
+}
+
+impl Usage {
+    /// The required bytes that no other budget covers.
+    pub fn own(self) -> usize {
+        self.required.saturating_sub(self.borrowed)
+    }
+
+    fn total(self) -> usize {
+        self.own() + self.evictable
+    }
 }
 
 /// A purging budget lets the allocator keep at most this much freed memory.
@@ -38,10 +51,12 @@ pub struct Budget {
     limit: usize,
     /// Bytes that others held when [`Budget::as_if_empty`] made this, by which it may pass the limit.
     excused: usize,
+    /// If [`Loan::budget`] made this, what its required bytes are first drawn from.
+    loan: Option<Arc<Debt>>,
     account: Arc<Account>,
 }
 
-/// What a budget shares with those that [`Budget::as_if_empty`] makes from it.
+/// What a budget shares with those that [`Budget::as_if_empty`] and [`Loan::budget`] make from it.
 #[derive(Default)]
 struct Account {
     usage: Mutex<Usage>,
@@ -52,21 +67,21 @@ struct Account {
 
 impl Budget {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, excused: 0, account: Arc::default() })
+        Arc::new(Self { limit, excused: 0, loan: None, account: Arc::default() })
     }
 
     /// Makes a budget that returns freed memory to the system at once. mimalloc would keep it for
     /// a second, which suits buffers, but lets one upload grow to several times the budget.
     pub fn purging(limit: usize) -> Arc<Self> {
         let account = Account { unpurged: Some(0.into()), ..Account::default() }.into();
-        Arc::new(Self { limit, excused: 0, account })
+        Arc::new(Self { limit, excused: 0, loan: None, account })
     }
 
     /// Returns the same budget for loading one list at the start, which may pass the limit by what
     /// the other lists hold. The load ends with [`Budget::check_within_limit`].
     pub fn as_if_empty(&self) -> Arc<Self> {
         let excused = self.usage().required.min(self.limit);
-        Arc::new(Self { limit: self.limit, excused, account: self.account.clone() })
+        Arc::new(Self { limit: self.limit, excused, loan: None, account: self.account.clone() })
     }
 
     /// Fails if more bytes are required than the limit allows, naming `wanted` bytes as the cause.
@@ -89,14 +104,12 @@ impl Budget {
     }
 
     pub fn available(&self) -> usize {
-        let usage = self.usage();
-        self.limit.saturating_sub(usage.required + usage.evictable)
+        self.limit.saturating_sub(self.usage().total())
     }
 
     /// How far required bytes have pushed it over its limit, until evictable ones give way.
     pub fn excess(&self) -> usize {
-        let usage = self.usage();
-        (usage.required + usage.evictable).saturating_sub(self.limit)
+        self.usage().total().saturating_sub(self.limit)
     }
 
     pub fn lease(self: &Arc<Self>, bytes: usize) -> Result<Lease, OutOfMemory> {
@@ -128,14 +141,17 @@ impl Lease {
         let limit = self.budget.limit;
         let mut usage = self.budget.account.usage.lock();
         let (in_the_way, excused) = match self.evictable {
-            true => (usage.required + usage.evictable, 0),
+            true => (usage.total(), 0),
             false => (usage.required, self.budget.excused),
         };
         if bytes > limit.saturating_add(excused).saturating_sub(in_the_way) {
             return Err(OutOfMemory { wanted: bytes, limit });
         }
         *self.counter(&mut usage) += bytes;
-        let excess = (usage.required + usage.evictable).saturating_sub(limit);
+        if let Some(debt) = self.debt() {
+            usage.borrowed += debt.borrow(bytes);
+        }
+        let excess = usage.total().saturating_sub(limit);
         // Evicting drops leases, which take the lock.
         drop(usage);
         self.bytes += bytes;
@@ -148,7 +164,12 @@ impl Lease {
     }
 
     pub fn shrink(&mut self, bytes: usize) {
-        *self.counter(&mut self.budget.account.usage.lock()) -= bytes;
+        let mut usage = self.budget.account.usage.lock();
+        *self.counter(&mut usage) -= bytes;
+        if let Some(debt) = self.debt() {
+            usage.borrowed -= debt.repay(bytes);
+        }
+        drop(usage);
         self.bytes -= bytes;
         if let Some(unpurged) = &self.budget.account.unpurged
             && unpurged.fetch_add(bytes, Relaxed) + bytes >= UNPURGED_BYTES
@@ -166,6 +187,7 @@ impl Lease {
     }
 
     /// Makes room for `more` items in a vector whose capacity this lease covers.
+    #[inline]
     pub fn reserve<T>(&mut self, items: &mut Vec<T>, more: usize) -> Result<(), OutOfMemory> {
         let (old, wanted) = (items.capacity(), items.len() + more);
         if wanted > old {
@@ -178,6 +200,10 @@ impl Lease {
         Ok(())
     }
 
+    fn debt(&self) -> Option<&Debt> {
+        self.budget.loan.as_deref().filter(|_| !self.evictable)
+    }
+
     fn counter<'a>(&self, usage: &'a mut Usage) -> &'a mut usize {
         if self.evictable { &mut usage.evictable } else { &mut usage.required }
     }
@@ -186,6 +212,57 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         self.shrink(self.bytes);
+    }
+}
+
+/// Room in one budget, the lender, that stands in for room in another until this is dropped. Bytes
+/// that it covers still count as required, so they can be refused, but they evict nothing.
+pub struct Loan {
+    borrower: Arc<Budget>,
+    debt: Arc<Debt>,
+}
+
+/// A lease in the lender, until the loan has ended. It is locked after the borrower's usage.
+struct Debt(Mutex<Option<Lease>>);
+
+impl Loan {
+    pub fn new(borrower: &Arc<Budget>, lender: &Arc<Budget>) -> Self {
+        Self { borrower: borrower.clone(), debt: Debt(lender.lease(0).ok().into()).into() }
+    }
+
+    /// The borrower's budget, for leases that draw on this loan.
+    pub fn budget(&self) -> Arc<Budget> {
+        let (limit, account) = (self.borrower.limit, self.borrower.account.clone());
+        Arc::new(Budget { limit, excused: 0, loan: Some(self.debt.clone()), account })
+    }
+
+    /// Moves what it still covers to the borrower, which may then have an [`Budget::excess`].
+    pub fn end(&self) {
+        let mut usage = self.borrower.account.usage.lock();
+        usage.borrowed -= self.debt.0.lock().take().map_or(0, |lease| lease.bytes());
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+impl Debt {
+    /// Returns how many of the bytes were lent. The lender keeps an eighth of its limit for itself.
+    fn borrow(&self, bytes: usize) -> usize {
+        let Some(lease) = &mut *self.0.lock() else { return 0 };
+        let lent = bytes.min(lease.budget.available().saturating_sub(lease.budget.limit / 8));
+        lease.grow(lent).map_or(0, |()| lent)
+    }
+
+    /// Returns how many of the bytes had been lent.
+    fn repay(&self, bytes: usize) -> usize {
+        let Some(lease) = &mut *self.0.lock() else { return 0 };
+        let repaid = bytes.min(lease.bytes());
+        lease.shrink(repaid);
+        repaid
     }
 }
 
@@ -244,5 +321,23 @@ mod tests {
         assert_eq!(budget.available(), 50);
         drop(required);
         assert_eq!(budget.available(), 100);
+    }
+
+    #[test]
+    fn a_loan_spares_evictable_memory_until_it_ends() {
+        let (budget, lender) = (Budget::new(200), Budget::new(80));
+        let (old, _distances) = (budget.lease(60).unwrap(), budget.evictable_lease(140).unwrap());
+        let loan = Loan::new(&budget, &lender);
+        let mut new = loan.budget().lease(65).unwrap();
+        assert_eq!((budget.excess(), lender.available()), (0, 15));
+        new.grow(10).unwrap();
+        assert_eq!((budget.excess(), lender.available()), (5, 10), "the lender keeps an eighth");
+        assert!(new.grow(66).is_err(), "required bytes must fit all the same");
+        new.shrink(12);
+        assert_eq!((budget.excess(), lender.available()), (5, 22));
+        drop((old, loan));
+        assert_eq!((budget.excess(), lender.available()), (3, 80));
+        drop(new);
+        assert_eq!((budget.available(), lender.available()), (60, 80));
     }
 }

@@ -9,6 +9,7 @@ use crate::{
     engine::word::WordSet,
     error::Error,
     limits::{self, at_most},
+    memory::Budget,
     name::{ListName, split_version},
     store::{ConditionalChange, ETag, EncodedList, Precondition, Refusal, format},
 };
@@ -22,7 +23,7 @@ impl Catalog {
             tracing::warn!(list = %name, "a read-only list hides the stored list of this name");
         }
         // These lists come after the stored ones, which may have filled the budget since.
-        let list = self.index(&name, words, self.budget.as_if_empty()).await?;
+        let list = self.index(&name, words, None, self.budget.as_if_empty()).await?;
         self.set(&name, Entry::ready(&list, None));
         Ok(list)
     }
@@ -47,8 +48,22 @@ impl Catalog {
         tokio::spawn(asking).await??.then_some(()).ok_or(Error::UnsafeChange(change))
     }
 
+    /// Stores an upload.
     pub async fn register(
         self: &Arc<Self>,
+        name: ListName,
+        words: WordSet,
+        replace: bool,
+    ) -> Result<Arc<List>, Error> {
+        let replaced = self.current(&name);
+        self.register_from(replaced, ChangeLog::current(), name, words, replace).await
+    }
+
+    /// Stores a list whose words may be mostly those of `similar`.
+    pub(super) async fn register_from(
+        self: &Arc<Self>,
+        similar: Option<Arc<List>>,
+        log: ChangeLog,
         name: ListName,
         words: WordSet,
         replace: bool,
@@ -60,10 +75,15 @@ impl Catalog {
             }
             self.check_store_supports(&name, ConditionalChange::Create).await?;
         }
-        let (list, encoded) = self.prepare(&name, words).await?;
+        let budget = self.budget_to_replace(&name);
+        let (list, encoded) = self.prepare(&name, words, similar, budget).await?;
         let precondition = if replace { Precondition::None } else { Precondition::Absent };
-        let guard = self.locks.lock(&name).await;
-        if self.commit(guard, list.clone(), encoded, precondition).await?.is_ok() {
+        let (guard, catalog, new) = (self.locks.lock(&name).await, self.clone(), list.clone());
+        let commit = async move {
+            let committed = catalog.commit(&guard, &new, encoded, precondition).await?;
+            Ok::<_, Error>(committed.inspect(|()| log.record(&new.name, Some(&new.version))))
+        };
+        if tokio::spawn(commit).await??.is_ok() {
             return Ok(list);
         }
         // Another upload won the race.
@@ -76,35 +96,29 @@ impl Catalog {
         &self,
         name: &ListName,
         words: WordSet,
+        similar: Option<Arc<List>>,
+        budget: Arc<Budget>,
     ) -> Result<(Arc<List>, EncodedList), Error> {
-        let list = self.index(name, words, self.budget.clone()).await?;
-        self.on_indexers(move |budget, _| {
-            let encoded = format::encode(list.index.words(), budget)?;
+        let list = self.index(name, words, similar, budget.clone()).await?;
+        self.on_indexers(move |_, _| {
+            let encoded = format::encode(list.index.words(), &budget)?;
             Ok((list, encoded))
         })
         .await
     }
 
-    /// Stores a list and then serves it. It does neither if `precondition` fails.
+    /// Stores a list and then serves it. It does neither if `precondition` fails. The caller must be
+    /// a task that no call can cancel.
     pub(super) async fn commit(
-        self: &Arc<Self>,
-        guard: NameGuard,
-        list: Arc<List>,
+        &self,
+        _name_is_locked: &NameGuard,
+        list: &Arc<List>,
         encoded: EncodedList,
         precondition: Precondition,
     ) -> Result<Result<(), Refusal>, Error> {
-        let catalog = self.clone();
-        let log = ChangeLog::current();
-        let commit = async move {
-            let (_guard, name) = (guard, &list.name);
-            catalog.check_writable(name)?;
-            let written = catalog.store.write(name, encoded, precondition).await;
-            Ok(catalog.counted(written)?.map(|etag| {
-                catalog.set(name, Entry::ready(&list, Some(etag)));
-                log.record(name, Some(&list.version));
-            }))
-        };
-        tokio::spawn(commit).await?
+        self.check_writable(&list.name)?;
+        let written = self.counted(self.store.write(&list.name, encoded, precondition).await)?;
+        Ok(written.map(|etag| self.set(&list.name, Entry::ready(list, Some(etag)))))
     }
 
     /// Returns the name's list if it has this version, and an error if it has another.
@@ -140,7 +154,7 @@ impl Catalog {
                 catalog.tag_of_version(&name, &reference).await?;
                 return Err(contested(&name));
             }
-            let deleted = catalog.entry(&name).and_then(|entry| entry.loaded());
+            let deleted = catalog.current(&name);
             log.record(&name, deleted.as_ref().map(|list| &*list.version));
             catalog.set(&name, None);
             Ok(())

@@ -57,7 +57,7 @@ impl Claim {
         self.is_ours |= self.catalog.counted(created).unwrap_or(false);
     }
 
-    pub async fn release(mut self) {
+    pub async fn release(&mut self) {
         if let Some(removal) = self.start_removal() {
             let _ = timeout(RELEASE_WAIT, removal).await;
         }

@@ -1,176 +1,234 @@
-//! Edits a list: reads its current version, builds the next, and stores that by compare-and-swap.
+//! Stores a group of edits: reads the list's current version, builds the next, and writes that by
+//! compare-and-swap.
 
-use std::{borrow::Borrow, sync::Arc, time::Duration};
+use std::{borrow::Borrow, iter::zip, mem, sync::Arc, time::Duration};
 
-use foldhash::HashSet;
+use futures_util::future::select_all;
 use tokio::time::{Instant, sleep};
 
-use super::{Catalog, List, claim::Claim, store_sync::Memory};
+use super::{
+    Catalog, List, claim::Claim, edit_queue::Pending, name_locks::NameGuard, store_sync::Memory,
+};
 use crate::{
     audit::ChangeLog,
-    engine::word::{Collector, WordSet, normalize},
+    engine::word::{Draft, Edit, Effect, WordSet},
     error::Error,
     memory::Budget,
     name::{ListName, split_version},
-    scheduler::work::CancelFlag,
-    store::{ConditionalChange, Precondition, Refusal},
+    store::{ConditionalChange, ETag, Precondition, Refusal},
 };
 
-/// After each lost race, and between looks at a claim, an edit waits for a random part of this.
+/// After each lost race, and between looks at a claim, a group waits for a random part of this.
 const MAX_BACKOFF: Duration = Duration::from_millis(50);
 /// The time kept before a deadline to tell the client of a conflict.
 const REPLY_TIME: Duration = Duration::from_millis(200);
-/// An edit stops retrying after this long, even if its call has no deadline.
-const MAX_RETRY_TIME: Duration = Duration::from_secs(600);
 
-/// Changes to a list's words, as a client sent them. They apply in the order of the fields.
-pub struct Edit {
-    pub remove: Vec<String>,
-    pub max_rarity: Option<u32>,
-    pub add: Vec<String>,
-    /// One for each word in `add`, or none, in which case listed words keep theirs.
-    pub rarities: Vec<u32>,
-}
-
-/// The list that an edit gave, and how many words it gained and lost.
+/// What an edit did, and the list that holds it.
 pub struct Edited {
     pub list: Arc<List>,
-    pub added: usize,
-    pub removed: usize,
+    pub effect: Effect,
+}
+
+/// What each edit of a group did to one version, or why it was refused.
+struct Applied {
+    previous_version: Arc<str>,
+    effects: Vec<Result<Effect, Error>>,
+}
+
+/// How one try to store a group ended.
+enum Attempt {
+    /// Every edit has its reply.
+    Done,
+    /// A caller left before the write, so the others start again without that edit.
+    Cancelled,
+    /// Another replica changed the list first.
+    Lost,
+    /// The write was refused, but only after a reply was lost, so it may have taken effect.
+    Unconfirmed(Applied),
 }
 
 impl Catalog {
-    /// Edits `name` or `name@version` in place. If another replica changes the list meanwhile, the
-    /// edit starts again from that version, for as long as another try fits before `deadline`.
-    pub async fn edit(
-        self: &Arc<Self>,
-        reference: &str,
-        edit: Arc<Edit>,
-        deadline: Instant,
-    ) -> Result<Edited, Error> {
-        let name = ListName::parse(split_version(reference).0)?;
-        let (mut claim, deadline) =
-            (Claim::new(self, &name), deadline.min(Instant::now() + MAX_RETRY_TIME));
-        let edited = self.race(&name, reference, edit, deadline, &mut claim).await;
-        claim.release().await;
-        edited
+    /// Replies to every edit of a group.
+    pub(super) async fn store_group(self: Arc<Self>, name: ListName, group: Vec<Pending>) {
+        let mut groups = vec![group];
+        while let Some(mut group) = groups.pop() {
+            match self.race(&name, &mut group).await {
+                Ok(()) => {}
+                // An edit that does not fit must not fail the others, so each half is tried alone.
+                Err(Error::OutOfMemory(_)) if group.len() > 1 => {
+                    groups.extend([group.split_off(group.len() / 2), group]);
+                }
+                Err(error) => {
+                    group.into_iter().for_each(|it| _ = it.reply.send(Err(error.clone())))
+                }
+            }
+        }
     }
 
+    /// If another replica changes the list meanwhile, the group starts again from that version. An
+    /// edit leaves the group when it has its reply. An error is for all that are left.
     async fn race(
         self: &Arc<Self>,
         name: &ListName,
-        reference: &str,
-        edit: Arc<Edit>,
-        deadline: Instant,
-        claim: &mut Claim,
-    ) -> Result<Edited, Error> {
-        // The words added and removed by a try that may have taken effect, although it was refused.
-        let mut unconfirmed = None;
+        group: &mut Vec<Pending>,
+    ) -> Result<(), Error> {
+        let (mut claim, mut unconfirmed) = (Claim::new(self, name), None::<Applied>);
         loop {
             let (began, guard) = (Instant::now(), self.locks.lock(name).await);
             self.load(name, Memory::WithinBudget).await?;
-            if let Some((added, removed)) = unconfirmed.take() {
-                let list = self.loaded(name.borrow())?;
-                let (words, ..) = self.edited_words(list.clone(), edit.clone()).await?;
-                if words.digest() == list.index.words().digest() {
-                    ChangeLog::current().record(name, Some(&list.version));
-                    return Ok(Edited { list, added, removed });
-                }
+            let old = self.loaded(name.borrow())?;
+            if let Some(applied) = unconfirmed.take()
+                && self
+                    .apply(&old, edits_of(group), self.budget_to_replace(name))
+                    .await?
+                    .1
+                    .is_none()
+            {
+                applied.log(group, &old);
+                claim.release().await;
+                applied.reply(group, &old);
+                return Ok(());
             }
-            let old = self.loaded(reference)?;
+            group.retain(|pending| !pending.reply.is_closed());
+            refuse(group, |pending| self.loaded(&pending.reference).err());
+            let Some(deadline) = group.iter().map(|it| it.deadline).min() else { return Ok(()) };
             let etag = self.entry(name).and_then(|entry| entry.etag);
             let etag = etag.ok_or_else(|| Error::ListReadOnly(name.clone()))?;
             self.check_store_supports(name, ConditionalChange::Update).await?;
-            if !claim.try_go_next(&old, deadline).await? {
-                drop((guard, old));
-            } else {
-                let (words, added, removed) = self.edited_words(old.clone(), edit.clone()).await?;
-                if words.digest() == old.index.words().digest() {
-                    return Ok(Edited { list: old, added, removed });
-                }
-                let (list, encoded) = self.prepare(name, words).await?;
-                // The next try also loads the version that won, so it may take twice as long.
-                let is_last =
-                    || Instant::now() + 2 * began.elapsed() + MAX_BACKOFF + REPLY_TIME >= deadline;
-                match self.commit(guard, list.clone(), encoded, Precondition::Matches(etag)).await?
-                {
-                    Ok(()) => return Ok(Edited { list, added, removed }),
-                    Err(Refusal::AfterLostReply) => unconfirmed = Some((added, removed)),
-                    Err(Refusal::Certain) if is_last() => {
-                        return Err(Error::EditConflict(name.clone()));
+
+            if claim.try_go_next(&old, deadline).await? {
+                match self.attempt(group, (old, etag), guard, &mut claim).await? {
+                    Attempt::Done => return Ok(()),
+                    Attempt::Cancelled => continue,
+                    Attempt::Unconfirmed(applied) => unconfirmed = Some(applied),
+                    Attempt::Lost => {
+                        // The next try also loads the version that won, so it may take twice as long.
+                        let end = Instant::now() + 2 * began.elapsed() + MAX_BACKOFF + REPLY_TIME;
+                        let conflict = || Error::EditConflict(name.clone());
+                        refuse(group, |pending| (pending.deadline <= end).then(conflict));
+                        if group.is_empty() {
+                            return Ok(());
+                        }
+                        claim.take().await;
                     }
-                    Err(Refusal::Certain) => claim.take().await,
                 }
+            } else {
+                drop((guard, old));
             }
             sleep(MAX_BACKOFF.mul_f32(fastrand::f32())).await;
         }
+    }
+
+    /// Applies the group to `old`, and stores the result if the stored object still has `etag`.
+    async fn attempt(
+        self: &Arc<Self>,
+        group: &mut Vec<Pending>,
+        (old, etag): (Arc<List>, ETag),
+        guard: NameGuard,
+        claim: &mut Claim,
+    ) -> Result<Attempt, Error> {
+        let (edits, budget) = (edits_of(group), self.budget_to_replace(&old.name));
+        let building = async {
+            let (applied, words) = self.apply(&old, edits, budget.clone()).await?;
+            let Some(words) = words else { return Ok((applied, None)) };
+            let prepared = self.prepare(&old.name, words, Some(old.clone()), budget).await?;
+            Ok::<_, Error>((applied, Some(prepared)))
+        };
+        let cancelled = select_all(group.iter_mut().map(|it| Box::pin(it.reply.closed())));
+        let (applied, prepared) = tokio::select! {
+            built = building => built?,
+            _ = cancelled => return Ok(Attempt::Cancelled),
+        };
+        let mut list = old;
+        if let Some((new, encoded)) = prepared {
+            let precondition = Precondition::Matches(etag);
+            match self.commit(&guard, &new, encoded, precondition).await? {
+                Ok(()) => list = new,
+                Err(Refusal::Certain) => return Ok(Attempt::Lost),
+                Err(Refusal::AfterLostReply) => return Ok(Attempt::Unconfirmed(applied)),
+            }
+        }
+        applied.log(group, &list);
+        drop(guard);
+        claim.release().await;
+        applied.reply(group, &list);
+        Ok(Attempt::Done)
     }
 
     /// Registers an edited copy of a list.
     pub async fn edit_copy(
         self: &Arc<Self>,
         reference: &str,
-        edit: Arc<Edit>,
+        edit: Edit,
         save_as: ListName,
         replace: bool,
     ) -> Result<Edited, Error> {
         self.check_writable(&save_as)?;
         // The copy must have every change that was acknowledged, on whichever replica.
         self.refresh(&ListName::parse(split_version(reference).0)?).await?;
-        let (words, added, removed) = self.edited_words(self.loaded(reference)?, edit).await?;
-        Ok(Edited { list: self.register(save_as, words, replace).await?, added, removed })
+        let (source, budget) = (self.loaded(reference)?, self.budget_to_replace(&save_as));
+        let edited = source.clone();
+        let (effect, words) = self
+            .on_indexers(move |_, _| {
+                let mut draft = Draft::new(edited.index.words(), &budget);
+                Ok((draft.apply(&edit)?, draft.finish()?))
+            })
+            .await?;
+        let log = ChangeLog::current().of_edit(&source.version, &effect);
+        let list = self.register_from(Some(source), log, save_as, words, replace).await?;
+        Ok(Edited { list, effect })
     }
 
-    async fn edited_words(
+    /// Applies edits in turn. It also returns the new words, unless they are those of `old`.
+    async fn apply(
         &self,
-        list: Arc<List>,
-        edit: Arc<Edit>,
-    ) -> Result<(WordSet, usize, usize), Error> {
-        self.on_indexers(move |budget, cancel| edit.apply(&list, budget, cancel)).await
+        old: &Arc<List>,
+        edits: Vec<Arc<Edit>>,
+        budget: Arc<Budget>,
+    ) -> Result<(Applied, Option<WordSet>), Error> {
+        let old = old.clone();
+        self.on_indexers(move |_, cancel| {
+            let (mut draft, mut effects) = (Draft::new(old.index.words(), &budget), Vec::new());
+            for edit in edits {
+                cancel.check()?;
+                effects.push(draft.apply(&edit).map_err(Error::from));
+            }
+            let words = draft.is_changed().then(|| draft.finish()).transpose()?;
+            let words = words.filter(|words| words.digest() != old.index.words().digest());
+            Ok((Applied { previous_version: old.version.clone(), effects }, words))
+        })
+        .await
     }
 }
 
-impl Edit {
-    /// Returns the new words, with the numbers added and removed. They are collected as an
-    /// upload's are, so they get the same checks, limits and version.
-    fn apply(
-        &self,
-        list: &List,
-        budget: &Arc<Budget>,
-        cancel: &CancelFlag,
-    ) -> Result<(WordSet, usize, usize), Error> {
-        let (old, mut buffer) = (list.index.words(), String::new());
-        let mut find = |raw: &String| {
-            list.index.lexicon.find(normalize(raw, old.rules(), &mut buffer).ok()?.as_bytes())
-        };
-        let to_remove: HashSet<_> = self
-            .remove
-            .iter()
-            .take_while(|_| cancel.check().is_ok())
-            .filter_map(&mut find)
-            .collect();
-        let stays = |id| {
-            !to_remove.contains(&id) && self.max_rarity.is_none_or(|max| old.rarity(id) <= max)
-        };
+impl Applied {
+    /// Gives each edit that changed anything a line in the log.
+    fn log(&self, group: &[Pending], list: &List) {
+        for (pending, effect) in zip(group, &self.effects) {
+            if let Some(effect) = effect.as_ref().ok().filter(|it| it.change_count > 0) {
+                let log = pending.log.of_edit(&self.previous_version, effect);
+                log.record(&list.name, Some(&list.version));
+            }
+        }
+    }
 
-        // The added words go first, so that an error gives a bad word's position in `add`.
-        let (mut collector, mut added_again) =
-            (Collector::new(old.rules().clone(), budget)?, HashSet::default());
-        for (at, word) in self.add.iter().enumerate() {
-            cancel.check()?;
-            let listed = find(word);
-            let own_rarity = listed.filter(|&id| stays(id)).map_or(0, |id| old.rarity(id));
-            collector.add(word, self.rarities.get(at).copied().unwrap_or(own_rarity))?;
-            added_again.extend(listed);
+    fn reply(self, group: &mut Vec<Pending>, list: &Arc<List>) {
+        for (pending, effect) in zip(group.drain(..), self.effects) {
+            _ = pending.reply.send(effect.map(|effect| Edited { list: list.clone(), effect }));
         }
-        let mut kept = added_again.len();
-        for id in old.ids().filter(|&id| stays(id) && !added_again.contains(&id)) {
-            cancel.check()?;
-            collector.add(old.word(id), old.rarity(id))?;
-            kept += 1;
+    }
+}
+
+fn edits_of(group: &[Pending]) -> Vec<Arc<Edit>> {
+    group.iter().map(|pending| pending.edit.clone()).collect()
+}
+
+/// Replies to each edit for which there is an error, and takes it out of the group.
+fn refuse(group: &mut Vec<Pending>, error_for: impl Fn(&Pending) -> Option<Error>) {
+    for pending in mem::take(group) {
+        match error_for(&pending) {
+            Some(error) => _ = pending.reply.send(Err(error)),
+            None => group.push(pending),
         }
-        let (words, _) = collector.finish()?;
-        let (added, removed) = (words.len().saturating_sub(kept), old.len() - kept);
-        Ok((words, added, removed))
     }
 }

@@ -3,7 +3,7 @@
 use std::{
     ops::Deref,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering::Acquire},
     },
 };
@@ -17,7 +17,7 @@ use crate::{
         distance::{DistanceSource, Known, Pins},
         index::Index,
     },
-    memory::{Budget, Lease, OutOfMemory},
+    memory::{Budget, Lease, Loan, OutOfMemory},
     name::ListName,
 };
 
@@ -30,11 +30,14 @@ pub struct List {
     pub(super) content: Arc<Content>,
     /// Whether the log has said that it stays cold, since it was last warm.
     pub(super) was_reported_cold: AtomicBool,
+    /// Covers the version that replaces this one. It comes last, so that it ends after the content is freed.
+    pub(super) loan: OnceLock<Loan>,
 }
 
 impl List {
     pub(super) fn new(name: &ListName, content: Arc<Content>) -> Arc<Self> {
-        Arc::new(Self { name: name.clone(), content, was_reported_cold: false.into() })
+        let (was_reported_cold, loan) = Default::default();
+        Arc::new(Self { name: name.clone(), content, was_reported_cold, loan })
     }
 }
 

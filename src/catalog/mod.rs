@@ -4,6 +4,9 @@ mod changes;
 mod checkout;
 mod claim;
 pub mod edit;
+mod edit_queue;
+#[cfg(test)]
+mod edit_tests;
 mod list;
 mod name_locks;
 mod sharing;
@@ -16,10 +19,15 @@ mod store_sync;
 mod tests;
 mod warming;
 
-use std::{io, sync::Arc, time::Duration};
+use std::{
+    io,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 pub use checkout::Checkout;
 use dashmap::DashMap;
+use edit_queue::EditQueues;
 use list::Content;
 pub use list::List;
 use name_locks::NameLocks;
@@ -28,7 +36,7 @@ use store_errors::StoreErrors;
 use tokio::{
     sync::{Semaphore, SetOnce},
     task::JoinSet,
-    time::{Instant, sleep},
+    time::{Instant, sleep, timeout},
 };
 use warming::Warmer;
 
@@ -38,7 +46,7 @@ use crate::{
         word::{Collector, RawWords, Rules, WordSet},
     },
     error::{Error, excerpt},
-    memory::Budget,
+    memory::{Budget, Loan},
     name::{ListName, split_version},
     scheduler::{pool::BlockingPool, queue::Scheduler, work::CancelFlag},
     store::{ETag, Store, Unavailable},
@@ -48,7 +56,10 @@ use crate::{
 const MAX_CONCURRENT_LOADS: usize = 8;
 /// A new version waits this long for its patches, while the old one goes on answering.
 const MAX_PATCH_WAIT: Duration = Duration::from_secs(1);
-const PATCH_POLL: Duration = Duration::from_millis(1);
+/// A new version, its working memory and its patches take less than this many times the old index.
+const PEAK_PER_INDEX_BYTE: usize = 3;
+/// A replaced list that some stream still holds after this long is no longer counted as in flight.
+const MAX_LOAN_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 struct Entry {
@@ -75,6 +86,7 @@ pub struct Catalog {
     /// Entries are cloned out at once: a guard held across an `await` would deadlock.
     entries: DashMap<ListName, Entry>,
     locks: NameLocks,
+    edit_queues: EditQueues,
     loads: Semaphore,
     store: Store,
     /// These threads are separate from the query workers, so that no registration stalls a query.
@@ -82,6 +94,7 @@ pub struct Catalog {
     sharing: Arc<Sharing>,
     warmer: Arc<Warmer>,
     pub budget: Arc<Budget>,
+    in_flight: Arc<Budget>,
     store_errors: StoreErrors,
     ready: SetOnce<()>,
 }
@@ -90,18 +103,21 @@ impl Catalog {
     pub fn new(
         store: Store,
         budget: Arc<Budget>,
+        in_flight: Arc<Budget>,
         scheduler: Arc<Scheduler>,
     ) -> io::Result<Arc<Self>> {
         let (threads, warmer) = (scheduler.threads(), Warmer::start(scheduler, &budget)?);
         Ok(Arc::new(Self {
             entries: DashMap::new(),
             locks: NameLocks::default(),
+            edit_queues: EditQueues::new(),
             loads: Semaphore::new(MAX_CONCURRENT_LOADS),
             store,
             indexers: BlockingPool::new("indexer", threads).map_err(io::Error::other)?,
             sharing: Arc::new(Sharing::new()),
             warmer,
             budget,
+            in_flight,
             store_errors: StoreErrors::default(),
             ready: SetOnce::new(),
         }))
@@ -179,11 +195,13 @@ impl Catalog {
         Ok(List::new(&ListName::parse("inline")?, content.await?.into()))
     }
 
-    /// Indexes the words, unless some list in memory has exactly these, and starts to warm them.
+    /// Indexes the words and starts to warm them. It shares the index of any list in memory that has
+    /// exactly these words, and otherwise starts from that of a `similar` one, if it is given.
     async fn index(
         &self,
         name: &ListName,
         words: WordSet,
+        similar: Option<Arc<List>>,
         budget: Arc<Budget>,
     ) -> Result<Arc<List>, Error> {
         if let Ok(list) = self.loaded(&format!("{name}@{}", words.version())) {
@@ -194,19 +212,37 @@ impl Catalog {
             if let Some(content) = sharing.find(&words) {
                 return Ok(content);
             }
-            let index = Index::build(words, HashSeed::random(), &budget, cancel)?;
-            let content = sharing.add(index, &budget)?;
+            let index = match &similar {
+                Some(similar) => similar.index.derive(words, &budget, cancel)?,
+                None => Index::build(words, HashSeed::random(), &budget, cancel)?,
+            };
+            let content = sharing.add(index, similar.as_ref().map(|it| &*it.content), &budget)?;
             budget.check_within_limit(content.index.memory())?;
             Ok(content)
         });
-        let list = List::new(name, content.await?);
-        let replaces = self.entry(name).and_then(|entry| entry.loaded());
+        let (list, replaces) = (List::new(name, content.await?), self.current(name));
         self.warmer.adopt(&list, replaces.as_deref());
-        let give_up_at = Instant::now() + MAX_PATCH_WAIT;
-        while replaces.is_some() && list.is_patching() && Instant::now() < give_up_at {
-            sleep(PATCH_POLL).await;
+        if replaces.is_some() {
+            _ = timeout(MAX_PATCH_WAIT, self.warmer.wait_until(|| !list.is_patching())).await;
         }
         Ok(list)
+    }
+
+    /// The budget for making the version that will replace a name's list. Two versions are in memory
+    /// only for a moment, so where that could evict distances, the new one borrows its room from the
+    /// in-flight budget until the old one goes.
+    fn budget_to_replace(&self, name: &ListName) -> Arc<Budget> {
+        match self.current(name) {
+            Some(old) if self.budget.available() < PEAK_PER_INDEX_BYTE * old.index.memory() => {
+                old.loan.get_or_init(|| Loan::new(&self.budget, &self.in_flight)).budget()
+            }
+            _ => self.budget.clone(),
+        }
+    }
+
+    /// The list that a name has in memory.
+    fn current(&self, name: &ListName) -> Option<Arc<List>> {
+        self.entries.get(name)?.loaded()
     }
 
     fn entry(&self, name: &ListName) -> Option<Entry> {
@@ -215,7 +251,7 @@ impl Catalog {
 
     /// Replaces or removes a name's entry. The caller holds the name's lock.
     fn set(&self, name: &ListName, entry: Option<Entry>) {
-        let old = self.entry(name).and_then(|entry| entry.loaded());
+        let old = self.current(name);
         let new = entry.as_ref().and_then(Entry::loaded);
         if old.as_ref().map(Arc::as_ptr) != new.as_ref().map(Arc::as_ptr) {
             match &new {
@@ -223,6 +259,9 @@ impl Catalog {
                     tracing::info!(list = %name, version = &*list.version, words = list.index.words().len(), "list ready")
                 }
                 None => tracing::info!(list = %name, "list removed"),
+            }
+            if let Some(old) = old.as_ref().filter(|old| old.loan.get().is_some()) {
+                tokio::spawn(end_loan_later(Arc::downgrade(old)));
             }
         }
         match entry {
@@ -234,5 +273,12 @@ impl Catalog {
     /// Passes on the result of a store request, and records it if it is a failure.
     fn counted<T>(&self, result: Result<T, Unavailable>) -> Result<T, Error> {
         Ok(result.inspect_err(|error| self.store_errors.record(error))?)
+    }
+}
+
+async fn end_loan_later(replaced: Weak<List>) {
+    sleep(MAX_LOAN_TIME).await;
+    if let Some(list) = replaced.upgrade() {
+        list.loan.get().inspect(|loan| loan.end());
     }
 }

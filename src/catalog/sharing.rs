@@ -13,7 +13,11 @@ use rayon::prelude::*;
 
 use super::{list::Content, sketch::Sketch, slot::Slot};
 use crate::{
-    engine::{distance::worthwhile, index::Index, word::WordSet},
+    engine::{
+        distance::worthwhile,
+        index::{Component, Index},
+        word::WordSet,
+    },
     memory::{Budget, OutOfMemory},
 };
 
@@ -53,15 +57,30 @@ impl Sharing {
         self.contents.0.lock().get(words.digest())?.upgrade()
     }
 
-    /// Gives a new index the slots of its components. Uses the rayon pool that it is called in.
-    pub fn add(&self, index: Index, budget: &Arc<Budget>) -> Result<Arc<Content>, OutOfMemory> {
+    /// Gives a new index the slots of its components. Most of them are those of any `similar`
+    /// index, where they are quicker to find. Uses the rayon pool that it is called in.
+    pub fn add(
+        &self,
+        index: Index,
+        similar: Option<&Content>,
+        budget: &Arc<Budget>,
+    ) -> Result<Arc<Content>, OutOfMemory> {
         let slots = (0..worthwhile(&index.graph).count() as u32).into_par_iter().map(|number| {
             let component = index.graph.component(number);
             let new = || Slot::new(component.len(), Sketch::new(&index, component));
-            self.slots.get_or_insert(component.digest(), new)
+            let kept = similar.and_then(|similar| unchanged_slot(similar, &index, component));
+            kept.unwrap_or_else(|| self.slots.get_or_insert(component.digest(), new))
         });
         let (digest, slots) = (*index.words().digest(), slots.collect());
         let content = Content::new(index, slots, budget)?;
         Ok(self.contents.get_or_insert(digest, || content))
     }
+}
+
+/// The slot of the component in `old` that has this one's first word, if it has the same graph.
+fn unchanged_slot(old: &Content, index: &Index, component: Component) -> Option<Arc<Slot>> {
+    let first_word = index.words().bytes(component.word(component.nodes().next()?));
+    let number = old.index.graph.place(old.index.lexicon.find(first_word)?).component;
+    let slot = old.slots.get(number as usize)?;
+    old.index.graph.component(number).has_same_graph(component).then(|| slot.clone())
 }

@@ -7,10 +7,9 @@
 use std::{
     cmp::Reverse,
     sync::{Arc, atomic::Ordering::Acquire},
-    time::Duration,
 };
 
-use tokio::{task::JoinSet, time::sleep};
+use tokio::task::JoinSet;
 
 use super::{Catalog, store_sync::Memory};
 use crate::{error::Error, name::ListName};
@@ -18,7 +17,6 @@ use crate::{error::Error, name::ListName};
 /// A list is small if its stored size is at most the budget over this. An index takes about ten
 /// times that size, so the small lists that load at once take a minor part of the budget.
 const SMALL_LISTS_PER_BUDGET: u64 = 512;
-const WARMING_POLL: Duration = Duration::from_millis(50);
 
 impl Catalog {
     /// Whether the store has been listed, and each of its lists is loaded or is known to be
@@ -43,9 +41,8 @@ impl Catalog {
             slots.extend(list.distinct_slots().map(|(_, slot)| Arc::downgrade(slot)));
         }
         for slot in slots {
-            while slot.upgrade().is_some_and(|slot| slot.is_warming.load(Acquire)) {
-                sleep(WARMING_POLL).await;
-            }
+            let has_ended = || slot.upgrade().is_none_or(|slot| !slot.is_warming.load(Acquire));
+            self.warmer.wait_until(has_ended).await;
         }
     }
 

@@ -118,7 +118,7 @@ impl Catalog {
 
         let _load = self.loads.acquire().await;
         let budget = match memory {
-            Memory::WithinBudget => self.budget.clone(),
+            Memory::WithinBudget => self.budget_to_replace(name),
             Memory::AsIfEmpty => self.budget.as_if_empty(),
         };
         let list = match self.read_and_index(name, size, &mut etag, budget).await {
@@ -162,6 +162,6 @@ impl Catalog {
         let words = self.on_indexers(move |_, _| {
             Ok(format::decode(object.as_ref(), &words_budget).map_err(damaged)??)
         });
-        self.index(name, words.await?, budget).await.map(Some)
+        self.index(name, words.await?, self.current(name), budget).await.map(Some)
     }
 }

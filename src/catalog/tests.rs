@@ -5,16 +5,21 @@ use std::{collections::BTreeMap, ops::ControlFlow, time::Duration};
 use fastrand::Rng;
 use tokio::time::sleep;
 
-use super::{edit::Edit, *};
+use super::*;
 use crate::{
     engine::{
         Algorithm, Answer, Detail, Filter, Queries, Question,
         distance::{Forced, Known, Oracle},
         testing::{self, Reference, every_word},
-        word::Rules,
+        word::{Edit, Rules},
     },
     scheduler::work::{WorkMeter, finish},
 };
+
+pub(super) fn catalog(budget: &Arc<Budget>, scheduler: &Arc<Scheduler>) -> Arc<Catalog> {
+    let (store, in_flight) = (Store::open("memory").unwrap(), Budget::new(1 << 28));
+    Catalog::new(store, budget.clone(), in_flight, scheduler.clone()).unwrap()
+}
 
 /// Each length has a component of its own, unless a letter may be added or dropped.
 fn vocabulary() -> Vec<String> {
@@ -86,7 +91,7 @@ impl Trial {
         let new =
             Reference::new(&Vec::from_iter(words.map(|word| (&**word, 0))), old.rules.clone());
 
-        let edit = Arc::new(Edit { remove, max_rarity: None, add, rarities: Vec::new() });
+        let edit = Edit { remove, add, ..Edit::default() };
         let edited = match &save_as {
             Some(copy) => {
                 self.catalog.edit_copy(&name, edit, ListName::parse(copy).unwrap(), true).await
@@ -155,9 +160,7 @@ async fn answers_never_depend_on_what_is_warm() {
     let mut patched = [0; 4];
     for seed in 0..12 {
         let budget = Budget::new(1 << 30);
-        let catalog =
-            Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone())
-                .unwrap();
+        let catalog = catalog(&budget, &scheduler);
         let (mut random, mut words) = (Rng::with_seed(seed), vocabulary());
         words.retain(|_| random.u8(..10) < 6);
         let words = Vec::from_iter(words.iter().map(|word| (&**word, 0)));
@@ -190,7 +193,7 @@ async fn answers_never_depend_on_what_is_warm() {
 #[tokio::test]
 async fn distances_that_a_job_still_reads_are_not_made_up_for_by_evicting_more() {
     let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
-    let catalog = Catalog::new(Store::open("memory").unwrap(), budget, scheduler.clone()).unwrap();
+    let catalog = catalog(&budget, &scheduler);
     let words = testing::word_set(vocabulary().iter().map(|word| (&**word, 0)), Rules::default());
     let list = catalog.add_read_only(ListName::parse("t").unwrap(), words).await.unwrap();
     catalog.warmed().await;
@@ -203,9 +206,8 @@ async fn distances_that_a_job_still_reads_are_not_made_up_for_by_evicting_more()
 #[tokio::test]
 async fn distances_give_way_even_where_more_is_held_than_was_forecast() {
     let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
-    let catalog = Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone());
+    let catalog = catalog(&budget, &scheduler);
     let words = testing::word_set(vocabulary().iter().map(|word| (&**word, 0)), Rules::default());
-    let catalog = catalog.unwrap();
     catalog.add_read_only(ListName::parse("t").unwrap(), words).await.unwrap();
     catalog.warmed().await;
     // This is how a build grows past what it was given.
@@ -218,8 +220,7 @@ async fn distances_give_way_even_where_more_is_held_than_was_forecast() {
 #[tokio::test]
 async fn large_scratch_space_stays_counted_with_its_list_until_it_is_evicted() {
     let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
-    let catalog =
-        Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone()).unwrap();
+    let catalog = catalog(&budget, &scheduler);
     // With no workers nothing is warmed, so scratch space is all that can be evicted.
     scheduler.close();
     let words = every_word("abcdefghijklmnopqrst", 4);
@@ -240,8 +241,8 @@ async fn large_scratch_space_stays_counted_with_its_list_until_it_is_evicted() {
 #[tokio::test]
 async fn a_base_outlives_its_list_until_its_last_patch_goes() {
     let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
-    let catalog = Catalog::new(Store::open("memory").unwrap(), budget.clone(), scheduler.clone());
-    let (catalog, words) = (catalog.unwrap(), every_word("abcd", 5));
+    let catalog = catalog(&budget, &scheduler);
+    let (catalog, words) = (catalog, every_word("abcd", 5));
     for (name, first) in [("base", 0), ("one", 1), ("two", 2)] {
         let words = testing::word_set(words[first..].iter().map(|it| (&**it, 0)), Rules::default());
         catalog.register(ListName::parse(name).unwrap(), words, false).await.unwrap();

@@ -25,6 +25,9 @@ pub struct RuleFlags {
     /// Remove accents from words
     #[arg(long, env = "WORDLADDER_STRIP_ACCENTS")]
     strip_accents: bool,
+    /// Show each word as the list spells it, however it is typed
+    #[arg(long, env = "WORDLADDER_KEEP_SPELLINGS")]
+    keep_spellings: bool,
     /// Count each of these as one letter, such as ll,ch
     #[arg(long, value_name = "LETTER,...", env = "WORDLADDER_DIGRAPHS")]
     digraphs: Vec<String>,
@@ -43,13 +46,22 @@ pub struct RuleFlags {
 impl RuleFlags {
     /// The flags that make a file's words spell and count as a list's do.
     pub fn spelling_of(list: WordList) -> Self {
-        let Rules { keep_case, strip_accents, .. } = list.rules.unwrap_or_default();
+        let Rules { keep_case, strip_accents, keep_spellings, .. } = list.rules.unwrap_or_default();
         let Alphabet { letters: digraphs, folds, turkic_case, separator } =
             list.alphabet.unwrap_or_default();
         let fold = folds.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let letter_separator = separator.chars().next();
         let plain = Self::default();
-        Self { keep_case, strip_accents, digraphs, fold, turkic_case, letter_separator, ..plain }
+        Self {
+            keep_case,
+            strip_accents,
+            keep_spellings,
+            digraphs,
+            fold,
+            turkic_case,
+            letter_separator,
+            ..plain
+        }
     }
 
     /// Whether a word that was typed for a flag is more likely several words, or a file's name.
@@ -68,6 +80,7 @@ impl RuleFlags {
             anagram: rules.anagram || self.anagram,
             keep_case: rules.keep_case || self.keep_case,
             strip_accents: rules.strip_accents || self.strip_accents,
+            keep_spellings: rules.keep_spellings || self.keep_spellings,
         };
         let turkic_case = alphabet.turkic_case || self.turkic_case;
         let mut merged = Alphabet { turkic_case, ..Alphabet::default() };

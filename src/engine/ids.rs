@@ -1,6 +1,6 @@
 //! The two ways of numbering words. They are distinct types, so that one cannot stand for the other.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 macro_rules! id_type {
     ($(#[$doc:meta])* $name:ident) => {
@@ -50,4 +50,13 @@ id_type! {
 id_type! {
     /// A word's alphabetical rank in its connected component.
     Node
+}
+
+/// The first number in `range` for which `holds` is false, given that it is false for all after that.
+pub fn partition_point(mut range: Range<usize>, holds: impl Fn(usize) -> bool) -> usize {
+    while !range.is_empty() {
+        let middle = range.start.midpoint(range.end);
+        range = if holds(middle) { middle + 1..range.end } else { range.start..middle };
+    }
+    range.start
 }

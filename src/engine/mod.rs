@@ -16,6 +16,7 @@ mod solver;
 #[cfg(test)]
 pub mod testing;
 pub mod word;
+mod word_finder;
 
 pub use filter::Filter;
 use ids::Node;

@@ -5,6 +5,7 @@ use crate::{
         WordId,
         index::Index,
         word::{RawWords, WordError, normalize},
+        word_finder::WordFinder,
     },
     scheduler::work::WorkMeter,
 };
@@ -34,12 +35,11 @@ impl<'a> Word<'a> {
         meter: &mut WorkMeter,
         mut take: impl FnMut(Result<Word, WordError>),
     ) {
-        let (mut ids, mut buffer) = ([None; 64], String::new());
+        let (mut ids, mut buffer, mut finder) = ([None; 64], String::new(), WordFinder::default());
         for first in (0..raw.len()).step_by(ids.len()) {
-            // A word that is found as it was sent needs no normalizing.
             let ids = &mut ids[..(raw.len() - first).min(64)];
-            index.lexicon.find_each(|at| raw.padded(first + at), ids);
-            meter.spend(6 * ids.len()).await;
+            let normalizing = finder.find(index, raw, first, ids);
+            meter.spend(6 * ids.len() + normalizing).await;
             for (at, id) in (first..).zip(ids) {
                 if let Some(id) = *id {
                     take(Ok(Word::Listed(id)));
@@ -70,6 +70,14 @@ impl<'a> Word<'a> {
     pub fn text(self, index: &'a Index) -> &'a str {
         match self {
             Self::Listed(id) => index.words().word(id),
+            Self::Unlisted(text) => text,
+        }
+    }
+
+    /// The word as answers show it.
+    pub fn shown(self, index: &'a Index) -> &'a str {
+        match self {
+            Self::Listed(id) => index.words().shown(id),
             Self::Unlisted(text) => text,
         }
     }

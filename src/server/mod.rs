@@ -81,10 +81,16 @@ impl Server {
         );
         let in_flight = (memory / 4).max(MIN_BYTES_IN_FLIGHT);
         let scheduler = Scheduler::start(threads).map_err(failed("start threads"))?;
+        let calls = Calls::new(scheduler.clone(), limits::CALLS, in_flight, config.idle_timeout);
         let service = Arc::new(Service {
-            calls: Calls::new(scheduler.clone(), limits::CALLS, in_flight, config.idle_timeout),
-            catalog: Catalog::new(store, Budget::purging(memory), scheduler)
-                .map_err(failed("start threads"))?,
+            catalog: Catalog::new(
+                store,
+                Budget::purging(memory),
+                calls.in_flight.clone(),
+                scheduler,
+            )
+            .map_err(failed("start threads"))?,
+            calls,
             metrics: Metrics::new().map_err(failed("set up metrics"))?,
             access_log: config.access_log,
         });

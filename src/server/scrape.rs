@@ -65,13 +65,17 @@ fn report(service: &Service) -> prometheus::Result<String> {
         ),
         ("lists_unloaded", "Stored lists that are damaged or do not fit.", lists.len() - answering),
         ("memory_limit_bytes", "The budget for lists, uploads and distances.", budget.limit()),
-        ("memory_lists_bytes", "Memory that lists and uploads hold.", usage.required),
+        ("memory_lists_bytes", "Memory that lists and uploads hold.", usage.own()),
         (
             "memory_distances_bytes",
             "Memory that precomputed distances, their builds and spare scratch space hold.",
             usage.evictable,
         ),
-        ("memory_in_flight_bytes", "Memory that large buffers and paused jobs hold.", in_flight),
+        (
+            "memory_in_flight_bytes",
+            "Memory that large buffers, paused jobs and edits hold.",
+            in_flight,
+        ),
     ] {
         let gauge = IntGauge::new(format!("wordladder_{name}"), help)?;
         gauge.set(value.try_into().unwrap_or(i64::MAX));

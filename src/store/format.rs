@@ -1,11 +1,11 @@
 //! The bytes of a stored list. `docs/operations.md` describes them for other readers.
 
-use std::{iter, sync::Arc};
+use std::{collections::HashSet, sync::Arc};
 
 use sha2::{Digest as _, Sha256};
 
 use crate::{
-    engine::word::{Alphabet, Digest, Rules, WordSet},
+    engine::word::{Alphabet, Digest, Entry, Rules, SetBuilder, Size, WordSet},
     limits,
     memory::{Budget, Lease, OutOfMemory},
 };
@@ -14,17 +14,19 @@ const MAGIC: &[u8; 8] = b"WLADDER\n";
 const HEADER_BYTES: usize = MAGIC.len() + size_of::<u32>() + size_of::<Digest>();
 /// Each word is stored with its length and its rarity.
 const ENTRY_BYTES: usize = size_of::<u16>() + size_of::<u32>();
+/// In format 4, it also has the length of its spelling.
+const SPELLED_ENTRY_BYTES: usize = ENTRY_BYTES + size_of::<u16>();
 /// The flags, an alphabet's two counts, a string for each digraph, two for each fold, and a separator.
 const MAX_RULES_BYTES: usize = 5 + (3 * limits::ALPHABET_ENTRIES + 1) * (1 + limits::LETTER_BYTES);
 pub const MAX_BYTES: usize =
-    HEADER_BYTES + MAX_RULES_BYTES + limits::LIST_WORDS * ENTRY_BYTES + limits::LIST_BYTES;
+    HEADER_BYTES + MAX_RULES_BYTES + limits::LIST_WORDS * SPELLED_ENTRY_BYTES + limits::LIST_BYTES;
 
 /// Why a stored object cannot be read as a list.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Damage {
     #[error("is not a wordladder list")]
     NotAList,
-    #[error("is in format {0}, and this release reads only formats 1 to 3")]
+    #[error("is in format {0}, and this release reads only formats 1 to 4")]
     UnknownFormat(u32),
     #[error("does not match its checksum")]
     Checksum,
@@ -53,6 +55,7 @@ impl AsRef<[u8]> for EncodedList {
 /// The earliest format that can hold these rules, so that every release that could play the list reads it.
 fn format_for(rules: &Rules) -> u32 {
     match &rules.alphabet {
+        _ if rules.keep_spellings => 4,
         alphabet if alphabet.is_empty() => 1,
         alphabet if alphabet.separator().is_none() => 2,
         _ => 3,
@@ -60,11 +63,11 @@ fn format_for(rules: &Rules) -> u32 {
 }
 
 pub fn encode(words: &WordSet, budget: &Arc<Budget>) -> Result<EncodedList, OutOfMemory> {
-    let entries: usize = words.ids().map(|id| ENTRY_BYTES + words.bytes(id).len()).sum();
-    let size = HEADER_BYTES + words.rules().canonical().len() + entries;
+    let (rules, Size { entries, bytes }) = (words.rules(), words.size());
+    let entry_bytes = if rules.keep_spellings { SPELLED_ENTRY_BYTES } else { ENTRY_BYTES };
+    let size = HEADER_BYTES + rules.canonical().len() + entries * entry_bytes + bytes;
     let mut object = EncodedList::with_capacity(size, budget)?;
-    let format = format_for(words.rules()).to_le_bytes();
-    object.bytes.extend([&MAGIC[..], &format, words.digest()].concat());
+    object.bytes.extend([&MAGIC[..], &format_for(rules).to_le_bytes(), words.digest()].concat());
     words.canonical(|part| object.bytes.extend_from_slice(part));
     Ok(object)
 }
@@ -75,25 +78,54 @@ pub fn decode(bytes: &[u8], budget: &Arc<Budget>) -> Result<Result<WordSet, OutO
     let rest = bytes.strip_prefix(MAGIC).ok_or(Damage::NotAList)?;
     let (format, rest) = rest.split_first_chunk().ok_or(Damage::NotAList)?;
     let format = u32::from_le_bytes(*format);
-    if !matches!(format, 1..=3) {
+    if !matches!(format, 1..=4) {
         return Err(Damage::UnknownFormat(format));
     }
     let is_whole = |(digest, content): &(&Digest, &[u8])| Sha256::digest(content)[..] == digest[..];
-    let (_, content) = rest.split_first_chunk().filter(is_whole).ok_or(Damage::Checksum)?;
+    let (digest, content) = rest.split_first_chunk().filter(is_whole).ok_or(Damage::Checksum)?;
 
     let rules = read_rules(content).filter(|it| format_for(it) == format).ok_or(Damage::Content)?;
     // Writing the rules again shows up unknown flags, repeats and strings out of order.
     let mut entries = content.strip_prefix(&*rules.canonical()).ok_or(Damage::Content)?;
-    let (mut rest, mut count, mut previous) = (entries, 0, "");
-    while !rest.is_empty() {
-        let (word, _) = take_entry(&mut rest).ok_or(Damage::Content)?;
-        if word <= previous || word.len() > limits::WORD_BYTES || word.contains(char::is_control) {
-            return Err(Damage::Content);
+    let keep_spellings = rules.keep_spellings;
+    let size = check_entries(entries, keep_spellings).ok_or(Damage::Content)?;
+    Ok(SetBuilder::new(rules, size, budget).map(|mut builder| {
+        while let Some(entry) = take_entry(&mut entries, keep_spellings) {
+            builder.push(entry);
         }
-        (previous, count) = (word, count + 1);
+        builder.finish(Some(*digest))
+    }))
+}
+
+/// Returns the size of the entries, if each is valid, all are in order and none is repeated.
+fn check_entries(mut rest: &[u8], keep_spellings: bool) -> Option<Size> {
+    let is_valid = |text: &str| text.len() <= limits::WORD_BYTES && !has_control(text);
+    let (mut size, mut previous) = (Size::default(), Entry { word: "", spelling: "", rarity: 0 });
+    // These are the spellings of the word that is being read, but for its last.
+    let mut earlier = HashSet::new();
+    while !rest.is_empty() {
+        let entry = take_entry(&mut rest, keep_spellings)?;
+        let follows = if entry.word == previous.word {
+            earlier.insert(previous.spelling);
+            size.entries > 0 && previous.rarity <= entry.rarity && !earlier.contains(entry.spelling)
+        } else {
+            if !earlier.is_empty() {
+                earlier = HashSet::new();
+            }
+            previous.word < entry.word
+        };
+        (follows && is_valid(entry.word) && is_valid(entry.other_spelling())).then_some(())?;
+        size.add(entry);
+        previous = entry;
     }
-    let size = (count, entries.len() - count * ENTRY_BYTES);
-    Ok(WordSet::from_sorted(rules, iter::from_fn(|| take_entry(&mut entries)), size, budget))
+    Some(size)
+}
+
+/// Every control character is one of the bytes that this looks for first, or starts with one.
+fn has_control(text: &str) -> bool {
+    let may_start_one = |byte: u8| (byte < 0x20) | (byte == 0x7F) | (byte == 0xC2);
+    text.bytes().fold(false, |any, byte| any | may_start_one(byte))
+        && text.contains(char::is_control)
 }
 
 fn read_rules(mut rest: &[u8]) -> Option<Rules> {
@@ -116,13 +148,24 @@ fn read_rules(mut rest: &[u8]) -> Option<Rules> {
             alphabet = alphabet.with_separator(&take_string()?).ok()?;
         }
     }
-    Some(Rules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet })
+    let keep_spellings = flags & 128 != 0;
+    Some(Rules { add_or_drop_letter, anagram, keep_case, strip_accents, keep_spellings, alphabet })
 }
 
-fn take_entry<'a>(entries: &mut &'a [u8]) -> Option<(&'a str, u32)> {
-    let (len, rest) = entries.split_first_chunk()?;
-    let (word, rest) = rest.split_at_checked(u16::from_le_bytes(*len).into())?;
-    let (rarity, rest) = rest.split_first_chunk()?;
-    *entries = rest;
-    Some((str::from_utf8(word).ok()?, u32::from_le_bytes(*rarity)))
+#[inline]
+fn take_entry<'a>(entries: &mut &'a [u8], keep_spellings: bool) -> Option<Entry<'a>> {
+    let word = take_text(entries)?;
+    let rarity = u32::from_le_bytes(entries.split_off(..4)?.try_into().ok()?);
+    let spelling = match if keep_spellings { take_text(entries)? } else { "" } {
+        "" => word,
+        // A spelling that is the word is never written out.
+        other => Some(other).filter(|&other| other != word)?,
+    };
+    Some(Entry { word, spelling, rarity })
+}
+
+#[inline]
+fn take_text<'a>(entries: &mut &'a [u8]) -> Option<&'a str> {
+    let len = u16::from_le_bytes(entries.split_off(..2)?.try_into().ok()?);
+    str::from_utf8(entries.split_off(..len.into())?).ok()
 }

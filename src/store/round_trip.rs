@@ -11,7 +11,7 @@ pub fn check_stored_list(content: &[u8]) -> bool {
     let (budget, mut was_read) = (Budget::new(1 << 30), false);
     // As a whole object, it need only not cause a panic.
     let _ = decode(content, &budget);
-    for format in 1..=3 {
+    for format in 1..=4 {
         let bytes =
             [b"WLADDER\n", &[format, 0, 0, 0][..], &Sha256::digest(content), content].concat();
         match decode(&bytes, &budget) {

@@ -1,15 +1,27 @@
 //! Tests the stored format against damage. `tests/server/storage.rs` tests the store itself.
 
+use fastrand::Rng;
+
 use super::{format::*, round_trip::check_stored_list};
-use crate::engine::testing::{Sample, budget, mutate};
+use crate::engine::{
+    index::Index,
+    testing::{Sample, budget, mutate},
+};
+
+/// A list in any of the formats.
+fn sample(seed: u64) -> (Index, Rng) {
+    let mut sample = Sample::new(seed * 2 / 3);
+    (if seed % 3 == 1 { sample.spelled_index() } else { sample.index }, sample.random)
+}
 
 #[test]
 fn damage_is_always_noticed() {
-    for seed in 0..60 {
-        let Sample { index, mut random, .. } = Sample::new(seed);
+    for seed in 0..90 {
+        let (index, mut random) = sample(seed);
         let whole = encode(index.words(), &budget()).unwrap().bytes;
         let read = decode(&whole, &budget()).unwrap().unwrap();
         assert_eq!(read.version(), index.words().version());
+        assert!(read.all_entries().eq(index.words().all_entries()));
         assert_eq!(read.rules(), index.words().rules());
         for _ in 0..200 {
             let mut bytes = whole.clone();
@@ -22,8 +34,8 @@ fn damage_is_always_noticed() {
 #[test]
 fn content_under_a_true_checksum_is_refused_or_read_exactly() {
     let (mut accepted, mut refused) = (0, 0);
-    for seed in 0..60 {
-        let Sample { index, mut random, .. } = Sample::new(seed);
+    for seed in 0..90 {
+        let (index, mut random) = sample(seed);
         let whole = encode(index.words(), &budget()).unwrap().bytes;
         for _ in 0..200 {
             let mut content = whole[44..].to_vec();

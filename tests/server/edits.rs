@@ -123,12 +123,13 @@ async fn an_edit_gives_the_list_that_an_upload_would() {
         let max_rarity = random.bool().then(|| random.u32(3..9));
 
         let before: BTreeSet<_> = model.keys().cloned().collect();
+        let highest = model.values().copied().max().unwrap_or(0);
         model.retain(|word, rarity| {
             !remove.iter().any(|raw| normal(raw) == *word) && *rarity <= max_rarity.unwrap_or(9)
         });
         let mut added = BTreeMap::new();
         for (at, word) in add.iter().map(normal).enumerate().filter(|it| !it.1.is_empty()) {
-            let rarity = *rarities.get(at).or(model.get(&word)).unwrap_or(&0);
+            let rarity = *rarities.get(at).or(model.get(&word)).unwrap_or(&highest);
             added.entry(word).and_modify(|it: &mut u32| *it = rarity.min(*it)).or_insert(rarity);
         }
         model.extend(added);
@@ -168,9 +169,61 @@ async fn a_copy_is_stored_as_an_upload_is_and_a_bad_edit_changes_nothing() {
         (Edit { replace: true, ..good() }, invalid, "BAD_OPTION", "save_as"),
         (Edit { add: many(), ..good() }, Code::OutOfRange, "LIMIT_EXCEEDED", "add"),
         (Edit { remove: many(), ..good() }, Code::OutOfRange, "LIMIT_EXCEEDED", "remove"),
+        (Edit { remove_spellings: many(), ..good() }, Code::OutOfRange, "LIMIT_EXCEEDED", "spell"),
     ] {
         let message = fails(edit(&server, request).await, code, reason);
         assert!(message.contains(cause), "{message}");
     }
     assert_eq!(server.get("t").await.unwrap().version, version);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn each_edit_of_a_crowd_has_its_own_changes_or_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let replicas = [start_on(folder.path()).await, start_on(folder.path()).await];
+    let (words, mut edits) = (chain(5000), JoinSet::new());
+    replicas[0].register("t", &words).await;
+    for n in 0..60 {
+        let new = if n % 10 == 9 { "bad\0".to_owned() } else { format!("new{n}") };
+        let remove = vec![words[n].clone(), words[100].clone()];
+        let request = EditWordListRequest { remove, list_changes: true, ..adding("t", &new) };
+        let api = replicas[n % 2].api.clone();
+        edits.spawn(async move { (n, edit(&api, request).await) });
+    }
+    let mut shared_removals = 0;
+    for (n, result) in edits.join_all().await {
+        if n % 10 == 9 {
+            fails(result, Code::InvalidArgument, "BAD_WORD");
+            continue;
+        }
+        let EditWordListResponse { added_count, removed_count, changes, .. } = result.unwrap();
+        let changed = Vec::from_iter(changes.into_iter().map(|change| change.word));
+        let expected = [format!("new{n}"), words[n].clone(), words[100].clone()];
+        assert_eq!((added_count, &changed[..]), (1, &expected[..=removed_count as usize]));
+        shared_removals += removed_count - 1;
+    }
+    assert_eq!(shared_removals, 1);
+    assert_eq!(start_on(folder.path()).await.export("t").await.len(), words.len() - 1);
+}
+
+#[tokio::test]
+async fn an_edit_whose_changes_do_not_fit_in_its_response_changes_nothing() {
+    let server = start().await;
+    let numbered = |count, width| Vec::from_iter((0..count).map(|n| format!("{n:0width$}")));
+    // A change takes 6 bytes besides a short word, and 8 besides a long one.
+    for (words, limit) in [(numbered(100_001, 6), "100000"), (numbered(3073, 1016), "3145728")] {
+        let mut upload = parts("t", &words, true);
+        upload.iter_mut().for_each(|part| part.rarities = vec![1; part.words.len()]);
+        let version = server.upload(upload).await.unwrap().word_list.unwrap().version;
+        let emptying =
+            EditWordListRequest { max_rarity: Some(0), list_changes: true, ..adding("t", "") };
+        let message =
+            fails(edit(&server, emptying.clone()).await, Code::OutOfRange, "LIMIT_EXCEEDED");
+        assert!(message.contains("list_changes") && message.contains(limit), "{message}");
+        assert_eq!(server.get("t").await.unwrap().version, version);
+
+        let one_less = EditWordListRequest { remove: words[..1].into(), ..adding("t", "") };
+        edit(&server, one_less).await.unwrap();
+        assert_eq!(edit(&server, emptying).await.unwrap().changes.len(), words.len() - 1);
+    }
 }

@@ -24,6 +24,7 @@ mod protocol;
 mod replicas;
 mod shutdown;
 mod solving;
+mod spellings;
 mod storage;
 mod streams;
 mod unicode;

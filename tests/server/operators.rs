@@ -168,11 +168,14 @@ async fn the_log_says_who_called_and_who_changed_what() {
         json!({"message": "list changed", "method": method, "list": "t", "version": version,
                "peer": peer, "token": token, "trace_id": TRACE})
     };
+    let mut edit_line = change("EditWordList", &edited, "admin:1");
+    let effect = json!({"previous_version": version, "added": 1, "removed": 0, "changes": 1});
+    edit_line.as_object_mut().unwrap().extend(effect.as_object().unwrap().clone());
     assert_eq!(
         process.logged("list changed", 3).await,
         [
             change("RegisterWordList", &version, "admin:3"),
-            change("EditWordList", &edited, "admin:1"),
+            edit_line,
             change("DeleteWordList", &edited, "admin:1")
         ]
     );

@@ -2,15 +2,20 @@
 #![cfg(unix)]
 
 use std::{
+    collections::HashSet,
     io::{BufRead, BufReader},
     path::Path,
     process::{Child, Command, Stdio},
     time::Duration,
 };
 
+use tokio::sync::mpsc;
 use tonic::Code;
 
-use crate::harness::*;
+use crate::{
+    edits::{adding, edit},
+    harness::*,
+};
 
 pub struct Process(Child);
 
@@ -48,6 +53,35 @@ async fn a_kill_keeps_what_was_acknowledged_and_never_half_a_list() {
         assert_eq!(api.names().await, ["english", "t"]);
         let words = api.export("t").await.len();
         assert!(words == new.len() || words == CLASSIC.len() && upload.is_err(), "{words} words");
+    }
+}
+
+#[tokio::test]
+async fn a_kill_among_crowds_of_edits_loses_none_that_was_acknowledged() {
+    let (folder, mut acknowledged) = (tempfile::tempdir().unwrap(), Vec::new());
+    let (mut process, mut api) = serve("", folder.path()).await;
+    api.register("t", &chain(5000)).await;
+    for (round, replies_before_kill) in [1, 20, 45, 100].into_iter().enumerate() {
+        let (done, mut replies) = mpsc::unbounded_channel();
+        for caller in 0..16 {
+            let (api, done) = (api.clone(), done.clone());
+            tokio::spawn(async move {
+                for word in (0..1000).map(|n| format!("{round}-{caller}-{n}")) {
+                    let Ok(_) = edit(&api, adding("t", &word)).await else { return };
+                    done.send(word).unwrap();
+                }
+            });
+        }
+        for _ in 0..replies_before_kill {
+            acknowledged.push(replies.recv().await.unwrap());
+        }
+        drop((process, done));
+        while let Some(word) = replies.recv().await {
+            acknowledged.push(word);
+        }
+        (process, api) = serve("", folder.path()).await;
+        let stored = HashSet::<_>::from_iter(api.export("t").await.into_iter().map(|it| it.0));
+        assert_eq!(acknowledged.iter().find(|&word| !stored.contains(word)), None);
     }
 }
 

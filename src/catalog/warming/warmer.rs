@@ -11,6 +11,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use tokio::sync::Notify;
 
 use super::{
     job::{Job, Outcome},
@@ -43,12 +44,15 @@ pub struct Warmer {
     /// Whether each lane runs as wanted warming. Its threads read that at every turn.
     hurried: [Arc<AtomicBool>; LANES],
     thread: OnceLock<Thread>,
+    /// Wakes whoever waits for a slot, after each decision.
+    decided: Notify,
 }
 
 impl Warmer {
     pub fn start(scheduler: Arc<Scheduler>, budget: &Arc<Budget>) -> io::Result<Arc<Self>> {
-        let (records, hurried, thread) = Default::default();
-        let warmer = Arc::new(Self { scheduler, budget: budget.clone(), records, hurried, thread });
+        let (records, hurried, thread, decided) = Default::default();
+        let warmer =
+            Arc::new(Self { scheduler, budget: budget.clone(), records, hurried, thread, decided });
         let weak = Arc::downgrade(&warmer);
         budget.on_pressure(move || _ = weak.upgrade().map(|warmer| warmer.review()));
         let weak = Arc::downgrade(&warmer);
@@ -82,6 +86,18 @@ impl Warmer {
     pub fn adopt(&self, list: &Arc<List>, replaces: Option<&List>) {
         self.records.lock().adopt(list, replaces, self.thread.wait(), self.scheduler.threads());
         self.thread.wait().unpark();
+    }
+
+    /// Completes once `holds` is true of what the slots say about their warming.
+    pub async fn wait_until(&self, holds: impl Fn() -> bool) {
+        loop {
+            // Made before the check, this misses no decision that comes after it.
+            let decided = self.decided.notified();
+            if holds() {
+                return;
+            }
+            decided.await;
+        }
     }
 
     /// Holds back the slots that are done while the lists are growing, and frees them after.
@@ -134,6 +150,7 @@ impl Warmer {
             }
         }
         records.publish();
+        self.decided.notify_waiters();
         // Evicting may have freed at once what a slot waits for.
         if decision.actions.contains(&Action::Evict) {
             self.thread.wait().unpark();

@@ -109,6 +109,7 @@ impl Edit {
             save_as: self.save_as.clone().unwrap_or_default(),
             replace: self.replace,
             max_rarity: self.max_rarity,
+            ..Default::default()
         })
     }
 

@@ -1,5 +1,7 @@
 //! Compressed sparse rows: many short lists in two flat arrays.
 
+use std::ops::Range;
+
 use crate::memory::{Lease, OutOfMemory};
 
 /// Spare items after the last row, so that any short row can be copied with one fixed-size move.
@@ -44,9 +46,7 @@ impl<T: Copy + Default + Ord> Csr<T> {
     ) -> Result<Self, OutOfMemory> {
         let mut writer = CsrWriter { cursors: lease.filled(0, rows + 2)?, items: None, total: 0 };
         fill(&mut writer);
-        if u32::try_from(writer.total).is_err() {
-            return Err(OutOfMemory { wanted: writer.total * 4, limit: u32::MAX as usize * 4 });
-        }
+        check_total(writer.total)?;
         for row in 1..writer.cursors.len() {
             writer.cursors[row] += writer.cursors[row - 1];
         }
@@ -70,6 +70,33 @@ impl<T: Copy + Default + Ord> Csr<T> {
         }
         items.extend([T::default(); PADDING]);
         Self { starts, items }
+    }
+
+    /// Joins runs of rows of other `Csr`s, and passes each item through its run's function.
+    pub fn concat<'r, F: Fn(T) -> T>(
+        runs: impl Iterator<Item = (&'r Self, Range<usize>, F)> + Clone,
+        lease: &mut Lease,
+    ) -> Result<Self, OutOfMemory>
+    where
+        T: 'r,
+    {
+        let rows: usize = runs.clone().map(|(_, rows, _)| rows.len()).sum();
+        let total = runs.clone().map(|(csr, rows, _)| csr.start(rows.end) - csr.start(rows.start));
+        let (mut starts, mut items) = (Vec::new(), Vec::new());
+        lease.reserve(&mut items, check_total(total.sum())? + PADDING)?;
+        lease.reserve(&mut starts, rows + 1)?;
+        for (csr, rows, map) in runs {
+            let (from, to) = (csr.starts[rows.start], items.len() as u32);
+            items.extend(csr.items[from as usize..csr.start(rows.end)].iter().copied().map(map));
+            starts.extend(csr.starts[rows].iter().map(|start| start - from + to));
+        }
+        starts.push(items.len() as u32);
+        items.extend([T::default(); PADDING]);
+        Ok(Self { starts, items })
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(&*self.starts) + size_of_val(&*self.items)
     }
 
     pub fn sort_each(&mut self) {
@@ -97,6 +124,12 @@ impl<T: Copy + Default + Ord> Csr<T> {
     pub fn view(&self, first_row: usize) -> CsrView<'_, T> {
         CsrView { starts: &self.starts[first_row..], items: &self.items }
     }
+}
+
+/// Fails if there are more items than a row's start can count.
+fn check_total(items: usize) -> Result<usize, OutOfMemory> {
+    let limit = u32::MAX as usize;
+    if items > limit { Err(OutOfMemory { wanted: items * 4, limit: limit * 4 }) } else { Ok(items) }
 }
 
 /// The rows of a [`Csr`] from some row on, numbered from 0.

@@ -25,19 +25,20 @@ pub struct Place {
 
 /// The cliques of one component that are too large to keep as edges.
 #[derive(Clone)]
-struct Groups {
-    of_node: Csr<u32>,
-    members: Csr<Node>,
+pub(super) struct Groups {
+    pub of_node: Csr<u32>,
+    pub members: Csr<Node>,
 }
 
 /// The words of a list and the moves between them, divided into connected components.
 pub struct Graph {
-    places: Vec<Place>,
-    words: Csr<WordId>,
+    pub(super) places: Vec<Place>,
+    /// A row for each component. Of two that are equally large, the one with the first word is first.
+    pub(super) words: Csr<WordId>,
     /// A row for each item of `words`.
-    edges: Csr<Node>,
+    pub(super) edges: Csr<Node>,
     /// By component, as far as the last one that has any.
-    groups: Vec<Option<Groups>>,
+    pub(super) groups: Vec<Option<Groups>>,
 }
 
 /// One connected component. Each neighbor of a node is in its `edges` or in one of its `groups`,
@@ -118,6 +119,11 @@ impl<'a> Component<'a> {
             }
         }
         hasher.chain_update(bytes).finalize().into()
+    }
+
+    /// Whether the two have the same [`Component::digest`], which is slower to work out.
+    pub fn has_same_graph(self, other: Component) -> bool {
+        self.len() == other.len() && self.adjacency().eq(other.adjacency())
     }
 
     /// About the size of a [`Component::copy`].

@@ -1,12 +1,18 @@
 //! One immutable list, ready to search: its words, its patterns and its graph.
 
 mod csr;
+mod derive;
+mod difference;
 mod graph;
 mod lexicon;
 pub mod moves;
+mod pattern_builder;
 mod patterns;
 mod snapshot;
+mod splice;
 mod split_word;
+#[cfg(test)]
+mod tests;
 mod word_table;
 
 use std::sync::Arc;
@@ -47,7 +53,9 @@ impl Index {
         let patterns = Patterns::build(&lexicon, seed, budget, &mut lease, cancel)?;
 
         let mut temporary = budget.lease(0)?;
-        let pairs = drop_pairs(&lexicon, seed, &mut temporary, cancel)?;
+        let lengths = (2..=lexicon.longest()).filter(|it| !lexicon.with_letters(it - 1).is_empty());
+        let longer_words = lengths.map(|letters| lexicon.with_letters(letters));
+        let pairs = drop_pairs(&lexicon, longer_words, seed, &mut temporary, cancel)?;
         let mut cliques = Vec::new();
         for clique in patterns.cliques() {
             temporary.reserve(&mut cliques, 1)?;
@@ -68,9 +76,10 @@ impl Index {
     }
 }
 
-/// The pairs of words that dropping one letter joins, if the rules allow that move.
-fn drop_pairs(
+/// Pairs each of these words with those that dropping one letter gives, if the rules allow that move.
+fn drop_pairs<'a>(
     lexicon: &Lexicon,
+    words: impl IntoIterator<Item = &'a [WordId]>,
     seed: HashSeed,
     lease: &mut Lease,
     cancel: &CancelFlag,
@@ -79,10 +88,8 @@ fn drop_pairs(
         return Ok(Vec::new());
     }
     let shared = Mutex::new((Vec::new(), lease));
-    let lengths = (2..=lexicon.longest()).into_par_iter();
-    let lengths = lengths.filter(|letters| !lexicon.with_letters(letters - 1).is_empty());
-    let chunks = lengths.flat_map(|letters| lexicon.with_letters(letters).par_chunks(1024));
-    chunks.try_for_each(|ids| {
+    let chunks = Vec::from_iter(words.into_iter().flat_map(|ids| ids.chunks(1024)));
+    chunks.into_par_iter().try_for_each(|ids| {
         let (mut split, mut buffer, mut pairs) = (SplitWord::default(), String::new(), Vec::new());
         for &id in ids {
             let word = lexicon.words.word(id);

@@ -5,13 +5,13 @@
 
 use std::sync::Arc;
 
-use dashmap::{DashMap, Entry, ReadOnlyView};
+use dashmap::{DashMap, ReadOnlyView};
 use foldhash::fast::RandomState;
-use parking_lot::Mutex;
-use rayon::prelude::*;
 
 use super::{
+    difference::Difference,
     lexicon::Lexicon,
+    pattern_builder::PatternBuilder,
     split_word::{HashSeed, SplitWord},
 };
 use crate::{
@@ -20,13 +20,11 @@ use crate::{
     scheduler::work::{CancelFlag, Interrupted},
 };
 
-/// Letters hashed by one task.
-const BLOCK: usize = 1 << 15;
-/// A pattern's slot in a table that is two-thirds full, and its allocation's rounding.
-const PATTERN_BYTES: usize = 44;
+/// A pattern's slot in a table that is about two-thirds full.
+pub(super) const PATTERN_BYTES: usize = 28;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Pattern {
+pub(super) struct Pattern {
     letters: u16,
     /// Where the wildcard is. One past the last letter stands for "these letters in any order".
     position: u16,
@@ -35,21 +33,47 @@ struct Pattern {
 }
 
 impl Pattern {
-    fn new(letters: usize, position: usize, hash: u32) -> Self {
+    pub fn new(letters: usize, position: usize, hash: u32) -> Self {
         Self { letters: letters as u16, position: position as u16, hash }
     }
 
-    fn next(self) -> Self {
+    pub fn next(self) -> Self {
         Self { hash: self.hash.wrapping_add(1), ..self }
+    }
+
+    pub fn is_anagram(self) -> bool {
+        self.position == self.letters
+    }
+
+    /// The fewest words for which it is kept. No lookup of a candidate word could stand in for a
+    /// class of anagrams, so all of those stay.
+    pub fn min_members(self) -> usize {
+        if self.is_anagram() { 1 } else { 2 }
     }
 }
 
-type Map = DashMap<Pattern, Box<[WordId]>, RandomState>;
+/// Where a pattern's words are in the array that holds those of all patterns.
+#[derive(Clone, Copy)]
+pub(super) struct Members {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Members {
+    #[inline]
+    pub fn of(self, all: &[WordId]) -> &[WordId] {
+        &all[self.start as usize..][..self.len as usize]
+    }
+}
+
+pub(super) type Map = DashMap<Pattern, Members, RandomState>;
 
 /// The map of every pattern that two or more words share, read-only once it is filled.
 pub struct Patterns {
     pub seed: HashSeed,
-    map: ReadOnlyView<Pattern, Box<[WordId]>, RandomState>,
+    /// An entry with no members is a tombstone. It keeps the way open to a pattern that moved past it.
+    map: ReadOnlyView<Pattern, Members, RandomState>,
+    members: Vec<WordId>,
 }
 
 impl Patterns {
@@ -60,30 +84,56 @@ impl Patterns {
         lease: &mut Lease,
         cancel: &CancelFlag,
     ) -> Result<Self, Interrupted> {
-        let builder =
-            MapBuilder { words: &lexicon.words, map: Map::default(), lease: Mutex::new(lease) };
-        // One length at a time, so that only its hashes are in memory.
+        let builder = PatternBuilder::new(lexicon, seed, Default::default(), None, lease);
         for letters in 1..=lexicon.longest() {
-            let ids = lexicon.with_letters(letters);
-            let columns = letters + usize::from(lexicon.words.rules().anagram);
-            if ids.is_empty() {
-                continue;
-            }
-            let _hashes = budget.lease(ids.len() * columns * size_of::<u32>())?;
-            let blocks = ids.par_chunks(BLOCK / columns);
-            let blocks: Vec<_> =
-                blocks.map(|ids| hash_block(&lexicon.words, ids, columns, seed)).collect();
-            (0..columns).into_par_iter().try_for_each(|position| {
-                cancel.check()?;
-                let _candidates = budget.lease(ids.len() * 16)?;
-                let column = blocks.iter().flat_map(|block| {
-                    let rows = block.len() / columns;
-                    block[position * rows..][..rows].iter().copied()
-                });
-                builder.insert_column(ids, column, letters, position)
-            })?;
+            builder.insert_words(lexicon.with_letters(letters), budget, cancel)?;
         }
-        Ok(Self { seed, map: builder.map.into_read_only() })
+        let (map, members) = builder.finish();
+        Ok(Self { seed, map: map.into_read_only(), members })
+    }
+
+    /// The patterns of a later version, which has this `lexicon`.
+    pub(super) fn derive(
+        &self,
+        lexicon: &Lexicon,
+        difference: &Difference,
+        budget: &Arc<Budget>,
+        lease: &mut Lease,
+        cancel: &CancelFlag,
+    ) -> Result<Self, Interrupted> {
+        let survivors = self.renumbered(difference, lease)?;
+        let builder = PatternBuilder::new(lexicon, self.seed, survivors, Some(difference), lease);
+        let mut near = difference.neighborhood();
+        near.sort_by_key(|&id| lexicon.letter_count(id));
+        for ids in near.chunk_by(|&a, &b| lexicon.letter_count(a) == lexicon.letter_count(b)) {
+            builder.insert_words(ids, budget, cancel)?;
+        }
+        let (map, members) = builder.finish();
+        Ok(Self { seed: self.seed, map: map.into_read_only(), members })
+    }
+
+    /// Copies the patterns that the survivors still share, with their new ids.
+    fn renumbered(
+        &self,
+        difference: &Difference,
+        lease: &mut Lease,
+    ) -> Result<(Map, Vec<WordId>), Interrupted> {
+        lease.grow(self.map.len() * PATTERN_BYTES)?;
+        let (map, mut all) = (self.map.clone().into_inner(), Vec::new());
+        // The spare room is for the patterns of the added words.
+        lease.reserve(&mut all, self.members.len() + self.members.len() / 16)?;
+        map.retain(|pattern, members| {
+            let start = all.len();
+            all.extend(members.of(&self.members).iter().filter_map(|&id| difference.new_id(id)));
+            if all.len() - start < pattern.min_members() {
+                all.truncate(start);
+            }
+            *members = Members { start: start as u32, len: (all.len() - start) as u32 };
+            members.len > 0 || self.map.contains_key(&pattern.next())
+        });
+        map.shrink_to_fit();
+        lease.shrink((self.map.len() - map.len()) * PATTERN_BYTES);
+        Ok((map, all))
     }
 
     /// The words with any one letter in place of the letters `from..to` of `word`, if there are
@@ -110,8 +160,8 @@ impl Patterns {
     }
 
     fn find(&self, mut pattern: Pattern, fits: impl Fn(WordId) -> bool) -> &[WordId] {
-        while let Some(members) = self.map.get(&pattern) {
-            if fits(members[0]) {
+        while let Some(members) = self.map.get(&pattern).map(|it| it.of(&self.members)) {
+            if members.first().is_some_and(|&first| fits(first)) {
                 return members;
             }
             pattern = pattern.next();
@@ -121,130 +171,6 @@ impl Patterns {
 
     /// Sets of words that are all one move apart, each in alphabetical order. No pair is in two.
     pub fn cliques(&self) -> impl Iterator<Item = &[WordId]> {
-        self.map.values().map(|members| &**members).filter(|members| members.len() > 1)
-    }
-}
-
-impl Drop for Patterns {
-    /// A large map is freed on a thread of its own, because the last holder of a list is often a
-    /// query, which must not wait for a million deallocations.
-    fn drop(&mut self) {
-        if self.map.len() > 1 << 14 {
-            let map = std::mem::replace(&mut self.map, Map::default().into_read_only());
-            // If no thread can be had, the closure and the map are dropped here.
-            let _ = std::thread::Builder::new().spawn(move || drop(map));
-        }
-    }
-}
-
-/// Every pattern hash of these words, a position at a time.
-fn hash_block(words: &WordSet, ids: &[WordId], columns: usize, seed: HashSeed) -> Vec<u32> {
-    let mut hashes = vec![0; ids.len() * columns];
-    let mut split = SplitWord::default();
-    for (row, &id) in ids.iter().enumerate() {
-        split.set(words.word(id), words.alphabet(), seed);
-        for at in 0..split.len() {
-            hashes[at * ids.len() + row] = split.pattern_hash(at, at + 1, seed);
-        }
-        if columns > split.len() {
-            hashes[split.len() * ids.len() + row] = split.anagram_hash(seed);
-        }
-    }
-    hashes
-}
-
-/// What the threads that fill the map share.
-struct MapBuilder<'a> {
-    words: &'a WordSet,
-    map: Map,
-    lease: Mutex<&'a mut Lease>,
-}
-
-impl MapBuilder<'_> {
-    fn insert_column(
-        &self,
-        ids: &[WordId],
-        hashes: impl Iterator<Item = u32> + Clone,
-        letters: usize,
-        position: usize,
-    ) -> Result<(), Interrupted> {
-        // No lookup of a candidate word could stand in for an anagram class, so all of them stay.
-        let is_anagram = position == letters;
-        let repeats = (!is_anagram).then(|| RepeatFilter::among(hashes.clone(), ids.len()));
-        let mut candidates = Vec::new();
-        let mut ids = ids.iter();
-        hashes.for_each(|hash| {
-            let id = ids
-                .next()
-                .filter(|_| repeats.as_ref().is_none_or(|repeats| repeats.may_hold(hash)));
-            candidates.extend(id.map(|&id| u64::from(hash) << 32 | u64::from(id.0)));
-        });
-        candidates.sort_unstable();
-        let runs = candidates
-            .chunk_by(|a, b| a >> 32 == b >> 32)
-            .filter(|run| is_anagram || run.len() > 1);
-        self.lease.lock().grow(runs.clone().map(|run| PATTERN_BYTES + 4 * run.len()).sum())?;
-
-        let (words, alphabet) = (self.words, self.words.alphabet());
-        let sorted_letters = |id| alphabet.sorted_letters(words.word(id));
-        let other_letters = |id| alphabet.around(words.word(id), position);
-        for run in runs {
-            let pattern = Pattern::new(letters, position, (run[0] >> 32) as u32);
-            let members = run.iter().map(|&candidate| WordId(candidate as u32)).collect();
-            if is_anagram {
-                self.insert_alike(pattern, members, 1, sorted_letters);
-            } else {
-                self.insert_alike(pattern, members, 2, other_letters);
-            }
-        }
-        Ok(())
-    }
-
-    /// Splits words of one hash by their true pattern, and keeps each set of at least `min_size`.
-    fn insert_alike<K: Eq>(
-        &self,
-        mut pattern: Pattern,
-        mut members: Vec<WordId>,
-        min_size: usize,
-        key: impl Fn(WordId) -> K,
-    ) {
-        while members.len() >= min_size {
-            let mut others = Vec::new();
-            if members.len() > 1 {
-                let first = key(members[0]);
-                others.extend(members.extract_if(1.., |id| key(*id) != first));
-            }
-            while members.len() >= min_size {
-                match self.map.entry(pattern) {
-                    Entry::Vacant(slot) => drop(slot.insert(std::mem::take(&mut members).into())),
-                    Entry::Occupied(_) => pattern = pattern.next(),
-                }
-            }
-            members = others;
-        }
-    }
-}
-
-/// A filter, small enough for the processor's cache, that passes every hash that occurs twice and
-/// few others. Each slot is two bits: seen, and seen again.
-struct RepeatFilter(Vec<u64>);
-
-impl RepeatFilter {
-    fn among(hashes: impl Iterator<Item = u32>, count: usize) -> Self {
-        let mut filter = Self(vec![0; count / 2 + 1]);
-        hashes.for_each(|hash| {
-            let (at, seen) = filter.slot(hash);
-            filter.0[at] |= seen | (filter.0[at] & seen) << 1;
-        });
-        filter
-    }
-
-    fn may_hold(&self, hash: u32) -> bool {
-        let (at, seen) = self.slot(hash);
-        self.0[at] & seen << 1 != 0
-    }
-
-    fn slot(&self, hash: u32) -> (usize, u64) {
-        (((u64::from(hash) * self.0.len() as u64) >> 32) as usize, 1 << (hash % 32 * 2))
+        self.map.values().filter(|members| members.len > 1).map(|it| it.of(&self.members))
     }
 }

@@ -8,6 +8,7 @@ use std::{hash::BuildHasher, hint::select_unpredictable, iter::zip};
 use foldhash::fast::RandomState;
 use prefetch_index::prefetch_index;
 
+use super::difference::Difference;
 use crate::{
     engine::{WordId, word::WordSet},
     memory::{Lease, OutOfMemory},
@@ -20,6 +21,8 @@ const KEY_BITS: usize = 8 * (SHORT + 1);
 const KEY_MASK: u128 = (1 << KEY_BITS) - 1;
 /// This many lookups are started together, so that their cache misses overlap.
 const LOOKUP_BATCH: usize = 32;
+/// This many slots are moved to a new table together.
+const MOVE_BATCH: usize = 256;
 
 /// A hash table from the text of each word of a list to its id.
 pub struct WordTable {
@@ -39,13 +42,43 @@ impl WordTable {
 
     pub fn fill(&mut self, words: &WordSet) {
         for id in words.ids() {
-            let key = self.key((words.bytes(id), words.bytes(id).len()));
-            let mut at = self.home(key);
-            while self.slots[at] != 0 {
-                at = self.after(at);
-            }
-            self.slots[at] = u128::from(id.0) << KEY_BITS | key;
+            self.insert(self.key((words.bytes(id), words.bytes(id).len())), id);
         }
+    }
+
+    /// The table of a later version. A key's home rises with its hash, whatever the size of the
+    /// table, so moving the old slots over in order misses no cache.
+    pub fn derive(
+        &self,
+        words: &WordSet,
+        difference: &Difference,
+        lease: &mut Lease,
+    ) -> Result<Self, OutOfMemory> {
+        let mut table = Self { hasher: self.hasher.clone(), ..Self::empty(words.len(), lease)? };
+        let mut survivors = [(0, WordId(0)); MOVE_BATCH];
+        for slots in self.slots.chunks(MOVE_BATCH) {
+            // Half of the slots are empty, so a branch on that would often be mispredicted.
+            let mut count = 0;
+            for &slot in slots {
+                let id = difference.new_id(WordId((slot >> KEY_BITS) as u32));
+                survivors[count] = (slot & KEY_MASK, id.unwrap_or_default());
+                count += usize::from((slot != 0) & id.is_some());
+            }
+            survivors[..count].iter().for_each(|&(key, id)| table.insert(key, id));
+        }
+        for &id in &difference.added {
+            table.insert(table.key((words.bytes(id), words.bytes(id).len())), id);
+        }
+        Ok(table)
+    }
+
+    #[inline]
+    fn insert(&mut self, key: u128, id: WordId) {
+        let mut at = self.home(key);
+        while self.slots[at] != 0 {
+            at = self.after(at);
+        }
+        self.slots[at] = u128::from(id.0) << KEY_BITS | key;
     }
 
     pub fn find(&self, words: &WordSet, text: &[u8]) -> Option<WordId> {

@@ -17,7 +17,8 @@ pub enum Verdict {
 /// What a player is told about a ladder.
 pub struct Judgment<'a> {
     pub verdict: Verdict,
-    pub legal_count: u32,
+    /// The words that were played legally, from the begin on, unless that is not in the list.
+    pub played: Vec<WordId>,
     pub shortest_length: u32,
     pub remaining_length: u32,
     /// The words that can come next: those not yet played, then the most common, then alphabetically.
@@ -27,19 +28,19 @@ pub struct Judgment<'a> {
 }
 
 impl Solver<'_> {
-    /// `played` is the player's words after `begin`, as typed. Par and hints leave out words rarer
+    /// `typed` is the player's words after `begin`, as they were sent. Par and hints leave out words rarer
     /// than `max_solution_rarity` wherever a ladder remains, but hints may go back over played ones.
     pub async fn check<'s>(
         &'s mut self,
         (begin, end): (Word<'s>, WordId),
-        played: impl Iterator<Item = &str>,
+        typed: impl Iterator<Item = &str>,
         max_solution_rarity: Option<u32>,
     ) -> Judgment<'s> {
         let (index, words) = (self.searcher.index, self.searcher.index.words());
         let filter = self.filter.except([begin.id(), Some(end)]);
-        let (mut last, mut legal_count, mut fault, mut buffer) = (begin, 1, None, String::new());
-        let mut visited = HashSet::from_iter(begin.id());
-        for raw in played {
+        let (mut last, mut fault, mut buffer) = (begin, None, String::new());
+        let (mut played, mut has_moved) = (Vec::from_iter(begin.id()), false);
+        for raw in typed {
             self.meter.spend(2 * Word::cost(index, raw)).await;
             let id = Word::find(index, raw, &mut buffer).ok().and_then(Word::id);
             let follows = |id| {
@@ -50,8 +51,8 @@ impl Solver<'_> {
                 Some(id) if !filter.allows(words, id) => Verdict::FilteredOut,
                 Some(id) if !follows(id) => Verdict::IllegalMove,
                 Some(id) => {
-                    (last, legal_count) = (Word::Listed(id), legal_count + 1);
-                    visited.insert(id);
+                    (last, has_moved) = (Word::Listed(id), true);
+                    played.push(id);
                     continue;
                 }
             });
@@ -66,12 +67,12 @@ impl Solver<'_> {
         let is_common =
             max_solution_rarity.map(|max| move |id| words.rarity(id) <= max || id == end);
         let mut par = None;
-        if legal_count > 1 {
+        if has_moved {
             let is_fair =
                 is_common.map(|is_common| move |id| is_common(id) || begin.id() == Some(id));
             par = Some(self.length_and_hints((begin, end), filter, is_fair).await.0);
         }
-        let visited = &visited;
+        let visited = &HashSet::from_iter(played.iter().copied());
         let is_fair = is_common.map(|is_common| move |id| is_common(id) || visited.contains(&id));
         let (remaining_length, mut hints) =
             self.length_and_hints((last, end), filter, is_fair).await;
@@ -79,6 +80,6 @@ impl Solver<'_> {
         let solution = (is_fair.is_some() && remaining_length > 0)
             .then(|| Ladder { unlisted_begin: last.unlisted(), listed: &self.scratch.ladder });
         let shortest_length = par.unwrap_or(remaining_length);
-        Judgment { verdict, legal_count, shortest_length, remaining_length, hints, solution }
+        Judgment { verdict, played, shortest_length, remaining_length, hints, solution }
     }
 }

@@ -124,12 +124,24 @@ fn check_judges_random_play() {
                 assert_eq!(
                     (
                         got.verdict,
-                        got.legal_count,
+                        Vec::from_iter(
+                            ends.0
+                                .unlisted()
+                                .map(str::to_owned)
+                                .into_iter()
+                                .chain(texts(index, &got.played))
+                        ),
                         got.shortest_length,
                         got.remaining_length,
                         texts(index, &got.hints)
                     ),
-                    (verdict, legal as u32, length(&whole), length(&rest), hints.clone()),
+                    (
+                        verdict,
+                        words[..legal].to_vec(),
+                        length(&whole),
+                        length(&rest),
+                        hints.clone()
+                    ),
                     "seed {seed}: {words:?} to {end}"
                 );
             }

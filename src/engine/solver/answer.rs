@@ -54,7 +54,7 @@ impl Ladder<'_> {
     }
 
     pub fn spell(self, words: &WordSet) -> Vec<String> {
-        let listed = self.listed.iter().map(|&id| words.word(id));
+        let listed = self.listed.iter().map(|&id| words.shown(id));
         self.unlisted_begin.into_iter().chain(listed).map(str::to_owned).collect()
     }
 }

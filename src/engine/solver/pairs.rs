@@ -11,6 +11,7 @@ use crate::engine::{
     index::Index,
     search::{Algorithm, BLOCK, BlockNeed, BlockResult, Need, RatedGraph, Searcher, Shared},
     word::RawWords,
+    word_finder::WordFinder,
 };
 
 /// The work of finding a query's two words and writing an answer.
@@ -37,17 +38,22 @@ impl Queries {
     }
 
     /// Sets `ids` to those of the words from query `first` on, as far as they are quick to find.
+    /// Returns the work of normalizing them.
     #[inline]
-    fn find_ids(&self, index: &Index, first: usize, ids: &mut [[Option<WordId>; 2]]) {
+    fn find_ids(
+        &self,
+        index: &Index,
+        finder: &mut WordFinder,
+        first: usize,
+        ids: &mut [[Option<WordId>; 2]],
+    ) -> usize {
         match self {
-            // A word that is found as it was sent needs no normalizing.
-            Self::Pairs(words) => index
-                .lexicon
-                .find_each(|word| words.padded(2 * first + word), ids.as_flattened_mut()),
+            Self::Pairs(words) => finder.find(index, words, 2 * first, ids.as_flattened_mut()),
             Self::Matrix(matrix) => {
                 for (query, ids) in (first..).zip(ids) {
                     *ids = matrix.words(query).map_or([None; 2], |words| words.map(Word::id));
                 }
+                0
             }
         }
     }
@@ -87,9 +93,10 @@ impl Solver<'_> {
             None => BlockNeed::Ladders,
         };
         let (mut pairs, mut buffers) = ([[None; 2]; BLOCK], Default::default());
+        let mut finder = WordFinder::default();
         for first in range.clone().step_by(BLOCK) {
             let pairs = &mut pairs[..BLOCK.min(range.end - first)];
-            queries.find_ids(index, first, pairs);
+            self.meter.charge(queries.find_ids(index, &mut finder, first, pairs));
             if by_block {
                 let Searcher { index, distances, .. } = self.searcher;
                 let (block, wants) = (&mut self.scratch.search.block, (wanted, !shares_work));

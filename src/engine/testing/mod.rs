@@ -146,6 +146,18 @@ impl Sample {
         Self { index, reference, random, letters, separator, longest }
     }
 
+    /// The same words in a list that keeps spellings, where some have several and some have capitals.
+    pub fn spelled_index(&mut self) -> Index {
+        let rules = Rules { keep_spellings: true, ..self.reference.rules.clone() };
+        let mut spellings = Vec::new();
+        for word in self.reference.rarities.keys() {
+            let all = [word.clone(), word.to_uppercase(), word.replacen('a', "A", 1)];
+            let some = all.into_iter().map(|spelling| (spelling, self.random.u32(..6)));
+            spellings.extend(some.filter(|(_, rarity)| *rarity < 4));
+        }
+        rated_index(spellings.iter().map(|(spelling, rarity)| (&**spelling, *rarity)), rules)
+    }
+
     pub fn listed(&mut self) -> String {
         self.random.choice(self.reference.rarities.keys()).unwrap().clone()
     }

@@ -77,8 +77,12 @@ impl Alphabet {
         self.separator.map_or(0, char::len_utf8)
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        self.digraphs.is_empty()
+            && self.folds.is_empty()
+            && !self.turkic_case
+            && self.separator.is_none()
     }
 
     /// The digraphs, then each fold's key and value.

@@ -1,6 +1,6 @@
 //! A list's rules, and the form that they give its words.
 
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use super::alphabet::{Alphabet, MAX_FOLD_PASSES, WordError, is_padding};
 use crate::limits;
@@ -12,6 +12,7 @@ pub struct Rules {
     pub anagram: bool,
     pub keep_case: bool,
     pub strip_accents: bool,
+    pub keep_spellings: bool,
     pub alphabet: Alphabet,
 }
 
@@ -39,6 +40,32 @@ pub fn normalize<'a>(
         }
         buffer
     };
+    validated(word)
+}
+
+/// The form in which a list that keeps spellings stores `raw`: only trimmed, and put in NFC.
+fn spelling_of<'a>(raw: &'a str, buffer: &'a mut String) -> Result<&'a str, WordError> {
+    let trimmed = raw.trim_matches(is_padding);
+    if is_nfc_quick(trimmed.chars()) == IsNormalized::Yes {
+        return validated(trimmed);
+    }
+    buffer.clear();
+    buffer.extend(trimmed.nfc());
+    validated(buffer)
+}
+
+/// The word that `raw` stands for in a list with these rules, and its spelling there.
+pub fn word_and_spelling<'a>(
+    raw: &'a str,
+    rules: &Rules,
+    [word, spelling]: &'a mut [String; 2],
+) -> Result<(&'a str, &'a str), WordError> {
+    let word = normalize(raw, rules, word)?;
+    Ok((word, if rules.keep_spellings { spelling_of(raw, spelling)? } else { word }))
+}
+
+#[inline]
+fn validated(word: &str) -> Result<&str, WordError> {
     match word.len() {
         0 => Err(WordError::Blank),
         len if len > limits::WORD_BYTES => Err(WordError::TooLong(len)),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{WordError, alphabet::cluster_len, normalize};
+use super::{WordError, alphabet::cluster_len, normal_form::word_and_spelling, normalize};
 use crate::{
     limits::LimitExceeded,
     setup_error::{Error, failed},
@@ -20,6 +20,8 @@ pub struct Rules {
     pub keep_case: bool,
     /// Accents are removed, so that `é` is `e`.
     pub strip_accents: bool,
+    /// Answers show each word as it was written, such as `été`, however it was asked for.
+    pub keep_spellings: bool,
 }
 
 /// What a language counts as one letter, and as the same letter. It may gain fields, so build it
@@ -52,6 +54,13 @@ impl Spelling {
         normalize(word, &self.0, &mut String::new()).ok().map(str::to_owned)
     }
 
+    /// The form in which the list keeps and exports `word`, or `None` if it is invalid. It is the
+    /// normal form, unless the list keeps spellings.
+    pub fn as_listed(&self, word: &str) -> Option<String> {
+        let buffers = &mut Default::default();
+        word_and_spelling(word, &self.0, buffers).ok().map(|(_, spelling)| spelling.to_owned())
+    }
+
     /// The letters of a word that is in normal form.
     pub fn letters<'a>(&self, word: &'a str) -> impl Iterator<Item = &'a str> {
         self.0.alphabet.split(word)
@@ -81,10 +90,17 @@ pub enum AlphabetError {
 
 /// Turns what a user gave into the rules that the engine plays by.
 pub fn checked(rules: Rules, alphabet: Alphabet) -> Result<super::Rules, AlphabetError> {
-    let Rules { add_or_drop_letter, anagram, keep_case, strip_accents } = rules;
+    let Rules { add_or_drop_letter, anagram, keep_case, strip_accents, keep_spellings } = rules;
     let Alphabet { letters, folds, turkic_case, separator } = alphabet;
     let alphabet = super::Alphabet::new(letters, folds, turkic_case)?.with_separator(&separator)?;
-    let rules = super::Rules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet };
+    let rules = super::Rules {
+        add_or_drop_letter,
+        anagram,
+        keep_case,
+        strip_accents,
+        keep_spellings,
+        alphabet,
+    };
     rules.alphabet.check(&rules)?;
     Ok(rules)
 }

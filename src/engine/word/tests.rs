@@ -145,3 +145,35 @@ fn random_alphabets_normalize_and_split_as_the_reference_does() {
     }
     assert!(usable > 1000, "{usable}");
 }
+
+#[test]
+fn normalizing_by_characters_agrees_with_normalizing() {
+    let common = "aAzZiI@[`{ -.·\u{7F}\0ßẞäÄéÉñÑıİσςΣЁёЖǅﬁÅ\u{212B}ẾệאקᏴ가一\u{301}\u{1100}\u{1161}\u{11A8}का\u{200D}🇦";
+    let (common, mut random, mut quick) = (Vec::from_iter(common.chars()), Rng::with_seed(3), 0);
+    let separated = alphabet("", "", false).with_separator("·").unwrap();
+    let folded = alphabet("ll", "ß=ss z=s ё=е 一=\u{301}", false);
+    for alphabet in [Alphabet::default(), alphabet("", "", true), folded, separated] {
+        for rules in spelling_rules().map(|it| Rules { alphabet: alphabet.clone(), ..it }) {
+            let (forms, mut out) = (CharForms::new(), [0; _]);
+            for round in 0..6000 {
+                let pool = &common[..if round % 3 == 0 { 14 } else { common.len() }];
+                let length = random.usize(..if round % 7 == 0 { 40 } else { 5 });
+                let mut letter = || match random.u8(..12) {
+                    0 => random.char('\0'..'\u{3000}'),
+                    _ if round % 7 == 0 => *random.choice(&pool[..10]).unwrap(),
+                    _ => *random.choice(pool).unwrap(),
+                };
+                let word = String::from_iter((0..length).map(|_| letter()));
+                let padded = format!("{word}{}", ["", "ÉÉÉÉÉÉÉÉ"][round % 2]);
+                if let Some(len) =
+                    forms.normalize((padded.as_bytes(), word.len()), &rules, &mut out)
+                {
+                    let form = String::from_utf8(out[..len].to_vec()).unwrap();
+                    assert_eq!(Ok(form), normal(&word, &rules), "{word:?} under {rules:?}");
+                    quick += 1;
+                }
+            }
+        }
+    }
+    assert!(quick > 20_000, "thin samples: {quick} words");
+}

@@ -73,7 +73,7 @@ pub fn letters(field: u32) -> Option<usize> {
 }
 
 pub fn spell<'a>(list: &List, ids: impl IntoIterator<Item = &'a WordId>) -> Vec<String> {
-    ids.into_iter().map(|&id| list.index.words().word(id).to_owned()).collect()
+    ids.into_iter().map(|&id| list.index.words().shown(id).to_owned()).collect()
 }
 
 pub fn sendable<M: Message>(response: M) -> Result<M, Error> {

@@ -37,7 +37,7 @@ pub async fn explore(
             let word = find(list, "word", word, &mut buffer)?;
             let max_length = if *max_ladder_length == 0 { u32::MAX } else { *max_ladder_length };
             let found = solver.explore(word, max_length).await;
-            Ok((list.clone(), word.text(&list.index).to_owned(), found))
+            Ok((list.clone(), word.shown(&list.index).to_owned(), found))
         })
     });
     let (list, word, found) = explored.await?;
@@ -79,8 +79,11 @@ async fn judge(
     solver.meter.spend(cost(begin) + cost(&request.end)).await;
     let ends = (find(list, "words[0]", begin, &mut buffer)?, find_end(list, &request.end)?);
     let judgment = solver.check(ends, played, request.max_solution_rarity).await;
-    let fits = |&ladder: &_| ladder_len(ladder, list.index.words()) <= limits::ANSWER_BYTES;
-    let solution = judgment.solution.filter(fits).map(|ladder| ladder.spell(list.index.words()));
+    let spell_if_it_fits = |ladder: Ladder| {
+        let fits = ladder_len(ladder, list.index.words()) <= limits::ANSWER_BYTES;
+        if fits { ladder.spell(list.index.words()) } else { Vec::new() }
+    };
+    let played = Ladder { unlisted_begin: ends.0.unlisted(), listed: &judgment.played };
     let verdict = match judgment.verdict {
         Verdict::Complete => proto::Verdict::Complete,
         Verdict::Unfinished => proto::Verdict::Unfinished,
@@ -90,12 +93,13 @@ async fn judge(
     };
     sendable(CheckLadderResponse {
         verdict: verdict.into(),
-        legal_count: judgment.legal_count,
+        legal_count: played.length(),
         shortest_length: judgment.shortest_length,
         remaining_length: judgment.remaining_length,
         hints: spell(list, &judgment.hints),
         version: list.version.to_string(),
-        solution: solution.unwrap_or_default(),
+        solution: judgment.solution.map(spell_if_it_fits).unwrap_or_default(),
+        played: spell_if_it_fits(played),
     })
 }
 

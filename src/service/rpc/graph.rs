@@ -31,7 +31,7 @@ pub async fn export(cx: Context, request: Counted<ExportGraphRequest>) -> Result
         let word_count = numbering.len(index);
         for first in (0..word_count.max(1)).step_by(WORDS_PER_RESPONSE) {
             let describe = |number| {
-                let word = index.words().word(numbering.word(index, number));
+                let word = index.words().shown(numbering.word(index, number));
                 (word.to_owned(), numbering.component(index, number))
             };
             let (words, components) =

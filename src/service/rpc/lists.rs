@@ -7,11 +7,8 @@ use tokio::task::spawn_blocking;
 use tonic::{Status, body::Body};
 
 use crate::{
-    catalog::{
-        List,
-        edit::{Edit, Edited},
-    },
-    engine::word::{Collector, Dropped},
+    catalog::{List, edit::Edited},
+    engine::word::{Change, Collector, Dropped, Edit},
     error::{Error, excerpt},
     limits,
     name::{ListName, split_version},
@@ -74,7 +71,8 @@ pub async fn edit(
     Counted(request, _reservation): Counted<EditWordListRequest>,
 ) -> Result<EditWordListResponse, Error> {
     let EditWordListRequest { word_list, save_as, replace, .. } = request;
-    let EditWordListRequest { remove, max_rarity, add, rarities, .. } = request;
+    let EditWordListRequest { remove, remove_spellings, max_rarity, .. } = request;
+    let EditWordListRequest { add, rarities, list_changes, .. } = request;
     cx.call.log_list(&word_list);
     if !rarities.is_empty() && rarities.len() != add.len() {
         let (given, words) = (rarities.len(), add.len());
@@ -85,18 +83,24 @@ pub async fn edit(
         let problem = "applies only with save_as".to_owned();
         return Err(Error::BadOption { field: "replace", problem });
     }
-    let edit = Arc::new(Edit { remove, max_rarity, add, rarities });
+    let edit = Edit { remove, remove_spellings, max_rarity, add, rarities, list_changes };
     // A copy that replaces its own source must not undo an edit that races with it.
     let is_in_place = save_as.is_empty() || replace && save_as == split_version(&word_list).0;
-    let Edited { list, added, removed } = if is_in_place {
+    let Edited { list, effect } = if is_in_place {
         cx.service.catalog.edit(&word_list, edit, cx.call.deadline).await?
     } else {
         cx.service.catalog.edit_copy(&word_list, edit, ListName::parse(&save_as)?, replace).await?
     };
+    let change = |Change { spelling: word, old_rarity, new_rarity }| WordChange {
+        word,
+        old_rarity,
+        new_rarity,
+    };
     Ok(EditWordListResponse {
         word_list: Some(describe(&list)),
-        added_count: added as u32,
-        removed_count: removed as u32,
+        added_count: effect.words_added as u32,
+        removed_count: effect.words_removed as u32,
+        changes: effect.changes.into_iter().map(change).collect(),
     })
 }
 
@@ -220,10 +224,10 @@ pub async fn export(cx: &Context, request: Counted<ExportWordListRequest>) -> Re
     let list = cx.list(&request.name).await?;
     Ok(respond(|outbox| async move {
         let words = list.index.words();
-        let (mut word_list, mut ids) = (Some(describe(&list)), words.ids());
-        while word_list.is_some() || ids.len() > 0 {
-            let entry = |id| (words.word(id).to_owned(), words.rarity(id));
-            let (words, rarities) = ids.by_ref().take(WORDS_PER_RESPONSE).map(entry).unzip();
+        let (mut word_list, mut entries) = (Some(describe(&list)), words.all_entries().peekable());
+        while word_list.is_some() || entries.peek().is_some() {
+            let part = entries.by_ref().take(WORDS_PER_RESPONSE);
+            let (words, rarities) = part.map(|it| (it.spelling.to_owned(), it.rarity)).unzip();
             let word_list = word_list.take();
             outbox.send(ExportWordListResponse { word_list, words, rarities }).await;
         }

@@ -58,7 +58,7 @@ pub async fn measure(
             for part in piece?.chunks(WORDS_PER_RESPONSE) {
                 let mut response = empty.clone();
                 for (measures, id) in part.iter().zip(&mut ids) {
-                    let word = all_words.then(|| list.index.words().word(id).to_owned());
+                    let word = all_words.then(|| list.index.words().shown(id).to_owned());
                     response.words.extend(word);
                     response.neighbor_counts.push(measures.neighbors);
                     response.reach_counts.push(measures.reach);

@@ -75,14 +75,15 @@ decode_with_prost!(
 impl Decode for proto::EditWordListRequest {
     /// The words are counted first, because prost would turn 4 MiB of empty ones into 50 MB.
     fn decode(body: Bytes) -> Result<Self, Error> {
-        for (number, name) in [(2, "remove"), (3, "add")] {
+        for (number, name) in [(2, "remove"), (3, "add"), (9, "remove_spellings")] {
             at_most(limits::REQUEST_ITEMS, name, count_at(&body, &[number])?)?;
         }
         Ok(Message::decode(body)?)
     }
 
     fn memory(&self) -> usize {
-        let words = size_of_val(&*self.remove) + size_of_val(&*self.add);
+        let fields = [&self.remove, &self.add, &self.remove_spellings];
+        let words: usize = fields.iter().map(|words| size_of_val(&words[..])).sum();
         self.encoded_len() + words + size_of_val(&*self.rarities)
     }
 }

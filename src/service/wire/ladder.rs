@@ -6,7 +6,7 @@ use crate::engine::{Ladder, word::WordSet};
 /// The size of what [`put_ladder`] writes.
 #[inline]
 pub fn ladder_len(ladder: Ladder, words: &WordSet) -> usize {
-    let listed: usize = ladder.listed.iter().map(|&id| bytes_len(words.padded(id).0)).sum();
+    let listed: usize = ladder.listed.iter().map(|&id| bytes_len(words.shown_padded(id).0)).sum();
     listed + ladder.unlisted_begin.map_or(0, |begin| bytes_len(begin.len()))
 }
 
@@ -16,7 +16,7 @@ pub fn put_ladder(key: u8, ladder: Ladder, words: &WordSet, out: &mut Vec<u8>) {
         put_bytes(key, begin.as_bytes(), out);
     }
     for &id in ladder.listed {
-        match words.padded(id) {
+        match words.shown_padded(id) {
             // A copy of fixed size is two instructions; one of any size is a call.
             (len @ ..=16, padded) => {
                 let end = out.len() + 2 + len;
@@ -24,7 +24,7 @@ pub fn put_ladder(key: u8, ladder: Ladder, words: &WordSet, out: &mut Vec<u8>) {
                 out.extend_from_slice(padded);
                 out.truncate(end);
             }
-            _ => put_bytes(key, words.bytes(id), out),
+            _ => put_bytes(key, words.shown(id).as_bytes(), out),
         }
     }
 }

@@ -13,8 +13,9 @@ use crate::{
 
 impl From<proto::Rules> for spelling::Rules {
     fn from(rules: proto::Rules) -> Self {
-        let proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents } = rules;
-        Self { add_or_drop_letter, anagram, keep_case, strip_accents }
+        let proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents, keep_spellings } =
+            rules;
+        Self { add_or_drop_letter, anagram, keep_case, strip_accents, keep_spellings }
     }
 }
 
@@ -46,12 +47,22 @@ pub fn check_alphabet_size(message: &[u8], path: Path) -> Result<(), Error> {
 
 /// An empty alphabet is left out.
 pub fn to_wire(rules: &Rules) -> (proto::Rules, Option<proto::Alphabet>) {
-    let Rules { add_or_drop_letter, anagram, keep_case, strip_accents, ref alphabet } = *rules;
+    let Rules {
+        add_or_drop_letter,
+        anagram,
+        keep_case,
+        strip_accents,
+        keep_spellings,
+        ref alphabet,
+    } = *rules;
     let alphabet = (!alphabet.is_empty()).then(|| proto::Alphabet {
         letters: alphabet.digraphs().to_vec(),
         folds: alphabet.folds().clone(),
         turkic_case: alphabet.turkic_case(),
         separator: alphabet.separator().map(String::from).unwrap_or_default(),
     });
-    (proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents }, alphabet)
+    (
+        proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents, keep_spellings },
+        alphabet,
+    )
 }

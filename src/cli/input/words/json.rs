@@ -134,14 +134,24 @@ struct ExportedRules {
     anagram: bool,
     keep_case: bool,
     strip_accents: bool,
+    keep_spellings: bool,
     alphabet: Alphabet,
 }
 
 fn exported([rules, words, rarities]: [&str; 3], out: &mut Collector) -> Result<()> {
     let damaged = |error| Message::new(format!("this exported list is damaged: {error}"), &[]);
-    let ExportedRules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet } =
-        serde_json::from_str(rules).map_err(damaged)?;
-    out.set_rules(Rules { add_or_drop_letter, anagram, keep_case, strip_accents }, alphabet)?;
+    let ExportedRules {
+        add_or_drop_letter,
+        anagram,
+        keep_case,
+        strip_accents,
+        keep_spellings,
+        alphabet,
+    } = serde_json::from_str(rules).map_err(damaged)?;
+    out.set_rules(
+        Rules { add_or_drop_letter, anagram, keep_case, strip_accents, keep_spellings },
+        alphabet,
+    )?;
     out.exported = true;
     let (words, rarities) = (Record::parse(words)?.values, Record::parse(rarities)?.values);
     if words.len() != rarities.len() {
