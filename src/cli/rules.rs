@@ -61,7 +61,8 @@ impl RuleFlags {
         self.added_to(Rules::default(), Alphabet::default()).ok() != Some(Default::default())
     }
 
-    /// A server takes an alphabet only in normal form, so `LL` is sent as `ll`.
+    /// A server takes an alphabet only in normal form, so `LL` is sent as `ll`. A letter that loses
+    /// its accent is refused, since the flag would then act on another letter.
     pub fn added_to(&self, rules: Rules, alphabet: Alphabet) -> Result<(Rules, Alphabet)> {
         let rules = Rules {
             add_or_drop_letter: rules.add_or_drop_letter || self.add_or_drop_letter,
@@ -72,10 +73,20 @@ impl RuleFlags {
         let turkic_case = alphabet.turkic_case || self.turkic_case;
         let mut merged = Alphabet { turkic_case, ..Alphabet::default() };
         let spelling = Spelling::new(rules, merged.clone())?;
-        let normal = |text: &str| spelling.normalize(text).unwrap_or_else(|| text.to_owned());
+        let accented = Spelling::new(Rules { strip_accents: false, ..rules }, merged.clone())?;
+        let normal = |text: &str| {
+            let normal = accented.normalize(text);
+            ensure!(
+                spelling.normalize(text) == normal,
+                "{} never occurs in a word under --strip-accents; to keep a letter such as ñ, \
+                 leave that flag out and name the accents to drop, as in --fold á=a,é=e",
+                excerpt(text)
+            );
+            Ok(normal.unwrap_or_else(|| text.to_owned()))
+        };
 
         let letters = alphabet.letters.iter().map(String::as_str).chain(items(&self.digraphs));
-        merged.letters = letters.map(normal).collect();
+        merged.letters = letters.map(normal).collect::<Result<_>>()?;
         let kept = alphabet.folds.iter().map(|(key, value)| Ok((&**key, &**value)));
         let added = items(&self.fold).map(|fold| {
             let sides = fold.split_once('=').filter(|it| !it.0.is_empty() && !it.1.is_empty());
@@ -83,10 +94,15 @@ impl RuleFlags {
             sides.with_context(|| format!("{usage}, and not {}", excerpt(fold)))
         });
         for fold in kept.chain(added) {
-            let (key, value) = fold.map(|(key, value)| (normal(key), normal(value)))?;
-            // The rules may have made the two the same already, as --strip-accents does á and a.
+            let (key, value) = fold?;
+            let value = normal(value)?;
+            // The rules may do what the fold asks already, as --strip-accents does for á=a.
+            if spelling.normalize(key).as_ref() == Some(&value) {
+                continue;
+            }
+            let key = normal(key)?;
             ensure!(
-                key == value || *merged.folds.entry(key.clone()).or_insert(value.clone()) == value,
+                *merged.folds.entry(key.clone()).or_insert(value.clone()) == value,
                 "{} is folded twice, to different things",
                 excerpt(&key)
             );

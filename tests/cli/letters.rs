@@ -27,6 +27,16 @@ fn the_flags_work_wherever_the_rule_flags_do() {
 }
 
 #[test]
+fn a_flag_for_a_letter_that_loses_its_accent_is_refused() {
+    let folder = folder();
+    let run = |flag| folder.run(&format!("solve naw law --words cy.txt --strip-accents {flag}"));
+    for flag in ["--fold ñ=_", "--fold Ñ=ñ", "--fold q=ñ", "--digraphs ñy"] {
+        run(flag).fails_with("to keep a letter such as ñ");
+    }
+    assert_eq!(run("--fold á=a,ß=ss").code, 1);
+}
+
+#[test]
 fn an_alphabet_is_shown_exported_and_edited() {
     let folder = folder();
     let server = folder.serve("--store memory");
