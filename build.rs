@@ -30,9 +30,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .build_server(false)
         .btree_map(".")
         .enum_attribute(".", "#[non_exhaustive]")
-        // The command line writes these as JSON, and reads an alphabet back from an exported list.
+        // The command line writes these as JSON, and reads an exported list's rules and alphabet back.
         .message_attribute("Ladder", "#[derive(serde::Serialize)]")
-        .message_attribute("Rules", "#[derive(serde::Serialize)]")
+        .message_attribute("Rules", "#[derive(serde::Serialize, serde::Deserialize)]")
+        .message_attribute("Rules", "#[serde(default, deny_unknown_fields)]")
         .message_attribute("Alphabet", "#[derive(serde::Serialize, serde::Deserialize)]")
         .message_attribute("Alphabet", "#[serde(default, deny_unknown_fields)]")
         .field_attribute("Alphabet.separator", r#"#[serde(skip_serializing_if = "str::is_empty")]"#)

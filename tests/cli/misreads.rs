@@ -56,7 +56,7 @@ fn symbols_and_quotation_marks_in_words_are_kept() {
         ("word\tlemma\n\"\t\"\n\"a\"\"b\"\tx\n\"c\"d\tx", "", "\" \"c\"d a\"b"),
         ("</s> 9\ncat 5\ndog 3", "", "</s> cat dog"),
         ("cat\t<b>a</b> pet\ndog\ta friend", "", "cat dog"),
-        (r#"{"cat":"a pet","dog":null}"#, "", "cat dog"),
+        (r#"{"cat":"a pet","dog":null}"#, "--layout keys", "cat dog"),
         ("A notice.\n* Another.\n* File \"words.dat\" of\ncolds*2,1\nwards", "", "colds wards"),
     ] {
         assert_eq!(words(&read(&folder, "a", text, flags)), expected, "{text:?}");
@@ -179,13 +179,28 @@ fn kept_columns_go_with_every_row_and_stay_text() {
 }
 
 #[test]
+fn a_kept_cell_is_whole_though_it_looks_like_a_comment() {
+    let folder = Folder::new();
+    for (text, command) in [
+        ("begin,end,title\ncat,dog,Week # 3 // new", "batch a --keep-columns title"),
+        ("cat\tdog\tWeek # 3 // new", "batch a --end dog --keep-columns 3"),
+        ("word;title\ncat;Week # 3 // new", "measure a --max-length 2 --keep-columns title"),
+    ] {
+        folder.write("a", text);
+        assert!(folder.run(command).ok().starts_with("Week # 3 // new\tcat\t"), "{command}");
+    }
+}
+
+#[test]
 fn one_json_document_gets_one_message_and_a_broken_line_does_not() {
     let folder = Folder::new();
     for (text, filter) in [
-        ("{\n\"easy\": [\n{\"from\": \"a\", \"to\": \"b\"}\n]\n}", r#"select(has("from"))"#),
+        ("{\n\"easy\": [\n{\"from\": \"a\", \"to\": \"b\"}\n]\n}", "'.easy[]'"),
+        (r#"{"name": "x", "easy": [["a", "b"]]}"#, "'.easy[]'"),
+        (r#"{"data": {"easy": [{"from": "a", "to": "b"}]}}"#, r#"select(has("from"))"#),
         ("{\n\"begin\": \"a\",\n\"end\": \"b\"\n}", r#"select(has("begin"))"#),
-        ("[\n[\"a\", \"b\"]\n]", "'.[]'"),
-        ("[[\"a\", \"b\"], [\"c\", \"d\"]]", "'.[]'"),
+        ("[\n[\"a\", \"b\"]\n]", "arrays[]"),
+        ("[[\"a\", \"b\"], [\"c\", \"d\"]]", "arrays[]"),
     ] {
         folder.write("a", text);
         let ran = folder.run("batch a");

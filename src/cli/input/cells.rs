@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use clap::ValueEnum;
 
-use super::{
-    Strings,
-    lines::trim,
-    message::{Result, refuse},
-};
+use super::message::{Result, refuse};
+use super::{Strings, lines::trim};
 
 /// A quoted cell that runs on for longer has lost its closing mark.
 const MAX_ROW_BYTES: usize = 64 << 10;
+const ALL: [Separator; 7] = [Tab, Semicolon, Comma, Pipe, Colon, Space, WideComma];
+/// The commas of Chinese, Japanese and Arabic.
+pub const WIDE_COMMAS: [char; 3] = ['，', '、', '،'];
 
 /// The character between the cells of a row.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -22,19 +22,17 @@ pub enum Separator {
     Pipe,
     Colon,
     Space,
+    WideComma,
 }
 
 use Separator::*;
 
 impl Separator {
-    /// Where a line has several of these, the earliest separates its cells.
-    const ALL: [Self; 6] = [Tab, Semicolon, Comma, Pipe, Colon, Space];
-
-    /// Says which of [`Self::ALL`] a trimmed line has outside quotation marks. What separates
-    /// letters never separates cells, nor then does a colon, which marks a long vowel.
-    fn found_in(line: &str, letter_separator: Option<char>) -> [bool; 6] {
+    /// Says which separators a trimmed line has outside quotation marks. What separates letters
+    /// never separates cells, nor then does a colon, which marks a long vowel.
+    fn found_in(line: &str, letter_separator: Option<char>) -> [bool; 7] {
         let digit = |at: usize| line.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
-        let (mut found, mut quoted, mut has_comma_in_number) = ([false; 6], false, false);
+        let (mut found, mut quoted, mut has_comma_in_number) = ([false; 7], false, false);
         for (at, c) in line.char_indices().filter(|(_, c)| !c.is_ascii_alphanumeric()) {
             match c {
                 '"' => quoted = !quoted && line[at + 1..].contains('"'),
@@ -43,39 +41,45 @@ impl Separator {
                 ',' | ':' if at > 0 && digit(at - 1) && digit(at + 1) => {
                     has_comma_in_number |= c == ',';
                 }
-                _ => Self::ALL.iter().for_each(|&it| found[it as usize] |= it.matches(c)),
+                _ => ALL.iter().for_each(|&it| found[it as usize] |= it.matches(c)),
             }
         }
         // The comma of `12,34` separates cells, and that of `cat 1,200` does not.
-        found[Comma as usize] |= has_comma_in_number && !found[Space as usize];
+        found[Comma as usize] |= has_comma_in_number && !found[Space as usize..].contains(&true);
         found
     }
 
     /// The separator of a line that stands alone.
     pub fn of_line(line: &str, letter_separator: Option<char>) -> Option<Self> {
         let found = Self::found_in(line, letter_separator);
-        Self::ALL.into_iter().find(|&it| it != Colon && found[it as usize])
+        Self::most_common(&[line], |it| usize::from(it != Colon && found[it as usize]))
     }
 
-    /// The mark that most lines have, if half of them do, or else a space if more than half do.
     pub fn of_lines(lines: &[&str], letter_separator: Option<char>) -> Option<Self> {
         let found = Vec::from_iter(lines.iter().map(|line| Self::found_in(line, letter_separator)));
-        let count = |it: Self| found.iter().filter(|found| found[it as usize]).count();
-        let mark = Self::ALL.into_iter().rev().skip(1).max_by_key(|&it| count(it));
-        let mark = mark.filter(|&it| count(it) * 2 >= found.len().max(1));
-        mark.or((count(Space) * 2 > found.len()).then_some(Space))
+        Self::most_common(lines, |it| found.iter().filter(|found| found[it as usize]).count())
+    }
+
+    /// Picks the ASCII mark that most lines have, if half of them do, and of equals the earliest in
+    /// [`ALL`]. Or else it picks spaces or wide commas, and of equals the first in the text.
+    fn most_common(lines: &[&str], count: impl Fn(Self) -> usize) -> Option<Self> {
+        let mark = ALL[..Space as usize].iter().copied().rev().max_by_key(|&it| count(it));
+        let starts_spaced = trim(lines.first()?.split(WIDE_COMMAS).next()?).contains(' ');
+        let has_spaces = count(Space) + usize::from(starts_spaced) > count(WideComma);
+        let is_common = |&it: &Self| count(it) * 2 >= lines.len() + usize::from(it == Space);
+        mark.into_iter().chain(has_spaces.then_some(Space)).chain([WideComma]).find(is_common)
     }
 
     pub fn name(self) -> &'static str {
-        ["tab", "semicolon", "comma", "pipe", "colon", "space"][self as usize]
+        ["tab", "semicolon", "comma", "pipe", "colon", "space", "wide-comma"][self as usize]
     }
 
     #[inline]
     fn matches(self, c: char) -> bool {
         match self {
             Space => c.is_whitespace(),
-            Comma => matches!(c, ',' | '，' | '、'),
-            _ => c == char::from(b"\t;,|: "[self as usize]),
+            WideComma => WIDE_COMMAS.contains(&c),
+            _ => c == char::from(b"\t;,|:"[self as usize]),
         }
     }
 
@@ -160,6 +164,12 @@ fn unquote_whole(cell: &str) -> Cow<'_, str> {
         }
         _ => cell.into(),
     }
+}
+
+/// Whether a cell is only punctuation, as a bullet or an arrow is.
+pub fn is_punctuation(cell: &str) -> bool {
+    let is_mark = |c| matches!(c, '·' | '・' | '‐'..='‧' | '←'..='⇿' | '■'..='◿' | '➔'..='⟿');
+    !cell.is_empty() && cell.chars().all(|c| c.is_ascii_punctuation() || is_mark(c))
 }
 
 /// Removes the quotation marks of source code and word processors, which CSV does not know.

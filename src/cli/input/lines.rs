@@ -28,12 +28,15 @@ pub fn content(text: &str) -> impl Iterator<Item = (u64, &str)> + Clone {
     lines.map(|(number, line)| (number, before_comment(line)))
 }
 
-/// Whether a trimmed line looks like a comment, a Markdown fence, a ruled line or Excel's `sep=;`.
+/// Whether a trimmed line looks like a comment, a Markdown fence, a ruled line, Excel's `sep=;`,
+/// the types below a tibble's header, or the `(5 rows)` below a table of psql's.
 #[inline]
 pub fn is_comment(line: &str) -> bool {
     match line.as_bytes() {
         [b'#', ..] | [b'/', b'/', ..] | [b'%', b' ', ..] | [b'`', b'`', b'`', ..] => true,
         [b's', b'e', b'p', b'=', _] => true,
+        [b'(', b'0'..=b'9', ..] => line.ends_with(" rows)") || line == "(1 row)",
+        [b'<', ..] => line.contains("<chr>"),
         // With a later semicolon, this is a row whose first cell is empty.
         [b';', ..] => {
             line.trim_start_matches(';').strip_prefix(' ').is_some_and(|it| !it.contains(';'))

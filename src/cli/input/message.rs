@@ -41,6 +41,11 @@ impl Message {
         Self { text: text.into(), advice: advice.into() }
     }
 
+    pub fn advise(mut self, advice: Advice, could_work: bool) -> Self {
+        self.advice.extend(could_work.then_some(advice));
+        self
+    }
+
     pub fn on_line(self, line: u64) -> Self {
         Self { text: format!("line {line}: {}", self.text), ..self }
     }

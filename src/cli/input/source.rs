@@ -1,13 +1,10 @@
 //! Opens a path or standard input.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
-    sync::atomic::{AtomicBool, Ordering},
-};
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{fs::File, path::Path};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 /// Any stream of bytes that another thread can read.
 pub type Reader = Box<dyn Read + Send>;
@@ -27,10 +24,8 @@ impl Source {
         static STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
         if path == Path::new("-") {
             let name = "standard input".to_owned();
-            if STDIN_TAKEN.swap(true, Ordering::Relaxed) {
-                let taken = "it can be read only once; name a file for the other input";
-                return Err(io::Error::other(taken)).context(name);
-            }
+            let is_taken = STDIN_TAKEN.swap(true, Ordering::Relaxed);
+            ensure!(!is_taken, "{name}: it can be read only once; name a file for the other input");
             return Ok(Self { name, size: None, reader: Box::new(io::stdin()) });
         }
         let name = path.display().to_string();

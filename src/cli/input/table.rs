@@ -3,9 +3,9 @@
 use std::iter;
 
 use super::Strings;
-use super::cells::Separator::{self, Space, Tab};
+use super::cells::{Separator, Separator::Space, Separator::Tab, is_punctuation};
 use super::columns::{Columns, MAX_COLUMNS};
-use super::lines::{before_comment, is_comment, is_rule, is_tag, lines, trim};
+use super::lines::{before_comment, content, is_comment, is_rule, is_tag, lines, trim};
 use super::message::{Result, excerpt, refuse};
 use super::numbers::{is_missing, is_number};
 
@@ -25,6 +25,8 @@ pub struct Table {
     pub columns: Columns,
     /// The first rows of data, each with its line.
     pub sample: Vec<(u64, Strings)>,
+    /// The columns that are copied to the output, and so never end in a comment.
+    pub kept: Vec<Option<usize>>,
     /// Under a header or a flag, a line such as `#1,cat` is a row, and not a comment.
     has_tags: bool,
 }
@@ -38,7 +40,9 @@ impl Table {
         letters: Option<char>,
         is_flagged: bool,
     ) -> Self {
-        let voters = lines(text).filter(|it| !is_comment(it.1) || is_flagged && is_tag(it.1));
+        // Comments have no vote, unless the flag makes rows of them and there are no others.
+        let are_all_tags = is_flagged && content(text).next().is_none();
+        let voters = lines(text).filter(|it| !is_comment(it.1) || are_all_tags && is_tag(it.1));
         let voters = Vec::from_iter(voters.map(|it| before_comment(it.1)).take(SAMPLE_ROWS));
         let separator = separator.or_else(|| Separator::of_lines(&voters, letters));
         let mut table = Self { separator, has_tags: is_flagged, ..Self::default() };
@@ -100,11 +104,9 @@ impl Table {
         let is_name = |at: usize| at < corner || !is_number(&first[at]) && !is_missing(&first[at]);
         let is_numbered = first.iter().skip(corner).zip(0..).all(|(it, at)| it == at.to_string());
         let is_lettered = first.iter().skip(corner).zip(1..).all(|(it, at)| it == format!("V{at}"));
-        // In `word = cat` above `count = 5`, each line is a field of its own.
-        let is_field = first.get(1) == Some("=");
         (is_numbered || is_lettered && first.len() > 1)
             && (0..first.len()).any(|at| self.is_textual(at))
-            || !is_field && (0..first.len()).any(|at| is_name(at) && mostly(rest, at, is_number))
+            || (0..first.len()).any(|at| is_name(at) && mostly(rest, at, is_number))
             || has_row_names(first, rest) && mostly(rest, 0, is_number)
     }
 
@@ -117,8 +119,15 @@ impl Table {
         self.mostly(column, is_number)
     }
 
+    /// Whether a column has the same punctuation in every row, such as a bullet.
+    pub fn is_punctuation(&self, column: usize) -> bool {
+        let first = self.values(column).next().unwrap_or_default();
+        is_punctuation(first) && self.values(column).all(|cell| cell == first)
+    }
+
     pub fn is_textual(&self, column: usize) -> bool {
-        !self.is_numeric(column) && self.values(column).any(|cell| !cell.is_empty())
+        let is_filled = self.values(column).any(|cell| !cell.is_empty());
+        is_filled && !self.is_numeric(column) && !self.is_punctuation(column)
     }
 
     /// Whether the first column only counts the rows, from 0 or from 1.
@@ -159,11 +168,17 @@ impl Table {
             Some(header) if line == header => "header",
             _ if is_comment(text) && !(self.has_tags && is_tag(text)) => "comment line",
             Some(header) if line < header => "title line",
-            Some(_) if is_row_count(text) => "footer",
             _ => {
                 // In a table a leading tab is an empty cell, and elsewhere it is padding.
-                let row = before_comment(if separator.is_some() { row } else { text });
-                separator.unwrap_or(Tab).split(row, cells)?;
+                let (row, at) = separator.map_or((text, Tab), |it| (row, it));
+                let entry = before_comment(row);
+                at.split(entry, cells)?;
+                // It was no comment if the row is short without it, or if it starts in a kept cell.
+                let is_cut =
+                    |len| len < self.columns.names.len() || self.kept.contains(&Some(len - 1));
+                if entry.len() < row.len() && at != Space && is_cut(cells.len()) {
+                    at.split(row, cells)?;
+                }
                 let names = self.columns.names.iter().skip(self.has_row_names.into());
                 match cells.len() {
                     _ if cells.as_slice().is_empty() => "empty row",
@@ -198,12 +213,6 @@ impl Table {
 pub fn pass_row(row: &str, text: &mut &str, line: &mut u64) {
     *line += 1 + row.bytes().filter(|&byte| byte == b'\n').count() as u64;
     *text = text.get(row.len() + 1..).unwrap_or_default();
-}
-
-/// Whether a line is the `(5 rows)` that psql prints below a table.
-fn is_row_count(line: &str) -> bool {
-    let parts = line.strip_prefix('(').and_then(|it| it.split_once(' '));
-    parts.is_some_and(|(count, noun)| is_number(count) && matches!(noun, "row)" | "rows)"))
 }
 
 fn mostly(rows: &[(u64, Strings)], column: usize, test: impl Fn(&str) -> bool) -> bool {

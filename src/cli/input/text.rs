@@ -1,19 +1,15 @@
 //! Turns bytes, gzipped or not, into text whose lines end in `\n`. The encoding is that of a
 //! byte-order mark, or the one that the user names, or else UTF-8.
 
-use std::{
-    io::{self, BufRead, BufReader},
-    mem,
-};
+use std::io::{self, BufRead, BufReader};
+use std::mem;
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use super::{
-    message::{Result, refuse},
-    source::Reader,
-};
+use super::message::{Result, refuse};
+use super::source::Reader;
 
 /// One read asks for at most this many bytes.
 const READ_BYTES: usize = 64 << 10;
@@ -21,10 +17,7 @@ const READ_BYTES: usize = 64 << 10;
 const MAX_BLANK_BYTES: usize = 1 << 20;
 
 pub fn encoding_named(label: &str) -> Result<&'static Encoding, &'static str> {
-    // Python and iconv spell some of the web's labels differently.
-    [label.to_owned(), label.replace('_', "-"), label.replace(['-', '_'], "")]
-        .iter()
-        .find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
+    Encoding::for_label_no_replacement(label.as_bytes())
         .ok_or("try a name such as utf-8, utf-16le, windows-1252, iso-8859-2 or shift_jis")
 }
 
@@ -32,7 +25,6 @@ pub fn encoding_named(label: &str) -> Result<&'static Encoding, &'static str> {
 pub struct Text {
     utf8: BufReader<Reader>,
     pub encoding: &'static Encoding,
-    pub gzipped: bool,
     lines_read: u64,
     blank_bytes: usize,
     after_return: bool,
@@ -41,8 +33,7 @@ pub struct Text {
 impl Text {
     pub fn new(reader: Reader, named: Option<&'static Encoding>) -> Result<Self> {
         let mut bytes = buffered(reader)?;
-        let gzipped = bytes.buffer().starts_with(&[0x1f, 0x8b]);
-        if gzipped {
+        if bytes.buffer().starts_with(&[0x1f, 0x8b]) {
             bytes = buffered(Box::new(MultiGzDecoder::new(bytes)))?;
         }
         let encoding = Encoding::for_bom(bytes.buffer()).map(|it| it.0).or(named).unwrap_or(UTF_8);
@@ -52,7 +43,7 @@ impl Text {
             .strip_bom(true)
             .build_with_buffer(bytes, vec![0; READ_BYTES])?;
         let utf8 = BufReader::with_capacity(READ_BYTES, Box::new(utf8) as Reader);
-        Ok(Self { utf8, encoding, gzipped, lines_read: 0, blank_bytes: 0, after_return: false })
+        Ok(Self { utf8, encoding, lines_read: 0, blank_bytes: 0, after_return: false })
     }
 
     /// Reads a whole word file.

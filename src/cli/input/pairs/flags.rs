@@ -102,6 +102,7 @@ impl PairFlags {
             Some(Separator::Space) if self.end.is_some() && are_all_known => true,
             Some(Separator::Space) => {
                 has("begin start from word1") && has("end goal finish target to word2")
+                    || row.find("target") == Some(0) && has("source")
             }
             _ => has(BEGINS) || has(ENDS) || are_all_known || has(WORDS) && self.end.is_some(),
         };

@@ -3,11 +3,12 @@
 use super::flags::{PairFlags, Picked};
 use super::problem::{self, is_statement};
 use super::template::Template;
-use crate::cli::input::cells::{Separator, first_line, unquote};
+use crate::cli::input::cells::{Separator, first_line, is_punctuation, unquote};
+use crate::cli::input::columns::{Columns, only};
 use crate::cli::input::json::{Record, is_json, word};
 use crate::cli::input::lines::{content, is_comment, trim};
 use crate::cli::input::message::{Result, excerpt, refuse};
-use crate::cli::input::{Strings, columns::Columns, numbers::is_number, table::Table};
+use crate::cli::input::{Strings, numbers::is_number, table::Table};
 
 /// A header, or the text of a problem, is looked for in this many lines.
 const TOP_LINES: usize = 100;
@@ -48,19 +49,16 @@ impl Layout {
         let first = content(text).next().map_or("", |(_, line)| line);
         let has_statements = content(text).take(TOP_LINES).any(|(_, line)| is_statement(line));
         if is_json(first) || has_statements {
-            refuse_document(first, text)?;
+            refuse_document(first, text, flags)?;
             Record::parse(first).map_or(Ok(()), |it| it.columns().require(&flags.keep_columns))?;
             return Ok(Self { has_rows: true, has_statements, ..Self::default() });
-        }
-        let mut top = content(text).take(3).map(|(_, line)| line);
-        if first.starts_with('"') && top.any(|it| it.starts_with('[') || it.contains("\", [")) {
-            refuse!("a problem is stated with its names, as {STATEMENT}");
         }
         let mut table = Table::new(text, None, flags.letter_separator, flags.has_columns());
         let separator = table.separator;
         if !flags.no_header {
             table.find_header(text, |row| flags.has_names(row, separator, is_spreadsheet));
         }
+        table.kept = table.columns.get_each(&flags.keep_columns);
         let (columns, has_rows) = (&table.columns, !table.sample.is_empty());
         let is_table = table.header.is_some() || has_rows && flags.has_columns();
         let denial = "--no-header reads it as a pair";
@@ -132,12 +130,15 @@ impl Layout {
         let cells = &self.cells;
         let cell = |at: Option<usize>| at.and_then(|at| cells.get(at)).unwrap_or_default();
         kept.extend(picked.kept.iter().map(|&at| cell(at).to_owned()));
-        let (begin, mut end) = (cell(Some(picked.begin)), cell(picked.end));
+        let (mut begin, mut end) = (cell(Some(picked.begin)), cell(picked.end));
         if !is_record && self.is_table {
             self.table.check(cells)?;
         } else if !is_record {
-            let mut filled = cells.iter().filter(|cell| !cell.is_empty());
-            end = filled.nth(1).unwrap_or_default();
+            let has_fillers = cells.len() > 2 || self.table.is_punctuation(0);
+            let is_spare = |cell: &str| cell.is_empty() || has_fillers && is_filler(cell);
+            let mut filled = cells.iter().filter(|cell| !is_spare(cell));
+            begin = filled.next().filter(|_| !begin.is_empty()).unwrap_or_default();
+            end = filled.next().unwrap_or_default();
             if flags.end.is_none() && filled.next().is_some() || text.starts_with('(') {
                 let all = Columns { first_values: cells.clone(), ..Columns::default() };
                 refuse!("{} is not two words; {}; {all}", excerpt(text), flags.advice());
@@ -175,13 +176,7 @@ impl Layout {
         }
         record.fill(&mut self.cells);
         let Picked { begin, end, .. } = self.last_record.1;
-        // A string has lost its quotation marks in its cell, so only other values need a check.
-        for at in [begin, end.unwrap_or(begin)] {
-            if self.cells[at].len() == record.values[at].len() {
-                word(record.values[at])?;
-            }
-        }
-        Ok(())
+        [begin, end.unwrap_or(begin)].iter().try_for_each(|&at| word(record.values[at]).map(drop))
     }
 
     /// On a slow pipe, a title has been answered by the time that its header comes.
@@ -198,9 +193,7 @@ impl Layout {
 /// Picks the begin of lines that stand alone, with a note if they may be meant otherwise.
 fn without_header(table: &Table, flags: &PairFlags) -> Result<(Picked, Option<String>)> {
     let columns = &table.columns;
-    // Codes such as `1234` and `12ab` are words, so only a number of another length is odd.
-    let is_uneven = table.values(0).zip(table.values(1)).any(|(a, b)| a.len() != b.len());
-    let is_odd = |number, word| is_uneven && table.is_numeric(number) && table.is_textual(word);
+    let is_odd = |number, word| table.is_numeric(number) && table.is_textual(word);
     let has_count = |cell: &str| cell.split_once(' ').is_some_and(|it| is_number(it.0));
     let note = match flags.end {
         _ if is_odd(0, 1) || is_odd(1, 0) && flags.end.is_none() => {
@@ -218,17 +211,29 @@ fn without_header(table: &Table, flags: &PairFlags) -> Result<(Picked, Option<St
         _ => None,
     };
     let begin = (0..columns.len()).find(|&at| table.values(at).any(|it| !it.is_empty()));
-    let kept = columns.get_each(&flags.keep_columns);
-    Ok((Picked { begin: begin.unwrap_or(0), kept, ..Picked::default() }, note))
+    Ok((Picked { begin: begin.unwrap_or(0), kept: table.kept.clone(), ..Picked::default() }, note))
 }
 
-/// Refuses `text` if its `first` line opens a JSON document, and says how to turn that into lines.
-fn refuse_document(first: &str, text: &str) -> Result<()> {
-    let has_records = first.strip_prefix('[').is_some_and(|it| is_json(it.trim_start()));
-    if is_json(first) && (has_records || first.ends_with(['{', '[', ',', ':'])) {
+/// Whether a cell is a bullet or an arrow. One that points left may mean to swap the two words.
+fn is_filler(cell: &str) -> bool {
+    is_punctuation(cell) && (cell.contains('>') || !cell.contains(['<', '←', '⇐', '⟵']))
+}
+
+/// Refuses `text` if it is a JSON document, and says how to turn that into lines.
+fn refuse_document(first: &str, text: &str, flags: &PairFlags) -> Result<()> {
+    let has_records = |it: &str| it.strip_prefix('[').is_some_and(|it| is_json(it.trim_start()));
+    let top = Record::parse(text).unwrap_or_default();
+    let is_nested = top.values.iter().any(|it| has_records(it) || it.starts_with('{'));
+    let is_open = is_json(first) && first.ends_with(['{', '[', ',', ':']);
+    if is_open || has_records(first) || is_nested && flags.pick(&top.columns()).is_err() {
+        let array = only(&top.starting_with("[{")).filter(|&at| has_records(top.values[at]));
+        let array = array.and_then(|at| top.keys.get(at)).map(|it| it.trim_matches('"'));
         let keys = ["begin", "beginWord", "start", "from", "source"];
-        let key = keys.iter().find(|key| text.contains(&format!("\"{key}\":")));
-        let filter = key.map_or(".[]".into(), |it| format!(".. | objects | select(has(\"{it}\"))"));
+        let filter = match (array, keys.iter().find(|key| text.contains(&format!("\"{key}\":")))) {
+            (Some(key), _) if key.bytes().all(|it| it.is_ascii_alphabetic()) => format!(".{key}[]"),
+            (_, Some(key)) => format!(".. | objects | select(has(\"{key}\"))"),
+            _ => ".. | arrays[] | iterables".to_owned(),
+        };
         refuse!("this is one JSON document; give one pair a line, as `jq -c '{filter}'` does");
     }
     Ok(())

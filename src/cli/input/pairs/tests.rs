@@ -57,6 +57,12 @@ fn every_shape_gives_the_same_pairs() {
         "begin,end,note\ncat,dog,\"a\nb,c\nd\"\npig,hen,x",
         " begin | end\n-------+----\n cat | dog\n pig | hen\n(2 rows)",
         "begin,end,url\ncat,dog,x?start=1\npig,hen,y",
+        "clue,begin,end,n\n猫，ねこ,cat,dog,\n豚、ぶた,pig,hen,",
+        "cat，dog\npig، hen",
+        "cat -> dog\n- pig → hen",
+        "title, begin, end\nWeek # 1, cat, dog\nx, pig, hen # easy",
+        "target source\ndog cat\nhen pig",
+        "# A tibble: 2 x 2\n begin end\n <chr> <chr>\n1 cat dog\n2 pig hen",
         "start goal\ncat dog\npig hen",
         "My puzzles\n\nbegin end\ncat dog\npig hen",
         "\u{feff}Report;\n;\nStart word;End word\ncat;dog\npig;hen",
@@ -69,9 +75,10 @@ fn every_shape_gives_the_same_pairs() {
 
 #[test]
 fn a_bad_row_keeps_its_place_and_spares_the_rest() {
-    let cases: [(&[u8], &str); 7] = [
+    let cases: [(&[u8], &str); 8] = [
         (b"cat,dog\n,pig,hen", "cat>dog !2"),
         (b"('cat', 'dog')", "!1"),
+        (b"dog <- cat\npig <-> hen\nc* *", "!1 pig>hen c*>*"),
         (b"cat\ncat dog\n\na b c\npig hen", "!1 cat>dog !4 pig>hen"),
         (b"begin,end\ncat,\na,b,c\n\"a,b\npig,hen", "!2 !3 !4 pig>hen"),
         (b"{\"begin\":\"cat\"}\n{\"begin\":\"a\",\"end\":\"b\"}", "!1 a>b"),
@@ -128,6 +135,8 @@ fn a_list_that_is_given_is_used_or_its_row_is_refused() {
         (r#"{"begin":"a","end":"b","allowed":["b"]}"#, "!1"),
         (r#"{"begin":"a","end":"b","inlineList":{"words":["b"]}}"#, "!1"),
         (r#"["a","b",["b"]]"#, "!1"),
+        (r#""a", "b", ["b"]"#, "!1"),
+        ("\"a\"\n\"b\"\n[\"b\"]", "!1 !2 !3"),
     ] {
         assert_eq!(rows(Cursor::new(text)).unwrap(), expected, "{text}");
     }
@@ -152,6 +161,8 @@ fn a_read_may_end_anywhere() {
 fn flags_say_where_the_words_are() {
     for (how, text) in [
         ("a --end hen", "cat\n# mine\npig"),
+        ("a --end hen", "* cat\n* pig"),
+        ("a --end hen", "cat 猫、ねこ\npig 豚、ぶた"),
         ("a --end hen", "cat,5\npig 3"),
         ("a --end hen", "count\tword\n5\tcat\n3\tpig"),
         ("a --end hen", "word count\ncat 5\npig 3"),
@@ -180,10 +191,6 @@ fn a_refusal_about_columns_lists_them() {
 
 #[test]
 fn numbers_beside_words_and_half_a_header_are_asked_about() {
-    for text in ["\"a\"\n\"b\"\n[\"b\"]", r#""a", "b", ["b"]"#] {
-        let refusal = rows_and_notes("a --end b", Cursor::new(text)).unwrap_err().text;
-        assert!(refusal.contains("wordList = "), "{refusal}");
-    }
     for text in [
         "cat,5\npig,3",
         "word,count\ncat,5",
@@ -196,7 +203,7 @@ fn numbers_beside_words_and_half_a_header_are_asked_about() {
         let refusal = rows(Cursor::new(text)).unwrap_err().text;
         assert!(refusal.contains("--begin-column") && refusal.contains("--end WORD"), "{refusal}");
     }
-    assert_eq!(rows(Cursor::new("1033 8179\n1234 12ab")).unwrap(), "1033>8179 1234>12ab");
+    assert_eq!(rows(Cursor::new("1033 8179\n1234 1299")).unwrap(), "1033>8179 1234>1299");
 }
 
 #[test]

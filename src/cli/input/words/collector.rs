@@ -2,10 +2,8 @@
 
 use foldhash::HashSet;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
-use wordladder::{
-    Spelling,
-    proto::{Alphabet, Rules},
-};
+use wordladder::Spelling;
+use wordladder::proto::{Alphabet, Rules};
 
 use super::{WordFileFlags, flags::RaritySource, rarity};
 use crate::cli::input::columns::{Columns, FREQUENCIES, RANKS, is_among, only};
@@ -54,6 +52,8 @@ pub struct Collector {
     pub dropped: Tally,
     /// The first row of a table that has no header, which the note quotes.
     pub first_row: Option<String>,
+    /// Whether a frequency is a JSON number, in which a point never groups thousands.
+    pub has_json_numbers: bool,
     unusual: Tally,
     frequencies: Strings,
     /// Whether the numbers are ranks, so that the least is the most common.
@@ -127,7 +127,7 @@ impl Collector {
         let composed = || word.nfc().take(MAX_WORD_BYTES + 1).map(char::len_utf8).sum::<usize>();
         let list_bytes = self.list.words.as_byte_record().as_slice().len() + word.len();
         if word.len() > MAX_WORD_BYTES && composed() > MAX_WORD_BYTES {
-            refuse!([Layout], "{} is longer than a word's 1,024 bytes", excerpt(word));
+            refuse!("{} is longer than a word's 1,024 bytes", excerpt(word));
         } else if self.list.words.len() == MAX_ENTRIES || list_bytes > MAX_LIST_BYTES {
             refuse!("a list may have at most 50 million entries and 512 MiB");
         } else if let Some(kind) = self.reason_to_skip(word) {
@@ -193,6 +193,10 @@ impl Collector {
                 note.text += "; ranked by order";
                 (0..count).map(|at| Some(at as f64)).collect()
             });
+            let missing = places.iter().filter(|place| place.is_none()).count();
+            if missing > 0 {
+                note.text += &format!("; ranked {missing} with no frequency last");
+            }
             self.list.rarities = rarity::ranks(&self.list.words, &places, &self.spelling);
         }
         self.list.rarities.resize(count, 0);
@@ -201,7 +205,7 @@ impl Collector {
 
     /// Gives each entry a number that is less the more common it is, unless the order must serve.
     fn places(&self, source: &RaritySource) -> Result<Option<Vec<Option<f64>>>> {
-        let mut places = numbers::values(&self.frequencies)?;
+        let mut places = numbers::values(&self.frequencies, self.has_json_numbers)?;
         places.iter_mut().flatten().filter(|_| !self.are_ranks).for_each(|it| *it = -*it);
         let (has_any, is_unnamed) =
             (places.iter().any(Option::is_some), *source == RaritySource::Any);

@@ -3,14 +3,22 @@
 
 use std::{fs, path::Path};
 
-use anyhow::Context;
+use anyhow::{Context, bail, ensure};
 use encoding_rs::{Encoding, UTF_8};
-use foldhash::HashMap;
-use regex::Regex;
+use foldhash::{HashMap, HashSet};
+use regex::{Regex, RegexSet};
 
 use super::Collector;
 use crate::cli::input::lines::{content, is_comment, raw_lines, trim};
 use crate::cli::input::{message::Result, text::encoding_named};
+
+/// Each stem is tried against the affixes that add nothing, so only a limit on them keeps the work
+/// linear. The French dictionary, which relies on them, has under 200.
+const MAX_EMPTY_AFFIXES: usize = 1024;
+/// What the note calls the entries that each of [`Affixes::marks`] marks.
+const KINDS: [&str; 3] = ["forbidden word", "part* of compounds", "stem* that cannot stand alone"];
+const FORBIDDEN: usize = 0;
+const NEEDS_AFFIX: usize = 2;
 
 /// Returns the line and the value of the count that opens a dictionary, which may have a remark.
 fn declared_count(text: &str) -> Option<(u64, usize)> {
@@ -33,17 +41,19 @@ pub fn read(text: &str, affixes: Option<Affixes>, out: &mut Collector) -> Result
     let after_stem = Regex::new(r"[^\\](/)|.(\t| ..:| # )").expect("valid");
     let caveat =
         if affixes.is_some() { "" } else { "; with no .aff beside it, forbidden words are kept" };
-    let affixes = affixes.unwrap_or_default();
+    let (affixes, mut forbidden) = (affixes.unwrap_or_default(), HashSet::<&str>::default());
     for (number, line) in raw_lines(text) {
         let end = after_stem.captures(line).and_then(|it| it.iter().flatten().nth(1));
         let (stem, rest) = line.split_at(end.map_or(line.len(), |it| it.start()));
         let flags = rest.strip_prefix('/').and_then(|rest| rest.split([' ', '\t']).next());
+        let exclusion = || affixes.exclusion(stem, flags?);
         if count_line.is_some_and(|(first, _)| first == number) {
             out.dropped.add("count line", "");
-        } else if line.starts_with(['\t', '/']) || is_comment(trim(line)) {
+        } else if line.starts_with([' ', '\t', '/']) || is_comment(trim(line)) {
             out.dropped.add("comment line", trim(line));
-        } else if let Some(kind) = flags.and_then(|flags| affixes.exclusion(stem, flags)) {
-            out.dropped.add(kind, stem);
+        } else if let Some(kind) = forbidden.get(stem).map(|_| FORBIDDEN).or_else(exclusion) {
+            forbidden.extend((kind == FORBIDDEN).then_some(stem));
+            out.dropped.add(KINDS[kind], stem);
         } else {
             out.push(number, &affixes.written(stem), "")?;
         }
@@ -59,41 +69,14 @@ pub struct Affixes {
     flag_style: Vec<u8>,
     /// Sets of flags that entries name by number. The first holds only their count.
     aliases: Vec<Vec<u8>>,
-    /// Each flag that marks a non-word, and what the note calls such an entry.
-    exclusions: Vec<(Vec<u8>, &'static str)>,
-    empty_affixes: Vec<EmptyAffix>,
+    /// The flags of forbidden words, of parts of compounds, and of stems that need an affix.
+    marks: [Option<Vec<u8>>; 3],
+    /// Each affix that gives a stem back, since it adds what it strips: its flag, and patterns for
+    /// what it strips and for its condition.
+    empty_affixes: Vec<(Vec<u8>, RegexSet)>,
     /// Each letter that is only stored, such as the Dutch `ĳ`, and how it is written.
     conversions: HashMap<char, String>,
 }
-
-/// An affix that gives a stem back, since it adds what it strips.
-struct EmptyAffix {
-    flag: Vec<u8>,
-    /// The flags that it passes on to the word.
-    continuation: Vec<u8>,
-    /// The stem must match both what is stripped and the rule's condition.
-    patterns: [Regex; 2],
-}
-
-impl EmptyAffix {
-    fn parse(
-        kind: &[u8],
-        flag: &[u8],
-        rule: [&[u8]; 3],
-        decode: impl Fn(&[u8]) -> String,
-    ) -> Option<Self> {
-        let [stripped, added, condition] = rule;
-        let mut added = added.splitn(2, |&byte| byte == b'/');
-        added.next().filter(|&it| it == stripped)?;
-        let stripped = regex::escape(&decode(if stripped == b"0" { b"" } else { stripped }));
-        let anchored = |it| if kind == b"PFX" { format!("^{it}") } else { format!("{it}$") };
-        let [a, b] = [stripped, decode(condition)].map(|it| Regex::new(&anchored(it)).ok());
-        let continuation = added.next().unwrap_or_default().into();
-        Some(Self { flag: flag.into(), continuation, patterns: [a?, b?] })
-    }
-}
-
-const BARE_STEM: &str = "stem* that cannot stand alone";
 
 impl Affixes {
     /// Returns `None` unless `path` is a `.dic` or `.dic.gz` with an `.aff` of the same name.
@@ -105,11 +88,11 @@ impl Affixes {
             _ => return Ok(None),
         };
         let bytes = Path::new(&path).is_file().then(|| fs::read(&path)).transpose();
-        Ok(bytes.context(path)?.map(|bytes| Self::parse(&bytes)))
+        bytes.context(path.clone())?.map(|bytes| Self::parse(&bytes).context(path)).transpose()
     }
 
-    pub fn parse(bytes: &[u8]) -> Self {
-        let mut affixes = Self::default();
+    pub fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
+        let (mut affixes, mut rules) = (Self::default(), Vec::new());
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         for line in bytes.split(|byte| matches!(byte, b'\n' | b'\r')) {
             let mut fields = line.split(u8::is_ascii_whitespace).filter(|it| !it.is_empty());
@@ -123,13 +106,21 @@ impl Affixes {
                     affixes.encoding = encoding_named(&label.replace("TIS620", "TIS-620")).ok();
                 }
                 b"FLAG" => affixes.flag_style = value.into(),
+                b"AF" if value.len() > 4096 => bail!("an alias has over 4 KiB of flags"),
                 b"AF" => affixes.aliases.push(value.into()),
-                b"FORBIDDENWORD" => affixes.exclusions.push((value.into(), "forbidden word")),
-                b"ONLYINCOMPOUND" => affixes.exclusions.push((value.into(), "part* of compounds")),
-                b"NEEDAFFIX" | b"PSEUDOROOT" => affixes.exclusions.push((value.into(), BARE_STEM)),
+                b"FORBIDDENWORD" => affixes.marks[FORBIDDEN] = Some(value.into()),
+                b"ONLYINCOMPOUND" => affixes.marks[1] = Some(value.into()),
+                b"NEEDAFFIX" | b"PSEUDOROOT" => affixes.marks[NEEDS_AFFIX] = Some(value.into()),
                 b"PFX" | b"SFX" => {
-                    let rule = [(); 3].map(|()| fields.next().unwrap_or(b"."));
-                    affixes.empty_affixes.extend(EmptyAffix::parse(name, value, rule, decode));
+                    let [cut, added, condition] = [(); 3].map(|()| fields.next().unwrap_or(b"."));
+                    let mut added = added.splitn(2, |&byte| byte == b'/');
+                    if added.next() == Some(cut) {
+                        let cut = regex::escape(&decode(if cut == b"0" { b"" } else { cut }));
+                        let (start, end) = if name == b"PFX" { ("^", "") } else { ("", "$") };
+                        let patterns =
+                            [cut, decode(condition)].map(|it| [start, &it, end].concat());
+                        rules.push(((value, patterns), added.next().unwrap_or_default()));
+                    }
                 }
                 b"OCONV" => {
                     let (stored, written) = (decode(value), fields.next().map(decode));
@@ -139,34 +130,32 @@ impl Affixes {
                 _ => {}
             }
         }
-        affixes
+        // An affix that passes a mark on to its word makes no word either.
+        rules.retain(|it| affixes.marks[NEEDS_AFFIX].is_some() && affixes.mark(it.1).is_none());
+        let rules = HashSet::from_iter(rules.into_iter().map(|(rule, _)| rule));
+        ensure!(rules.len() <= MAX_EMPTY_AFFIXES, "over 1,024 different affixes add nothing");
+        let sets = rules.iter().filter_map(|it| Some((it.0.into(), RegexSet::new(&it.1).ok()?)));
+        Ok(Self { empty_affixes: sets.collect(), ..affixes })
     }
 
-    /// Returns what to call a stem with these flags, if it is not a word.
-    fn exclusion(&self, stem: &str, flags: &str) -> Option<&'static str> {
+    /// Returns the first of the `marks` that is among these flags.
+    fn mark(&self, flags: &[u8]) -> Option<usize> {
+        self.marks.iter().position(|mark| mark.as_ref().is_some_and(|it| self.has(flags, it)))
+    }
+
+    /// Returns the mark that makes a stem with these flags no word.
+    fn exclusion(&self, stem: &str, flags: &str) -> Option<usize> {
         let flags = self.encoding.unwrap_or(UTF_8).encode(flags).0;
-        let stands_alone = || {
-            self.empty_affixes.iter().any(|EmptyAffix { flag, continuation: own, patterns }| {
-                let is_marked = || self.exclusions.iter().any(|(mark, _)| self.has(own, mark));
-                self.has(&flags, flag)
-                    && !is_marked()
-                    && patterns.iter().all(|it| it.is_match(stem))
-            })
-        };
-        let kinds = self.exclusions.iter().filter(|(flag, _)| self.has(&flags, flag));
-        kinds.map(|(_, kind)| *kind).find(|&kind| kind != BARE_STEM || !stands_alone())
+        let mut own = self.empty_affixes.iter().filter(|(flag, _)| self.has(&flags, flag));
+        let mark = self.mark(&flags)?;
+        (mark != NEEDS_AFFIX || !own.any(|it| it.1.matches(stem).matched_all())).then_some(mark)
     }
 
     /// Spells a stem as people write it, with no backslash before a slash.
     fn written(&self, stem: &str) -> String {
-        let mut word = String::with_capacity(stem.len());
-        for c in stem.replace("\\/", "/").chars() {
-            match self.conversions.get(&c) {
-                Some(letters) => word.push_str(letters),
-                None => word.push(c),
-            }
-        }
-        word
+        let written = |c: char| self.conversions.get(&c).cloned().unwrap_or_else(|| c.into());
+        let stem = stem.replace("\\/", "/");
+        if self.conversions.is_empty() { stem } else { stem.chars().map(written).collect() }
     }
 
     fn has(&self, flags: &[u8], flag: &[u8]) -> bool {

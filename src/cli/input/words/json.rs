@@ -1,32 +1,26 @@
 //! Reads words from JSON: an array of words or of records, a flat object's keys, an object around
 //! one array, JSON Lines, or what `export` writes.
 
-use std::borrow::Cow;
-
-use serde::Deserialize;
-use serde_json::value::RawValue;
-use wordladder::proto::{Alphabet, Rules};
+use serde_json::{Map, Value, from_value, value::RawValue};
 
 use super::{Collector, collector::Picked, flags::Layout};
-use crate::cli::input::columns::{Columns, WORDS, only};
+use crate::cli::input::columns::{Columns, WORDS, is_known, only};
 use crate::cli::input::json::{Record, cell, is_json, word};
-use crate::cli::input::lines::{is_comment, trim};
 use crate::cli::input::message::{Advice, Message, Result, excerpt, refuse};
 use crate::cli::input::{Strings, numbers::is_number};
 
 /// An object with more keys is a dictionary, not a record or a wrapper around a list.
 const MAX_FIELDS: usize = 64;
 
-pub fn read(text: &str, out: &mut Collector) -> Result<String> {
-    let json = without_comments(text, out);
-    let values = || serde_json::Deserializer::from_str(&json).into_iter::<&RawValue>();
+pub fn read(json: &str, out: &mut Collector) -> Result<String> {
+    let values = || serde_json::Deserializer::from_str(json).into_iter::<&RawValue>();
     if values().nth(1).is_some() {
-        entries(values().map(|value| Ok(value?.get())), &json, out)?;
+        entries(values().map(|value| Ok(value?.get())), json, out)?;
         return Ok("JSON Lines".to_owned());
     }
-    let top = Record::parse(&json)?;
+    let top = Record::parse(json)?;
     if top.keys.is_empty() {
-        entries(top.values.into_iter().map(Ok), &json, out)?;
+        entries(top.values.into_iter().map(Ok), json, out)?;
         return Ok("a JSON array".to_owned());
     }
     let keys = top.columns();
@@ -46,46 +40,30 @@ pub fn read(text: &str, out: &mut Collector) -> Result<String> {
         } else if let Some(at) = wrapped.filter(is_array) {
             // A flag that names the array names no key of its records.
             out.flags.column.take_if(|_| flagged.is_some());
-            entries(Record::parse(top.values[at])?.values.into_iter().map(Ok), &json, out)?;
+            entries(Record::parse(top.values[at])?.values.into_iter().map(Ok), json, out)?;
             return Ok(format!("the JSON array {}", excerpt(&keys.names[at])));
-        } else if flagged.is_some() {
-            return entries([Ok(json.trim())], &json, out).map(|()| "one JSON record".to_owned());
         }
     }
     read_keys(&top, &keys, out).map(|()| "the keys of a JSON object".to_owned())
 }
 
-/// Empties the comment lines, so that the rest keep their numbers. Most files need no copy.
-fn without_comments<'a>(text: &'a str, out: &mut Collector) -> Cow<'a, str> {
-    if text.lines().all(|line| !is_comment(trim(line)) && trim(line) == line.trim_ascii()) {
-        return text.into();
-    }
-    let mut json = String::with_capacity(text.len() + 1);
-    for line in text.lines().map(trim) {
-        match is_comment(line) {
-            true => out.dropped.add("comment line", line),
-            false => json.push_str(line),
-        }
-        json.push('\n');
-    }
-    json.into()
-}
-
-/// The keys are surely the words if the values are all numbers or all definitions.
+/// The keys are surely the words if the values are all numbers, or if they are all definitions and
+/// too many for the fields of a record such as `{"answers": "cold cord"}`.
 fn read_keys(top: &Record, keys: &Columns, out: &mut Collector) -> Result<()> {
     let counts = ["\"", "[", "{", "-0123456789tf"].map(|it| top.starting_with(it).len());
     let [strings, arrays, objects, _] = counts;
     let are_alike = counts.iter().filter(|&&count| count > 0).count() <= 1;
     let are_prose = keys.first_values.iter().filter(|it| it.contains(' ')).count() * 2 >= strings;
-    let is_flat = are_alike && are_prose && arrays + objects == 0;
+    let are_definitions = are_prose && keys.len() > MAX_FIELDS;
+    let is_flat = are_alike && arrays + objects == 0 && (strings == 0 || are_definitions);
     let has_column = out.flags.column.is_some() && !out.flags.shares_column;
     if out.flags.layout.is_none() && (!is_flat || has_column || keys.names.iter().all(is_number)) {
         let text = format!("no key surely holds the words, which `jq` can pick out; {keys}");
-        let advice =
-            if are_alike { &[Advice::Column, Advice::Keys][..] } else { &[Advice::Column] };
-        return Err(Message::new(text, advice));
+        let refusal = Message::new(text, &[]).advise(Advice::Column, arrays > 0);
+        return Err(refusal.advise(Advice::Keys, are_alike && !keys.names.iter().all(is_known)));
     }
     for (key, value) in top.keys.iter().zip(&top.values) {
+        out.has_json_numbers |= is_number(value);
         out.offer(&cell(key), &cell(value))?;
     }
     Ok(())
@@ -116,6 +94,7 @@ fn entries<'a>(
             picked = out.pick(&columns, at, &record.starting_with("-0123456789"))?;
         }
         record.fill(&mut cells);
+        out.has_json_numbers |= picked.frequency.is_some_and(|at| is_number(record.values[at]));
         out.push_row(&word(record.values[picked.word])?, &cells, &picked)
     };
     values.into_iter().try_for_each(|value| {
@@ -127,21 +106,11 @@ fn entries<'a>(
 
 /// A rule of a later release is refused, since dropping it would change the list. The alphabet is
 /// among the rules so that releases without alphabets refuse it too.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct ExportedRules {
-    add_or_drop_letter: bool,
-    anagram: bool,
-    keep_case: bool,
-    strip_accents: bool,
-    alphabet: Alphabet,
-}
-
 fn exported([rules, words, rarities]: [&str; 3], out: &mut Collector) -> Result<()> {
     let damaged = |error| Message::new(format!("this exported list is damaged: {error}"), &[]);
-    let ExportedRules { add_or_drop_letter, anagram, keep_case, strip_accents, alphabet } =
-        serde_json::from_str(rules).map_err(damaged)?;
-    out.set_rules(Rules { add_or_drop_letter, anagram, keep_case, strip_accents }, alphabet)?;
+    let mut rules: Map<String, Value> = serde_json::from_str(rules).map_err(damaged)?;
+    let alphabet = from_value(rules.remove("alphabet").unwrap_or(Map::new().into()));
+    out.set_rules(from_value(rules.into()).map_err(damaged)?, alphabet.map_err(damaged)?)?;
     out.exported = true;
     let (words, rarities) = (Record::parse(words)?.values, Record::parse(rarities)?.values);
     if words.len() != rarities.len() {

@@ -98,16 +98,14 @@ fn read_source(
         _ if flags.is_table() && !flags.shares_column => table::read(text, is_spreadsheet, out),
         _ if affixes.is_some() || hunspell::recognizes(text) => hunspell::read(text, affixes, out),
         _ if plain::is_graphbase(text) => plain::graphbase(text, out),
-        _ if plain::has_definitions(text, out) => plain::definitions(text, out),
+        _ if plain::has_definitions(text, out.letter_separator()) => plain::definitions(text, out),
         _ => table::read(text, is_spreadsheet, out),
     };
-    let layout = layout.map_err(|mut refusal| {
+    let layout = layout.map_err(|refusal| {
         let is_about_layout = refusal.advice != [Advice::RarityFrom];
-        refusal.advice.extend(is_about_layout.then_some(Advice::Extract));
-        refusal
+        refusal.advise(Advice::Extract, is_about_layout)
     })?;
-    let gzipped = if input.gzipped { "gzipped " } else { "" };
-    collector.finish(&format!("{gzipped}{} as {layout}", input.encoding.name()))
+    collector.finish(&format!("{} as {layout}", input.encoding.name()))
 }
 
 /// Empties the lines that `--skip-lines` names, so that the rest keep their numbers, and counts

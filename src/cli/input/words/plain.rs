@@ -5,12 +5,10 @@ use std::collections::HashSet;
 use regex::Regex;
 
 use super::Collector;
-use crate::cli::input::cells::{Separator, unquote};
-use crate::cli::input::lines::{
-    before_comment, content, is_comment, is_tag, lines, raw_lines, trim,
-};
+use crate::cli::input::cells::{Separator, WIDE_COMMAS, unquote};
+use crate::cli::input::lines::{before_comment, content, is_comment, is_tag, lines, raw_lines};
 use crate::cli::input::message::{Result, excerpt, refuse};
-use crate::cli::input::{Strings, numbers::is_number};
+use crate::cli::input::{Strings, lines::trim, numbers::is_number};
 
 /// This many lines at the top show a layout.
 const SAMPLE_LINES: usize = 100;
@@ -40,7 +38,11 @@ fn each_line(
 pub fn every_cell(text: &str, out: &mut Collector) -> Result<String> {
     let mut cells = Strings::new();
     each_line(text, out.flags.layout.is_some(), out, |line, out| {
-        let separator = out.flags.separator.or(Separator::of_line(line, out.letter_separator()));
+        // Where every cell is a word, no cell holds a comma, so the kinds of comma may be mixed.
+        let (flagged, letters) = (out.flags.separator, out.letter_separator());
+        let is_comma = |c| WIDE_COMMAS.contains(&c) && flagged.is_none() && Some(c) != letters;
+        let line = &line.replace(is_comma, ",");
+        let separator = flagged.or(Separator::of_line(line, letters));
         separator.unwrap_or(Separator::Tab).split(line, &mut cells)?;
         cells.iter().try_fold(true, |_, cell| out.offer(unquote(cell), ""))
     })?;
@@ -78,17 +80,18 @@ fn split_first(line: &str) -> (&str, &str) {
 fn defined_word(line: &str) -> Option<&str> {
     let is_capitals = |word: &str| word.chars().all(char::is_uppercase);
     let (word, next) = (split_first(line).0, line.split_whitespace().nth(1).unwrap_or_default());
-    Some(word)
-        .filter(|_| is_capitals(word) && !is_number(next) && (next.len() < 2 || !is_capitals(next)))
+    Some(word).filter(|_| is_capitals(word) && (next.len() < 2 || !is_capitals(next)))
 }
 
-pub fn has_definitions(text: &str, out: &Collector) -> bool {
+pub fn has_definitions(text: &str, letters: Option<char>) -> bool {
     let top = Vec::from_iter(content(text).take(SAMPLE_LINES).map(|(_, line)| line));
-    let is_prose =
-        |line: &&&str| line.contains(char::is_lowercase) && line.matches(' ').count() > 1;
+    // A definition may start with a number, but where most lines do, those are frequencies.
+    let is_count = |cell: &str| is_number(cell) && !cell.ends_with(['.', ')']);
+    let uncounted = top.iter().filter(|it| !it.split_whitespace().nth(1).is_some_and(is_count));
+    let prose =
+        uncounted.filter(|it| it.contains(char::is_lowercase) && it.matches(' ').count() > 1);
     let is_entry = |line: &&str| defined_word(line).is_some() && !line.contains('\t');
-    let has_prose = top.iter().filter(is_prose).count() * 2 > top.len().max(2);
-    has_prose && top.iter().all(is_entry) && out.letter_separator().is_none()
+    prose.count() * 2 > top.len().max(2) && top.iter().all(is_entry) && letters.is_none()
 }
 
 pub fn definitions(text: &str, out: &mut Collector) -> Result<String> {

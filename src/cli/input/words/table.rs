@@ -3,19 +3,18 @@
 use std::collections::HashSet;
 
 use super::{Collector, collector::is_letters, flags::RaritySource, plain};
-use crate::cli::input::cells::{Separator, Separator::Colon, Separator::Space, unquote};
+use crate::cli::input::cells::{Separator::*, WIDE_COMMAS, is_punctuation, unquote};
 use crate::cli::input::columns::{Columns, WORDS, is_among, is_known, only};
 use crate::cli::input::message::{Advice, Message, Result, excerpt, refuse};
-use crate::cli::input::{Strings, lines::trim, numbers::is_number, table::Table};
-
-/// One line in about this many bytes of single words may look like a row, as `2,4-D` does.
-const BYTES_PER_ODD_LINE: usize = 1000;
+use crate::cli::input::numbers::{is_missing, is_number};
+use crate::cli::input::{Strings, cells::Separator, lines::trim, table::Table};
 
 pub fn read(text: &str, is_spreadsheet: bool, out: &mut Collector) -> Result<String> {
     let (letters, is_flagged) = (out.letter_separator(), out.flags.is_table());
     let mut table = Table::new(text, out.flags.separator, letters, is_flagged);
     let (has_cells, is_spaced) = (table.separator.is_some(), table.separator == Some(Space));
     table.find_header(text, |row| has_names(row, is_spaced, is_spreadsheet, out));
+    table.kept = table.columns.get_each(&out.flags.keep_columns);
     if table.header.is_none() && !has_cells {
         if letters == Some(' ') {
             return plain::sounds(text, out);
@@ -24,16 +23,11 @@ pub fn read(text: &str, is_spreadsheet: bool, out: &mut Collector) -> Result<Str
     }
     let has_numbers = (0..table.columns.len()).any(|column| table.is_numeric(column));
     let is_bare = table.header.is_none() && !is_flagged && !has_numbers;
+    let has_bullets = is_spaced && (0..table.columns.len()).any(|it| table.is_punctuation(it));
     let is_named = table.columns.names.iter().all(is_known);
     let layout = match table.sample.len() {
-        0 if is_named => {
-            for row in table.rows(text) {
-                table.split(row, table.separator, &mut Strings::new())?;
-            }
-            return Ok("a table with no rows".to_owned());
-        }
-        0 => refuse!([Layout], "it has one row, which may be a header"),
-        1 if is_bare && has_cells => plain::every_cell(text, out)?,
+        0 if !is_named => refuse!([Layout], "it has one row, which may be a header"),
+        1 if is_bare && has_cells && !has_bullets => plain::every_cell(text, out)?,
         _ => read_column(text, &table, out)?,
     };
     let last = out.list.words.iter().next_back().unwrap_or_default();
@@ -82,11 +76,18 @@ fn has_names(row: &Columns, is_spaced: bool, is_spreadsheet: bool, out: &Collect
 }
 
 fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String> {
-    let (&Table { separator, ref columns, .. }, first_line) = (table, table.sample[0].0);
-    // No stray mark can move a row's first cell.
-    let is_safe = out.flags.column.as_deref() == Some("1") && separator != Some(Space);
-    let flag = if separator == Some(Space) { Advice::LetterSeparator } else { Advice::Column };
-    let ask = |it: Message| Message::new(it.text, &[flag, Advice::SkipLines, Advice::Layout]);
+    let (&Table { separator, ref columns, .. }, flags) = (table, &out.flags);
+    let has_fields = separator == Some(Colon) || columns.first_values.get(1) == Some("=");
+    let is_plain = columns.names.iter().all(is_known) && !repeats(table, 0);
+    if has_fields && !is_plain && flags.separator.is_none() {
+        refuse!("each line may be one field of a record; {columns}");
+    }
+    // No stray mark can move a row's first cell, though it can move the others.
+    let named = flags.column.as_ref().map_or(columns.find(WORDS), |it| columns.get(it).ok());
+    let needs_others = flags.wants_frequencies() || !flags.keep_columns.is_empty();
+    let may_be_first = named.unwrap_or(0) == 0 && separator != Some(Space) && !needs_others;
+    let is_safe = may_be_first && flags.column.is_some();
+    let ask = |it: Message| advised(it.text, table, may_be_first && table.is_textual(0));
     let check = |cells: &Strings| if is_safe { Ok(()) } else { table.check(cells).map_err(ask) };
     for (line, cells) in &table.sample {
         check(cells).map_err(|it| it.on_line(*line))?;
@@ -96,10 +97,11 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
     let numbers = (table.has_row_numbers().into()..columns.len()).filter(|&it| it != column);
     let numbers = Vec::from_iter(numbers.filter(|&it| table.is_numeric(it)));
     let picked = out.pick(columns, column, &numbers)?;
-    let (mut cells, mut odd_lines) = (Strings::new(), text.len() / BYTES_PER_ODD_LINE);
-    let has_index = table.header.is_none() && column > 0 && table.is_numeric(0);
+    let mut cells = Strings::new();
+    let first_line = table.sample.first().map(|it| it.0).filter(|_| table.header.is_none());
+    let has_lead = table.header.is_none() && separator == Some(Space) && !table.is_textual(0);
     let mut read_row = |line, row: &str| {
-        let is_first = line == first_line && table.header.is_none();
+        let is_first = Some(line) == first_line;
         let kind = table.split((line, row), separator, &mut cells)?;
         if let Some(kind) = kind.or((is_first && has_title(table)).then_some("title line")) {
             out.dropped.add(kind, trim(row));
@@ -107,12 +109,12 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
         }
         check(&cells)?;
         let is_lone = cells.len() == 1 && out.flags.separator.is_none() && !row.contains('"');
-        if is_lone && !is_entry(&cells[0], is_first || columns.len() > 1, &mut odd_lines, out) {
-            let row = excerpt(trim(row));
-            refuse!([SkipLines, Layout], "{row} may be a word, several or a remark");
-        } else if has_index && cells[0].ends_with(':') && !is_number(&cells[0]) {
+        if is_lone && !is_entry(&cells[0], is_first || columns.len() > 1, out.letter_separator()) {
+            let text = format!("{} may be a word, several or a remark", excerpt(trim(row)));
+            return Err(advised(text, table, false));
+        } else if has_lead && cells[0].starts_with(char::is_alphabetic) && !is_missing(&cells[0]) {
             // pandas prints `dtype: str` below the numbered rows of a series.
-            refuse!("{} is not a numbered row; delete it", excerpt(trim(row)));
+            refuse!("{} lacks the number or the bullet of the other rows", excerpt(trim(row)));
         }
         out.push_row(unquote(cells.get(column).unwrap_or_default()), &cells, &picked)
     };
@@ -126,6 +128,24 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
     let rarities = picked.frequency.map(|it| format!(", ranked by column {}", it + 1));
     let rarities = rarities.unwrap_or_default();
     Ok(format!("column {}{name} of a {separator}-separated table{rarities}", column + 1))
+}
+
+/// Gives a refusal the flags that could read the table. Only a pattern reads uneven rows of markup.
+fn advised(text: String, table: &Table, has_column: bool) -> Message {
+    let (first, rows) = (&table.columns.first_values, &table.sample);
+    let is_markup = first.get(0).is_some_and(|it| it.contains(['<', '>', '[', '{', '=', '@']));
+    let is_open = table.header.is_none() && !is_markup;
+    let is_ragged = |(_, cells): &(u64, Strings)| cells.len() != first.len();
+    let has_bullets = rows.last().is_some_and(|(_, cells)| is_punctuation(&cells[0]));
+    let is_odd = first.len() == 1 && first[0].contains(' ') || has_bullets && table.is_textual(0);
+    let has_title = is_odd || rows[rows.len() / 2..].iter().all(is_ragged);
+    let has_only_words = is_open && !has_bullets && (0..first.len()).all(|it| table.is_textual(it));
+    let has_sounds = table.separator == Some(Space) && table.mostly(1, |it| it.chars().count() < 4);
+    Message::new(text, &[])
+        .advise(Advice::Column, has_column && !(is_markup && rows.iter().any(is_ragged)))
+        .advise(Advice::SkipLines, is_open && has_title)
+        .advise(Advice::Layout, has_only_words)
+        .advise(Advice::LetterSeparator, has_only_words && has_sounds)
 }
 
 /// Picks the column that a flag names, or the one with a known name, or with no header the first
@@ -147,40 +167,35 @@ fn word_column(table: &Table, out: &Collector) -> Result<usize> {
         }
         _ if table.separator == Some(Colon) && !out.flags.is_table() => None,
         (_, Some(_)) => columns.find(WORDS).filter(|it| is_likely(it) && !has_index),
-        _ if columns.len() == 1 => Some(0),
+        _ if columns.len() <= 1 => Some(0),
         _ if letters.is_some() => only(&textual),
         _ => unnamed_column(table, &textual),
     };
-    let may_be_title = table.header.is_some() && columns.len() > 1;
-    let other = if may_be_title { Advice::SkipLines } else { Advice::Layout };
     let refusal = format!("no column surely holds the words; {columns}");
-    let advice = [Advice::Column, other, Advice::LetterSeparator];
-    let count = if table.separator == Some(Space) && table.header.is_none() { 3 } else { 2 };
-    column.ok_or_else(|| Message::new(refusal, &advice[..count]))
+    column.ok_or_else(|| advised(refusal, table, true))
+}
+
+/// Whether the rows have at least twice as many values in a column as there are different ones.
+fn repeats(table: &Table, column: usize) -> bool {
+    table.values(column).collect::<HashSet<_>>().len() * 2 <= table.sample.len()
 }
 
 /// Picks the first of the `textual` columns of a table with no header, if that is certain.
 fn unnamed_column(table: &Table, textual: &[usize]) -> Option<usize> {
     let (&first, others) = textual.split_first()?;
     let numeric = Vec::from_iter((0..table.columns.len()).filter(|&it| table.is_numeric(it)));
-    let repeats = |it| table.values(it).collect::<HashSet<_>>().len() * 2 <= table.sample.len();
-    let describes_first = |&it: &usize| {
-        let is_definition =
-            table.mostly(it, |it| it.contains(' ')) && table.mostly(first, is_letters);
-        // A tag repeats a few values, as the `n` does in `word 90 n`.
-        is_definition || repeats(it) && numeric.iter().any(|count| (first..it).contains(count))
-    };
+    let defines = |it| table.mostly(it, |it| it.contains(' ')) && table.mostly(first, is_letters);
+    // A tag repeats a few values, as the `n` does in `word 90 n`.
+    let is_tag = |it| repeats(table, it) && numeric.iter().any(|count| (first..it).contains(count));
     let is_code =
         |cell: &str| cell.len() > 1 && cell.starts_with('0') && cell.parse::<u64>().is_ok();
     let has_codes = numeric.iter().any(|&it| it < first && table.values(it).any(is_code));
     let has_name = table.columns.first_values.iter().any(|it| is_among(it, "word"));
     // With no numbers, spaces may be those of phrases. With numbers, `word,2019` may be a header.
-    let is_table = match table.separator {
-        separator if numeric.is_empty() => separator != Some(Space),
-        separator => separator == Some(Space) || !has_name,
-    };
-    let is_sure = is_table && !has_codes && !repeats(first) && others.iter().all(describes_first);
-    is_sure.then_some(first)
+    let (is_spaced, is_last) = (table.separator == Some(Space), first + 1 == table.columns.len());
+    let is_table = if numeric.is_empty() { !is_spaced || is_last } else { is_spaced || !has_name };
+    let is_sure = is_table && !has_codes && !repeats(table, first);
+    (is_sure && others.iter().all(|&it| defines(it) || is_tag(it))).then_some(first)
 }
 
 /// Whether single words have a first line such as `Club Words (2031)`, which no entry is like.
@@ -192,14 +207,13 @@ fn has_title(table: &Table) -> bool {
 }
 
 /// Whether a row of one cell is surely an entry, and not a title, a remark or a row of a table.
-fn is_entry(cell: &str, may_be_remark: bool, odd_lines: &mut usize, out: &Collector) -> bool {
-    if !cell.contains([' ', ',', ';', '|', ':', '，', '、']) {
+fn is_entry(cell: &str, may_be_remark: bool, letters: Option<char>) -> bool {
+    // The commas among the numbers that start a name such as `2,4-D` separate nothing.
+    let cell = cell.split_once('-').filter(|it| is_number(it.0)).map_or(cell, |it| it.1);
+    if !cell.contains([' ', ',', ';', '|', ':']) && !cell.contains(WIDE_COMMAS) {
         return true;
     }
-    let is_prose = may_be_remark || cell.contains(", ") || cell.matches(' ').count() > 4;
-    let is_row = Separator::of_line(cell, out.letter_separator()).is_some_and(|it| it != Space)
-        || cell.rsplit_once(' ').is_some_and(|(_, last)| is_number(last));
-    let is_odd = is_row && *odd_lines == 0;
-    *odd_lines = odd_lines.saturating_sub(is_row.into());
-    !is_odd && (!is_prose || out.letter_separator().is_some())
+    let is_prose = letters.is_none() && (may_be_remark || cell.matches(' ').count() > 4);
+    let has_count = cell.rsplit_once(' ').is_some_and(|(_, last)| is_number(last));
+    !is_prose && !has_count && Separator::of_line(cell, letters).is_none_or(|it| it == Space)
 }

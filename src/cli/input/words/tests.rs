@@ -89,7 +89,6 @@ fn every_shape_gives_the_clean_list() {
         ("a.tsv --skip-non-letters", "1\tcat\t9\n2\t\"\t8\n3\tdog\t7\n4\tpig\t6"),
         ("a.json", r#"["cat", "dog", "pig"]"#),
         ("a.json", r#"{"title": "farm", "words": ["cat", "dog", "pig"]}"#),
-        ("a.json", "# mine\n[\"cat\", \"dog\", \"pig\"]"),
         ("a.json --column b", r#"{"a": ["cow"], "b": ["cat", "dog", "pig"]}"#),
         ("a.json --layout keys", r#"{"cat": ["x"], "dog": ["y"], "pig": []}"#),
         ("a.jsonl", "{\"word\":\"cat\"}\n{\"word\":\"dog\"}\n{\"word\":\"pig\"}"),
@@ -97,6 +96,23 @@ fn every_shape_gives_the_clean_list() {
         ("a.dic", "3\ncat\ndog\npig"),
         ("words.dat", "* File \"words.dat\" from\n* more\ncat*2,3\ndog 1\npig\n* End"),
         ("a.txt --skip-proper-nouns --skip-non-letters", "Aaron\ncat\ncat's\ndog\npig"),
+        ("a.csv", "gloss,word,pos\n猫，ねこ,cat,\n犬、いぬ,dog,\nخنزير، حلوف,pig,"),
+        ("a.txt --column word", "gloss word\n猫，ねこ cat\n犬、いぬ dog\n豚、ぶた pig"),
+        ("a.txt --column 1", "cat 猫，ねこ\ndog 犬、いぬ\npig 豚、ぶた"),
+        ("a.txt", "cat，a pet\ndog，a good friend\npig，a hog"),
+        ("a.txt", "cat، dog ، pig"),
+        ("a.txt", "cat、dog,pig"),
+        ("a.txt --column 2", "#a:1\n#b:2\n#c:3\n#d:4\nx\tcat\ny\tdog\nz\tpig"),
+        ("a.csv", "note, word\nlot # 1, cat\nlot // 2, dog\nx, pig # a hog"),
+        ("a.csv --column word", "word,note\ncat,a pet\ndog,a pal, loyal\npig,food"),
+        ("a.txt --column word", "word: count\ncat: 3\ndog: 2\npig: 1"),
+        ("a.txt", "CAT 9 lives in fur\nDOG 1. a pet 2. to follow\nPIG 1. a hog 2. to gorge"),
+        ("a.yml", "---\n- cat\n- \"dog\"\n- pig # a hog"),
+        ("a.md", "• cat\n• dog\n• pig"),
+        ("a.md", "- [ ] cat\n- [ ] dog\n- [ ] pig"),
+        ("a.txt", "cat -> 5\ndog -> 4\npig -> 3"),
+        ("a.txt", "# A tibble: 3 x 2\n word n\n <chr> <dbl>\n1 cat 5\n2 dog 4\n3 pig 3"),
+        ("a.dic", "3\ncat/S\n a remark\ndog\npig"),
         ("a.txt --keep-lengths 3,5-6", "at\ncat\ndog\ngoat\npig"),
     ] {
         assert_eq!(words(how, text).to_lowercase(), "cat|dog|pig", "{how}: {text:?}");
@@ -119,6 +135,8 @@ fn words_that_look_like_structure_are_kept() {
         ("a.txt --layout lines", "#tag\nc# or f# // x", "#tag|c# or f# // x"),
         ("a.txt --layout words", "# mine\n#a #b", "#a|#b"),
         ("a.txt --layout lines", "a,b\nc d", "a,b|c d"),
+        ("a.txt", "- cat", "cat"),
+        ("a.txt", "ice cream、cat、dog", "ice cream|cat|dog"),
         ("a.dic", "2\nand\\/or/X\nice cream/S", "and/or|ice cream"),
     ] {
         assert_eq!(words(how, text), expected, "{how}: {text:?}");
@@ -162,6 +180,14 @@ fn rarities_come_from_order_or_a_column() {
         ("frequency", "0,a,5\n1,b,9\n2,c,NA", [1, 0, 2]),
         ("rank", "rank,word\n3,a\n1,b\n2,c", [2, 0, 1]),
         ("frequency --extract w=(.),f=(\\d+)", "w=a,f=1\nw=b,f=9\nw=c,f=5", [2, 0, 1]),
+        ("frequency", r#"{"a": 2.125, "b": 9, "c": 5}"#, [2, 0, 1]),
+        ("n", r#"[{"word":"a","n":2.125},{"word":"b","n":9},{"word":"c","n":5}]"#, [2, 0, 1]),
+        ("frequency", r#"[["a", 2.125], ["b", 9], ["c", 5]]"#, [2, 0, 1]),
+        ("frequency", "a,2.5e3\nb,9000\nc,5000", [2, 0, 1]),
+        ("frequency", "a;2,5E3\nb;9000\nc;5000", [2, 0, 1]),
+        ("frequency", "a,2.25%\nb,9%\nc,5%", [2, 0, 1]),
+        ("frequency", "a,-0.125\nb,-2\nc,-1", [0, 2, 1]),
+        ("frequency", "word,count\na,#DIV/0!\nb,#\nc,5", [1, 1, 0]),
         ("frequency", r#"{"a": 1, "b": 9, "c": 5}"#, [2, 0, 1]),
     ] {
         let (list, _) = read(&format!("a --rarity-from {source}"), text).unwrap();
@@ -191,7 +217,7 @@ fn what_is_not_certain_is_refused_with_its_cause_and_a_flag() {
         ("a", "word,0\ncat,5\ndog,4", r#"1 "word""#, "--column"),
         ("a", "word note\ncat a pet\ndog a pal", r#"2 "word": "a""#, "--column"),
         ("a --column word", "word\ncat    5\ndog    4", r#"2 "word": "5""#, "--column"),
-        ("a", "count\n1200\n7", r#"1 "count""#, "--layout lines"),
+        ("a", "count\n1200\n7", r#"1 "count""#, "--column"),
         ("a", "big cat\nfat cat\nold cat", r#"2 "cat""#, "--layout lines"),
         ("a", "Farm animals\ncat\ndog", "line 1:", "--skip-lines"),
         ("a", "cat\ndog\npig, cow\nhen", "line 3:", "--layout"),
@@ -209,12 +235,91 @@ fn what_is_not_certain_is_refused_with_its_cause_and_a_flag() {
         ("a --rarity-from frequency", "word,x,y\ncat,1,2", r#"2 "x""#, "--rarity-from"),
         ("a --rarity-from frequency", "1,cat\n2,dog", "no column holds", "--rarity-from"),
         ("a --layout keys --rarity-from n", r#"{"cat": {"n": 1}}"#, "frequency", "no number"),
-        ("a --rarity-from 2", "cat,1\ndog,many\npig,2", r#""many""#, "no number"),
+        ("a --rarity-from 2", "cat,1\ndog,5k\npig,2", r#""5k""#, "no number"),
+        ("a --column word --rarity-from n", "word,n\ncat,1,200\ndog,7", "line 2:", "more cells"),
+        ("a", r#"{"title": "My farm", "animals": "cat dog"}"#, r#"2 "animals""#, "--extract"),
+        ("a --column word", "word: cat\nn: 5\n\nword: dog\nn: 4", "field", "--extract"),
+        ("a --column word", "word = cat\npos = n", "field", "--extract"),
+        ("a", "# mine\n[\"cat\"]", "not valid JSON", "line 1"),
     ] {
         let error = read(how, text).unwrap_err();
         assert!(error.contains(cause) && error.contains(flag), "{text:?}: {error}");
     }
     assert!(read("a", "x".repeat(1025)).unwrap_err().contains("1,024 bytes"));
+}
+
+#[test]
+fn a_refusal_names_only_flags_that_can_read_the_file() {
+    let flag = Regex::new("--[a-z-]+").unwrap();
+    let source = format!("const A = [{}];", "\"cat\", ".repeat(200));
+    for (how, text, expected) in [
+        ("a", "word,pos\ncat,n\ndog,n, v\npig,n", "--column --extract"),
+        ("a", "pos,word\nn,cat\nn, v,dog\nn,pig", "--extract"),
+        ("a --column pos", "word,pos\ncat,n\ndog,n, v\npig,n", "--extract"),
+        ("a", "cat 9\nice cream 8\ndog 7\npig 6", "--extract"),
+        (
+            "a",
+            "Farm counts\nby year\ncat,9\ndog,7\npig,6",
+            "--column --skip-lines --layout --extract",
+        ),
+        ("a", "- cat\n- ice cream\n- dog", "--extract"),
+        ("a", ">s1 left arm\nGATT\nACA\n>s2 right arm\nCAT", "--extract"),
+        ("a", "word: cat\nn: 5\nword: dog\nn: 4", "--extract"),
+        ("a", r#"{"words": "cat dog"}"#, "--extract"),
+        ("a", "pets:\n- cat\n- dog", "--skip-lines --extract"),
+        ("a", "var a = [\n'cat', 'dog',\n'pig', 'hen',\n]", "--extract"),
+        ("a", &source, "--extract"),
+    ] {
+        let error = read(how, text).unwrap_err();
+        let mut named = Vec::from_iter(flag.find_iter(&error).map(|it| it.as_str()));
+        named.dedup();
+        assert_eq!(named.join(" "), expected, "{error}");
+    }
+}
+
+#[test]
+fn a_line_reads_the_same_in_a_file_of_any_size() {
+    for (entry, line, is_read) in [
+        ("cat\n", "2,4-D", true),
+        ("cat\n", "dog 5", false),
+        ("cat\n", "dog,5", false),
+        ("- cat\n", "ice cream", false),
+    ] {
+        for count in [5, 5000] {
+            let last =
+                read("a", entry.repeat(count) + line).ok().map(|it| it.0.words[count].to_owned());
+            assert_eq!(last.as_deref(), is_read.then_some(line), "{line} after {count}");
+        }
+    }
+}
+
+#[test]
+fn the_keys_of_a_dictionary_are_its_words() {
+    let entries = Vec::from_iter((0..100).map(|at| format!(r#""w{at}": "a word""#)));
+    let (list, _) = read("a", format!("{{{}}}", entries.join(","))).unwrap();
+    assert_eq!((list.words.len(), &list.words[99]), (100, "w99"));
+}
+
+#[test]
+fn the_note_counts_missing_frequencies() {
+    let (_, note) = read("a --rarity-from n", "word,n\ncat,many\ndog,4\npig,").unwrap();
+    assert!(note.contains("ranked 2 with no frequency last"), "{note}");
+}
+
+#[test]
+fn a_forbidden_word_stays_out_unless_it_was_listed_before() {
+    let affixes = Affixes::parse(b"NEEDAFFIX n\nFORBIDDENWORD f").unwrap();
+    let source = source("a.dic", &b"cat\ncat/f\ndgo/nf\ndgo\ndgo/S\npig/n\npig"[..]);
+    let (list, _) = read_source(source, Some(affixes), &WordFileFlags::default()).unwrap();
+    assert_eq!(list.words, vec!["cat", "pig"]);
+}
+
+#[test]
+fn the_work_for_each_stem_is_limited() {
+    let parse = |rules: String| Affixes::parse(format!("NEEDAFFIX n\n{rules}").as_bytes());
+    assert!(parse("SFX a 0 0 x\n".repeat(2000)).is_ok());
+    assert!(parse((0..2000).map(|at| format!("SFX a 0 0 x{at}\n")).collect()).is_err());
+    assert!(parse(format!("AF {}", "a".repeat(5000))).is_err());
 }
 
 #[test]
@@ -271,7 +376,7 @@ fn an_affix_file_gives_the_encoding_and_the_entries_that_are_not_words() {
         (b"AF 2\nAF x # 1\nAF \xffw # 2\nFORBIDDENWORD w", "łan/1\nno/2\t7\nok".as_ref()),
     ];
     for (affixes, stems) in cases {
-        let (source, affixes) = (source("a.dic", stems), Affixes::parse(affixes));
+        let (source, affixes) = (source("a.dic", stems), Affixes::parse(affixes).unwrap());
         let (list, note) = read_source(source, Some(affixes), &WordFileFlags::default()).unwrap();
         assert_eq!(list.words, vec!["łan", "ok"], "{note}");
     }
@@ -279,7 +384,7 @@ fn an_affix_file_gives_the_encoding_and_the_entries_that_are_not_words() {
 
 #[test]
 fn a_stored_letter_is_converted_only_once() {
-    let affixes = Affixes::parse("OCONV 2\nOCONV ĳ ij\nOCONV j y".as_bytes());
+    let affixes = Affixes::parse("OCONV 2\nOCONV ĳ ij\nOCONV j y".as_bytes()).unwrap();
     let source = source("a.dic", "wĳn\nja".as_bytes());
     let (list, _) = read_source(source, Some(affixes), &WordFileFlags::default()).unwrap();
     assert_eq!(list.words, vec!["wijn", "ya"]);
