@@ -113,6 +113,10 @@ impl RuleFlags {
             if spelling.normalize(key).as_ref() == Some(&value) {
                 continue;
             }
+            ensure!(
+                (key, &*value) != ("I", "ı") || rules.keep_case,
+                "--fold I=ı would fold every i, since I is lower-cased first; use --turkic-case"
+            );
             let key = normal(key)?;
             ensure!(
                 *merged.folds.entry(key.clone()).or_insert(value.clone()) == value,

@@ -19,9 +19,12 @@ fn the_flags_work_wherever_the_rule_flags_do() {
     let server = folder.serve(&format!("--store memory --load cy=cy.txt {WELSH}"));
     assert_eq!(folder.ask(&server, "solve CHÁW NIW --list cy").ok(), expected);
     folder.ask(&server, "solve a b --list cy --turkic-case").fails_with("keeps the rules");
-    for (fold, cause) in
-        [("a", "FROM=TO"), ("a=b,A=c", "twice"), ("ab=c", "more than one character")]
-    {
+    for (fold, cause) in [
+        ("a", "FROM=TO"),
+        ("a=b,A=c", "twice"),
+        ("ab=c", "more than one character"),
+        ("I=ı", "--turkic-case"),
+    ] {
         folder.run(&format!("solve a b --words cy.txt --fold {fold}")).fails_with(cause);
     }
 }

@@ -79,7 +79,12 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
     let (&Table { separator, ref columns, .. }, flags) = (table, &out.flags);
     let has_fields = separator == Some(Colon) || columns.first_values.get(1) == Some("=");
     let is_plain = columns.names.iter().all(is_known) && !repeats(table, 0);
-    if has_fields && !is_plain && flags.separator.is_none() {
+    // Under any separator, the names of a record's fields come round again in the same order.
+    let names = || columns.names.iter().take(1).chain(table.values(0));
+    let period = names().skip(1).position(|it| Some(it) == columns.names.get(0)).unwrap_or(0) + 1;
+    let recur = (2..=names().count() / 2).contains(&period)
+        && names().zip(names().skip(period)).all(|(a, b)| a == b);
+    if (has_fields && !is_plain || recur) && flags.separator.is_none() {
         refuse!("each line may be one field of a record; {columns}");
     }
     // No stray mark can move a row's first cell, though it can move the others.

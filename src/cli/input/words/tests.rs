@@ -239,6 +239,7 @@ fn what_is_not_certain_is_refused_with_its_cause_and_a_flag() {
         ("a --column word --rarity-from n", "word,n\ncat,1,200\ndog,7", "line 2:", "more cells"),
         ("a", r#"{"title": "My farm", "animals": "cat dog"}"#, r#"2 "animals""#, "--extract"),
         ("a --column word", "word: cat\nn: 5\n\nword: dog\nn: 4", "field", "--extract"),
+        ("a --column word", "word\tcat\nn\t5\n\nword\tdog\nn\t4", "field", "--extract"),
         ("a --column word", "word = cat\npos = n", "field", "--extract"),
         ("a", "# mine\n[\"cat\"]", "not valid JSON", "line 1"),
     ] {
