@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::{
     Graph, HashSeed, Index, Lexicon, difference::Difference, drop_pairs, patterns::Patterns,
+    splice::Source,
 };
 use crate::{
     engine::{WordId, word::WordSet},
@@ -54,8 +55,10 @@ impl Index {
         let mut part = Part::new(self, &changed, &difference, &lexicon, &mut temporary)?;
         part.find_drop_pairs(self, &changed, &difference, &lexicon, &mut temporary, cancel)?;
         let part_graph = part.graph(&patterns, budget, &mut temporary, cancel)?;
-        let (old, new) = ((&self.graph, difference.new_ids()), (&part_graph, &part.ids[..]));
-        let graph = Graph::splice(old, &changed, new, &mut lease)?;
+        let kept_id = |id| difference.new_id(id).expect("an unchanged component loses no word");
+        let (kept, rebuilt): (Source, Source) =
+            ((&self.graph, &kept_id), (&part_graph, &|id| part.ids[id]));
+        let graph = Graph::splice(kept, &changed, rebuilt, &mut lease)?;
         Ok(Self { lexicon, patterns, graph, lease })
     }
 

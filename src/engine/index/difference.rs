@@ -1,6 +1,6 @@
 //! How a new set of words differs from one that has an index.
 
-use std::{cmp::Ordering, mem};
+use std::mem;
 
 use super::{Index, moves::MoveFinder};
 use crate::{
@@ -10,14 +10,17 @@ use crate::{
 };
 
 /// The new id of a word that was removed.
-const REMOVED: WordId = WordId(u32::MAX);
-/// Words are first compared this many at a time.
-const RUN: usize = 256;
+pub const REMOVED: WordId = WordId(u32::MAX);
+/// Old words are compared, and renumbered, in blocks of this many.
+const BLOCK: usize = 256;
 
 /// The words that were removed and added. Those that both sets have, the *survivors*, keep their
 /// order and the moves between them.
+#[derive(Default)]
 pub struct Difference {
-    /// By old id, the new id of the same word.
+    /// Unlike a table of every new id, this fits in the processor's cache.
+    blocks: Vec<Block>,
+    /// The new ids of the words in the blocks that changed.
     new_ids: Vec<WordId>,
     /// Old ids, in order.
     pub removed: Vec<WordId>,
@@ -25,6 +28,15 @@ pub struct Difference {
     pub added: Vec<WordId>,
     /// The old ids of the words that are one move from an added word, in order.
     pub neighbors: Vec<WordId>,
+}
+
+/// Where the new ids of a block of old words are.
+#[derive(Clone, Copy)]
+enum Block {
+    /// They follow each other from this one on.
+    Unchanged(u32),
+    /// They are listed in [`Difference::new_ids`] from this position on.
+    Changed(u32),
 }
 
 impl Difference {
@@ -62,49 +74,45 @@ impl Difference {
     }
 
     fn by_merging(old: &WordSet, new: &WordSet, lease: &mut Lease) -> Result<Self, Interrupted> {
-        let (mut new_ids, mut removed, mut added) = (Vec::new(), Vec::new(), Vec::new());
-        lease.reserve(&mut new_ids, old.len())?;
-        let (mut next_new, mut steps_alone) = (WordId(0), 0);
-        while new_ids.len() < old.len() || next_new.index() < new.len() {
-            let next_old = WordId(new_ids.len() as u32);
-            // After a run that differs, as many words are compared one by one.
-            if steps_alone == 0 && old.has_same_run(next_old, new, next_new, RUN) {
-                new_ids.extend((next_new.0..next_new.0 + RUN as u32).map(WordId));
-                next_new.0 += RUN as u32;
+        let (mut this, mut unmatched) = (Self::default(), (0..new.len() as u32).peekable());
+        lease.reserve(&mut this.blocks, old.len().div_ceil(BLOCK))?;
+        for first in (0..old.len() as u32).step_by(BLOCK) {
+            if let Some(&next) = unmatched.peek()
+                && old.has_same_run(WordId(first), new, WordId(next), BLOCK)
+            {
+                this.blocks.push(Block::Unchanged(next));
+                unmatched.nth(BLOCK - 1);
                 continue;
             }
-            steps_alone = (steps_alone + 1) % RUN;
-            let order = match (next_old.index() < old.len(), next_new.index() < new.len()) {
-                (true, true) => old.bytes(next_old).cmp(new.bytes(next_new)),
-                (true, false) => Ordering::Less,
-                (false, _) => Ordering::Greater,
-            };
-            match order {
-                Ordering::Equal => new_ids.push(next_new),
-                Ordering::Less => {
-                    lease.reserve(&mut removed, 1)?;
-                    removed.push(next_old);
-                    new_ids.push(REMOVED);
+            this.blocks.push(Block::Changed(this.new_ids.len() as u32));
+            lease.reserve(&mut this.new_ids, BLOCK)?;
+            lease.reserve(&mut this.removed, BLOCK)?;
+            for id in (first..old.len() as u32).take(BLOCK).map(WordId) {
+                let order = |it: &u32| new.bytes(WordId(*it)).cmp(old.bytes(id));
+                while let Some(added) = unmatched.next_if(|it| order(it).is_lt()) {
+                    lease.reserve(&mut this.added, 1)?;
+                    this.added.push(WordId(added));
                 }
-                Ordering::Greater => {
-                    lease.reserve(&mut added, 1)?;
-                    added.push(next_new);
-                }
+                let same = unmatched.next_if(|it| order(it).is_eq()).map(WordId);
+                this.new_ids.push(same.unwrap_or(REMOVED));
+                this.removed.extend(same.is_none().then_some(id));
             }
-            next_new.0 += u32::from(order.is_ge());
         }
-        Ok(Self { new_ids, removed, added, neighbors: Vec::new() })
+        lease.reserve(&mut this.added, unmatched.len())?;
+        this.added.extend(unmatched.map(WordId));
+        Ok(this)
     }
 
     /// Returns `None` for a word that was removed.
     #[inline]
     pub fn new_id(&self, old: WordId) -> Option<WordId> {
-        self.new_ids.get(old.index()).copied().filter(|&id| id != REMOVED)
-    }
-
-    /// By old id, the new id of each survivor. The entries of removed words mean nothing.
-    pub fn new_ids(&self) -> &[WordId] {
-        &self.new_ids
+        let offset = old.0 % BLOCK as u32;
+        match *self.blocks.get(old.index() / BLOCK)? {
+            Block::Unchanged(first) => Some(WordId(first + offset)),
+            Block::Changed(at) => {
+                Some(self.new_ids[(at + offset) as usize]).filter(|&it| it != REMOVED)
+            }
+        }
     }
 
     pub fn is_added(&self, new: WordId) -> bool {

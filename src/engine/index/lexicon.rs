@@ -78,7 +78,7 @@ impl Lexicon {
         lease.grow(self.letters().map(|letter| letter.len() + BYTES_PER_LETTER).sum())?;
         let lost = lost.into_iter().map(|(letter, uses)| (letter, -uses));
         let letters = add_up(self.letters.iter().cloned().chain(gained).chain(lost).collect());
-        let table = self.by_text.derive(&words, difference, lease)?;
+        let table = self.by_text.derive((&self.words, &words), difference, lease)?;
         Self::assemble(words, table, letter_counts, letters, lease)
     }
 

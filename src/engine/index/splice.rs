@@ -8,14 +8,14 @@ use crate::{
     memory::{Lease, OutOfMemory},
 };
 
-/// A graph, and the id that each of its words takes in the result.
-pub type Source<'a> = (&'a Graph, &'a [WordId]);
+/// A graph, and a function that gives the id that each of its words takes in the result.
+pub type Source<'a> = (&'a Graph, &'a dyn Fn(WordId) -> WordId);
 
 /// Components that follow each other both in their source and in the result.
 #[derive(Clone)]
 struct Run<'a> {
     graph: &'a Graph,
-    ids: &'a [WordId],
+    ids: &'a dyn Fn(WordId) -> WordId,
     components: Range<usize>,
 }
 
@@ -29,9 +29,10 @@ impl Graph {
         lease: &mut Lease,
     ) -> Result<Self, OutOfMemory> {
         let runs = merge(old, dropped, new);
-        let word_rows = runs.iter().cloned().map(|Run { graph, ids, components }| {
-            (&graph.words, components, move |id: WordId| ids[id])
-        });
+        let word_rows = runs
+            .iter()
+            .cloned()
+            .map(|Run { graph, ids, components }| (&graph.words, components, ids));
         let words = Csr::concat(word_rows, lease)?;
         let edge_rows = runs.iter().map(|Run { graph, components, .. }| {
             let rows = graph.words.start(components.start)..graph.words.start(components.end);
@@ -65,7 +66,7 @@ impl Graph {
 fn merge<'a>(old: Source<'a>, dropped: &[u32], new: Source<'a>) -> Vec<Run<'a>> {
     let order = |(graph, ids): Source, component| {
         let words = graph.words.row(component);
-        (Reverse(words.len()), ids[words[0]])
+        (Reverse(words.len()), ids(words[0]))
     };
     let run = |(graph, ids): Source<'a>, components| Run { graph, ids, components };
     let (mut runs, mut start, mut next_new) = (Vec::new(), 0, 0);

@@ -8,7 +8,7 @@ use std::{hash::BuildHasher, hint::select_unpredictable, iter::zip};
 use foldhash::fast::RandomState;
 use prefetch_index::prefetch_index;
 
-use super::difference::Difference;
+use super::difference::{Difference, REMOVED};
 use crate::{
     engine::{WordId, word::WordSet},
     memory::{Lease, OutOfMemory},
@@ -21,8 +21,8 @@ const KEY_BITS: usize = 8 * (SHORT + 1);
 const KEY_MASK: u128 = (1 << KEY_BITS) - 1;
 /// This many lookups are started together, so that their cache misses overlap.
 const LOOKUP_BATCH: usize = 32;
-/// This many slots are moved to a new table together.
-const MOVE_BATCH: usize = 256;
+/// A table may have one slot too many or too few for this many words, and so be 47% to 53% full.
+const WORDS_PER_DRIFT: usize = 8;
 
 /// A hash table from the text of each word of a list to its id.
 pub struct WordTable {
@@ -46,30 +46,51 @@ impl WordTable {
         }
     }
 
-    /// The table of a later version. A key's home rises with its hash, whatever the size of the
-    /// table, so moving the old slots over in order misses no cache.
+    /// The table of a later version, which has `words` in place of `old_words`. Unless their number
+    /// has drifted far from what the table was made for, the survivors keep their slots.
     pub fn derive(
         &self,
-        words: &WordSet,
+        (old_words, words): (&WordSet, &WordSet),
         difference: &Difference,
         lease: &mut Lease,
     ) -> Result<Self, OutOfMemory> {
-        let mut table = Self { hasher: self.hasher.clone(), ..Self::empty(words.len(), lease)? };
-        let mut survivors = [(0, WordId(0)); MOVE_BATCH];
-        for slots in self.slots.chunks(MOVE_BATCH) {
-            // Half of the slots are empty, so a branch on that would often be mispredicted.
-            let mut count = 0;
-            for &slot in slots {
-                let id = difference.new_id(WordId((slot >> KEY_BITS) as u32));
-                survivors[count] = (slot & KEY_MASK, id.unwrap_or_default());
-                count += usize::from((slot != 0) & id.is_some());
-            }
-            survivors[..count].iter().for_each(|&(key, id)| table.insert(key, id));
+        if self.slots.len().abs_diff(2 * words.len() + 1) > words.len() / WORDS_PER_DRIFT {
+            let mut table = Self::empty(words.len(), lease)?;
+            table.fill(words);
+            return Ok(table);
+        }
+        let renumbered = self.slots.iter().map(|&slot| {
+            let id = difference.new_id(WordId((slot >> KEY_BITS) as u32)).unwrap_or(REMOVED);
+            // Half of the slots are empty, so a branch here would often be mispredicted.
+            select_unpredictable(slot == 0, 0, u128::from(id.0) << KEY_BITS | slot & KEY_MASK)
+        });
+        lease.grow(size_of_val(&*self.slots))?;
+        let mut table = Self { hasher: self.hasher.clone(), slots: renumbered.collect() };
+        for word in difference.removed.iter().map(|&id| old_words.bytes(id)) {
+            table.remove(u128::from(REMOVED.0) << KEY_BITS | table.key((word, word.len())));
         }
         for &id in &difference.added {
             table.insert(table.key((words.bytes(id), words.bytes(id).len())), id);
         }
         Ok(table)
+    }
+
+    /// Takes out a slot that is in the table, and moves back those after it that a search would
+    /// otherwise no longer reach (Knuth's Algorithm R).
+    fn remove(&mut self, slot: u128) {
+        let mut gap = self.home(slot & KEY_MASK);
+        while self.slots[gap] != slot {
+            gap = self.after(gap);
+        }
+        let (mut at, len) = (self.after(gap), self.slots.len());
+        while self.slots[at] != 0 {
+            let steps_from = |start| (at + len - start) % len;
+            if steps_from(self.home(self.slots[at] & KEY_MASK)) >= steps_from(gap) {
+                (self.slots[gap], gap) = (self.slots[at], at);
+            }
+            at = self.after(at);
+        }
+        self.slots[gap] = 0;
     }
 
     #[inline]
