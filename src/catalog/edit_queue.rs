@@ -4,7 +4,10 @@
 use std::{mem, sync::Arc, time::Duration};
 
 use dashmap::{DashMap, Entry};
-use tokio::{sync::oneshot, time::Instant};
+use tokio::{
+    sync::oneshot,
+    time::{Instant, sleep},
+};
 
 use super::{Catalog, edit::Edited};
 use crate::{
@@ -17,6 +20,9 @@ use crate::{
 
 /// An edit stops retrying after this long, even if its call has no deadline.
 const MAX_RETRY_TIME: Duration = Duration::from_secs(600);
+/// After a group of several, the next waits a quarter of the time that it took, and at most this.
+/// Callers who edit again at once then join one group, and not every other one.
+const MAX_COMMIT_DELAY: Duration = Duration::from_millis(20);
 /// A group names no more words than one edit may, which bounds its working memory.
 const MAX_GROUP_WORDS: usize = 3 * limits::REQUEST_ITEMS;
 
@@ -67,8 +73,12 @@ impl Catalog {
 
     async fn store_queued_edits(self: Arc<Self>, name: ListName) {
         while let Some(group) = self.take_group(&name) {
+            let (began, is_crowd) = (Instant::now(), group.len() > 1);
             // In a task of its own, a panic fails only this group.
             _ = tokio::spawn(self.clone().store_group(name.clone(), group)).await;
+            if is_crowd {
+                sleep(MAX_COMMIT_DELAY.min(began.elapsed() / 4)).await;
+            }
         }
     }
 
