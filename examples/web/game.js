@@ -1,6 +1,7 @@
 // A word ladder game. Each action changes `game`, and returns what to tell the player.
 
-import { check, pickPuzzle, server, wordList } from "./server.js";
+import { ANY_RARITY, check, list, pickPuzzle, server, wordList } from "./server.js";
+import { create, describeRules, isolateWords, joinByArrows, quoteAll } from "./text.js";
 
 const STORAGE_KEY = `wordladder ${server} ${wordList}`;
 
@@ -8,7 +9,9 @@ const STORAGE_KEY = `wordladder ${server} ${wordList}`;
 let game = { words: [], end: "", fairRarity: 0, state: "none" };
 // The stored game, as this tab last saw it.
 let seen = "";
-/** @type {(() => string | Promise<string>)[]} The running action, and those that wait for it. */
+/** @typedef {string | (string | Node)[]} Message */
+/** @typedef {() => Message | Promise<Message>} Action */
+/** @type {{ action: Action, typed?: string }[]} The running action, and those that wait for it. */
 const actions = [];
 
 /** @param {string} id */
@@ -20,19 +23,27 @@ const moves = (length) => (length === 2 ? "1 move" : `${length - 1} moves`);
 
 /** @param {import("./server.js").Check} judged The server's view of the game's ladder. */
 function progress({ shortestLength = 0, remainingLength = 0 }) {
+  // Par and the count leave out rare words, with which a player may do better.
+  const limit = game.fairRarity === ANY_RARITY ? "" : " with common words";
   if (remainingLength === 1) {
     game.state = "won";
-    return `Solved in ${moves(game.words.length)}! Par is ${moves(shortestLength)}.`;
+    return `Solved in ${moves(game.words.length)}! Par is ${moves(shortestLength)}${limit}.`;
   }
   const left = moves(remainingLength);
-  const way = game.words.length === 1 ? `It can be done in ${left}.` : `${left} to go.`;
-  return remainingLength === 0 ? "There is no way on from here." : way;
+  const way = game.words.length === 1 ? `It can be done in ${left}` : `${left} to go`;
+  return remainingLength === 0 ? "There is no way on from here." : `${way}${limit}.`;
 }
 
-/** @param {string[]} next Added to the ladder. If the list has lost a word, this cuts it back. */
+/**
+ * Makes the ladder what the server accepts of it, as the list spells it. If the list has lost a
+ * word, this cuts the ladder back.
+ * @param {string[]} next Added to the ladder.
+ */
 async function judge(...next) {
   const judged = await check({ ...game, words: [...game.words, ...next] });
-  const [lost] = game.words.splice(judged.legalCount);
+  const lost = game.words[judged.played.length];
+  game.words = judged.played;
+  game.end = judged.solution?.at(-1) ?? game.end;
   if (lost !== undefined) {
     game.state = "playing";
     throw new Error(`“${lost}” is no longer allowed, so you are back at “${game.words.at(-1)}”.`);
@@ -40,25 +51,18 @@ async function judge(...next) {
   return judged;
 }
 
-/** @param {string} typed If it fails, it is put back in the box. */
+/** @param {string} typed */
 async function play(typed) {
-  try {
-    const judged = await judge(typed);
-    if (judged.legalCount > game.words.length) {
-      // The solution starts with the word as the list spells it.
-      game.words.push(judged.solution?.[0] ?? typed);
-      return progress(judged);
-    }
-    const illegal = `is not one move from “${game.words.at(-1)}”. Replace just one letter`;
-    const fault = judged.verdict === "VERDICT_NOT_IN_LIST" ? "is not in the word list" : illegal;
-    throw new Error(`“${typed}” ${fault}.`);
-  } catch (error) {
-    if (input.value === "") {
-      input.value = typed;
-      input.select();
-    }
-    throw error;
+  const judged = await judge(typed);
+  if (judged.verdict === "VERDICT_NOT_IN_LIST") {
+    throw new Error(`“${typed}” is not in the word list.`);
   }
+  if (judged.verdict === "VERDICT_ILLEGAL_MOVE") {
+    throw new Error(
+      `“${typed}” is not one move from “${game.words.at(-1)}”. ${describeRules(list)}`,
+    );
+  }
+  return progress(judged);
 }
 
 async function hint() {
@@ -88,7 +92,7 @@ async function showSolution() {
   }
   const { solution } = await check({ ...game, words: game.words.slice(0, 1) });
   game.state = game.state === "won" ? "won" : "given up";
-  return solution ? `One solution: ${solution.join(" → ")}.` : "There is no solution any more.";
+  return solution ? ["One solution: ", joinByArrows(solution)] : "There is no solution any more.";
 }
 
 async function resume() {
@@ -113,17 +117,17 @@ function sync() {
   }
 }
 
-// Words reach the page only as `textContent`, so that none is ever read as HTML.
+/** @type {(id: string, message: Message) => void} */
+const say = (id, message) =>
+  element(id).replaceChildren(...(typeof message === "string" ? isolateWords(message) : message));
+
 function draw() {
   const { words, end, state } = game;
-  if (state !== "none") {
-    element("goal").textContent = `Turn “${words[0]}” into “${end}”, one letter at a time.`;
-  }
-  const rungs = words.map((textContent) =>
-    Object.assign(document.createElement("li"), { textContent }),
-  );
-  element("ladder").replaceChildren(...rungs);
-  element("ladder").scrollTop = element("ladder").scrollHeight;
+  say("goal", state === "none" ? "" : `Turn “${words[0]}” into “${end}”.`);
+  say("rules", list.version ? describeRules(list) : "");
+  element("ladder").replaceChildren(...words.map((word) => create("li", word)));
+  element("message").scrollTop = 0;
+  element("board").scrollTop = element("board").scrollHeight;
   for (const id of ["word", "play", "hint", "undo"]) {
     element(id).disabled = state !== "playing";
   }
@@ -137,19 +141,32 @@ function draw() {
   }
 }
 
-/** @param {(typeof actions)[0]} action Waits its turn. A failure drops the actions behind it. */
-async function act(action) {
-  if (actions.push(action) > 1) {
+// Drops the action that failed, and those behind it. The first word among them goes back in the box
+// if that is empty. Returns a sentence that names the words, unless the box shows them all.
+function dropActions() {
+  const words = actions.splice(0).flatMap(({ typed }) => typed ?? []);
+  if (words.length > 0 && input.value === "") {
+    input.value = words[0];
+    input.select();
+  }
+  return words.every((word) => word === input.value) ? "" : ` Not played: ${quoteAll(words)}.`;
+}
+
+/**
+ * @param {Action} action Waits its turn.
+ * @param {string} [typed] The word that it plays.
+ */
+async function act(action, typed) {
+  if (actions.push({ action, typed }) > 1) {
     return;
   }
   document.body.ariaBusy = "true";
   for (; actions.length > 0; actions.shift()) {
     sync();
     try {
-      element("message").textContent = await actions[0]();
+      say("message", await actions[0].action());
     } catch (error) {
-      element("message").textContent = /** @type {Error} */ (error).message;
-      actions.length = 0;
+      say("message", /** @type {Error} */ (error).message + dropActions());
     }
     sync();
     draw();
@@ -157,8 +174,9 @@ async function act(action) {
   document.body.ariaBusy = "false";
 }
 
-/** @param {(typeof actions)[0]} action Skipped if the game has ended by its turn. */
-const actInPlay = (action) => act(() => (game.state === "playing" ? action() : resume()));
+/** @type {typeof act} Skips the action if the game has ended by its turn. */
+const actInPlay = (action, typed) =>
+  act(() => (game.state === "playing" ? action() : resume()), typed);
 
 element("move").addEventListener("submit", (event) => {
   event.preventDefault();
@@ -166,7 +184,7 @@ element("move").addEventListener("submit", (event) => {
   input.value = "";
   input.focus();
   if (typed !== "") {
-    actInPlay(() => play(typed));
+    actInPlay(() => play(typed), typed);
   }
 });
 // If Play took the focus even for a moment, a phone's keyboard would close.
