@@ -18,8 +18,13 @@ BATCH = 1000
 # A column takes up to 100,000 words, and a request up to 4 MiB.
 PACKED_BATCH = 50_000
 RETRIES = 6
-# A proxy that loses its server may report either of the last two.
-DROPPED = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL}
+# A proxy that loses its server may report any of the last three.
+DROPPED = {
+    grpc.StatusCode.UNAVAILABLE,
+    grpc.StatusCode.CANCELLED,
+    grpc.StatusCode.INTERNAL,
+    grpc.StatusCode.UNKNOWN,
+}
 OPTIONS = [
     # Without pings, a call to a frozen server would wait for good.
     ("grpc.keepalive_time_ms", 20_000),

@@ -54,6 +54,62 @@ def test_an_arrow_column_serves_for_every_argument(client):
     assert words.ladders(column[:1], column[1:2]) == [["llan", "ban"]]
 
 
+def test_a_series_is_never_paired_against_its_index(client, classic):
+    table = pd.DataFrame({"word": ["dot", "hot"], "end": ["cog", "lot"], "rarity": [2, 1]})
+    by_word, by_rarity = table.set_index("word"), table.sort_values("rarity")
+    words, turned = ["dot", "hot"], ["hot", "dot"]
+
+    def register(words, rarities):
+        return client.register("series", words, rarities=rarities, replace=True).export()
+
+    def edit(words, rarities):
+        empty = client.register("series", [], replace=True)
+        return empty.edit(add=words, rarities=rarities).export()
+
+    for rate in register, edit:
+        for column, rarities in [
+            (words, by_word.rarity),
+            (by_word.index, by_word.rarity),
+            (table.word, by_word.rarity),
+            (turned, by_word.rarity.loc[turned]),
+            (by_rarity.word, by_rarity.rarity),
+            (by_rarity.word.tolist(), by_rarity.rarity),
+            (table.set_index("end").word, table.set_index("end").rarity),
+        ]:
+            assert rate(column, rarities) == {"dot": 2, "hot": 1}
+        for column, rarities in [
+            (turned, by_word.rarity),
+            (pd.Series(turned), by_word.rarity),
+            (["HOT", "DOT"], by_word.rarity),
+            (turned, by_word.rarity.set_axis(pd.CategoricalIndex(words))),
+            (turned, table.value_counts(["word"])),
+            (table.word, by_rarity.rarity),
+            (table.word[:1], by_rarity.rarity[:1]),
+        ]:
+            with pytest.raises(ValueError, match="rarities is a series"):
+                rate(column, rarities)
+
+    assert classic.lengths(words, by_word.end).tolist() == [3, 2]
+    assert classic.lengths(by_rarity.word, by_rarity.end).tolist() == [2, 3]
+    assert classic.ladders(table.word[:-1], table.word[1:]) == [words]
+    for solve in classic.lengths, classic.ladders:
+        for pair in (turned, by_word.end), (by_word.end, turned), (table.word, by_rarity.end):
+            with pytest.raises(ValueError, match="is a series"):
+                solve(*pair)
+
+
+def test_a_damaged_list_is_listed_and_does_not_follow_its_name(tmp_path):
+    (tmp_path / "t.wordlist").write_text("not a list")
+    with serve("--store", tmp_path) as (address, _), wordladder.connect(address) as client:
+        _, damaged = client.word_lists()
+        assert (damaged.name, damaged.version) == ("t", "")
+        calls = damaged.info, lambda: damaged.lengths(["hot"], ["dot"]), damaged.edit
+        assert [reason(call) for call in calls] == ["LIST_DAMAGED"] * 3
+        client.register("t", CLASSIC, replace=True)
+        assert [reason(call) for call in calls] == ["VERSION_MISMATCH"] * 3
+        assert client.word_lists()[1].ladder("hot", "dot") == ["hot", "dot"]
+
+
 def test_ladders_and_filters(classic):
     assert classic.ladder("hot", "cog", avoid=chunked(["dot"])) == ["hot", "lot", "log", "cog"]
     assert classic.ladders(["hit", "hit"], ["zzz", "dot"]) == [[], ["hit", "hot", "dot"]]

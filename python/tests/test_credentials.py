@@ -104,3 +104,13 @@ def test_several_addresses_under_tls_are_checked_against_tls_name(tls, monkeypat
         monkeypatch.setattr(time, "sleep", lambda _: None)
         wrong = wordladder.connect(both, tls_ca="cert", tls_name="snakes")
         assert reason(wrong.word_list, "english") == "UNAVAILABLE"
+
+
+def test_pem_files_may_have_byte_order_marks(tls):
+    for file in Path("cert"), Path("key"):
+        file.write_text(file.read_text(), "utf-8-sig", newline="\r\n")
+    with serve(*tls, "--tls-client-ca=cert") as (address, _):
+        files = {"tls_ca": "cert", "client_cert": "cert", "client_key": "key"}
+        assert wordladder.connect(address, tls_name="ladders", **files).word_list("english").version
+        with pytest.raises(ValueError, match="token is not PEM"):
+            wordladder.connect(address, tls_ca="token")

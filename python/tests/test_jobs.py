@@ -206,7 +206,7 @@ def test_only_a_few_jobs_at_once_get_spare_streams(monkeypatch):
 
 
 def test_a_stream_that_a_proxy_resets_is_resumed():
-    resets = [grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL]
+    resets = [grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN]
 
     def answer(request, context):
         if len(request.begins) == 1 and resets:

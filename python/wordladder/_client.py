@@ -10,7 +10,7 @@ from . import _private_server
 from ._columns import Column, batches, check_word, rated_words
 from ._connection import Connection, Error
 from ._endpoint import Endpoint, check_token
-from ._word_list import WordList
+from ._word_list import UNLOADED, WordList
 from .v1 import wordladder_pb2 as pb
 
 File = str | os.PathLike[str] | None
@@ -64,12 +64,16 @@ class Client:
         return self._list(found.name, "" if follow else found.version)
 
     def word_lists(self) -> list[WordList]:
-        """The present version of every list, by name."""
+        """The present version of every list, by name.
+
+        A list that is damaged, or does not fit in memory, has the version "". Its calls fail with
+        that reason, and with "VERSION_MISMATCH" once it has been mended.
+        """
         request = pb.ListWordListsRequest(page_size=1000)
         lists: list[WordList] = []
         while True:
             page = self._connection.retrying(lambda stub: stub.ListWordLists(request))
-            lists += (self._list(found.name, found.version) for found in page.word_lists)
+            lists += (self._list(it.name, it.version or UNLOADED) for it in page.word_lists)
             if not page.next_page_token:
                 return lists
             request.page_token = page.next_page_token

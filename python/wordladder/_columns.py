@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from numbers import Real
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
@@ -19,6 +19,7 @@ class Column:
 
     def __init__(self, name: str, words: Iterable[str]) -> None:
         self.name, self.words = name, to_list(name, "words", words)
+        self.index = _pandas_index(words)
 
     def check(self) -> list[str]:
         for position, word in enumerate(self.words):
@@ -35,6 +36,12 @@ def to_list(name: str, kind: str, column: Iterable[T]) -> list[T]:
         raise TypeError(f"{name} must be a column of {kind}, not {type(column).__name__}")
     convert = getattr(column, "to_pylist", None) or getattr(column, "tolist", None)
     return convert() if convert else list(column)
+
+
+def _pandas_index(column: object) -> Any:  # noqa: ANN401
+    """The index of a pandas series, or None for any other column."""
+    index = getattr(column, "index", None)
+    return index if hasattr(index, "equals") else None
 
 
 def check_word(name: str, word: str) -> str:
@@ -75,7 +82,39 @@ def rated_words(
     numbers = to_list("rarities", "numbers", rarities)
     if len(numbers) != len(column.words):
         raise ValueError(f"there are {len(column.words)} words and {len(numbers)} rarities")
+    index = _pandas_index(rarities)
+    if index is not None and not _labels_each_row(index, column):
+        raise _misaligned("rarities", column)
     return column, [check_number(f"rarities[{at}]", it) for at, it in enumerate(numbers)]
+
+
+def paired_words(begins: Iterable[str], ends: Iterable[str]) -> tuple[Column, Column]:
+    """Two series may be any rows of a table, such as s[:-1] and s[1:]. So only an index that would
+    pair the same rows in another way is refused."""
+    a, b = Column("begins", begins), Column("ends", ends)
+    if len(a.words) != len(b.words):
+        raise ValueError(f"there are {len(a.words)} begins and {len(b.words)} ends")
+    for series, beside in (b, a), (a, b):
+        if series.index is None or _labels_each_row(series.index, beside):
+            continue
+        labels = set(series.index)
+        if labels == set(beside.words) or beside.index is not None and labels == set(beside.index):
+            raise _misaligned(series.name, beside)
+    return a, b
+
+
+def _labels_each_row(index: Any, beside: Column) -> bool:  # noqa: ANN401
+    """Whether to pair a series with a column by position agrees with the series' index. That is the
+    column's own index, or its words, or row numbers if the column has no index."""
+    agrees = index.dtype.kind in "iu" if beside.index is None else index.equals(beside.index)
+    return bool(agrees or index.tolist() == beside.words)
+
+
+def _misaligned(name: str, beside: Column) -> ValueError:
+    return ValueError(
+        f"{name} is a series whose index does not match {beside.name}; align it with .loc[...], "
+        f"or pass {name}.to_numpy() to pair the two by position"
+    )
 
 
 def batches(build: Callable[[slice], M], rows: int, *columns: Column) -> Iterator[M]:

@@ -39,8 +39,9 @@ _GRPC_RETRIES = {
 # The seconds between attempts. It is attempts that are limited, and not time, because an attempt
 # can spend 30 s on a frozen replica.
 PAUSES = (0.25, 1, 3, 6)
-# A proxy that loses its server resets the call, which gRPC reports as one of these codes.
-_RESETS = (grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL)
+# A proxy that loses its server resets the call, or ends it with no status. gRPC reports that as one
+# of these codes.
+_RESETS = (grpc.StatusCode.CANCELLED, grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN)
 _LOOPBACK = re.compile(r"(ipv[46]:|dns:/*)?(127\.[\d.]+|localhost|\[::1\])(:\d+)?")
 
 

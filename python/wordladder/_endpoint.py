@@ -1,5 +1,6 @@
 """Where a server is, and the credentials that it asks for."""
 
+import codecs
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,7 +52,15 @@ class Endpoint:
                 raise ValueError(f"{self.token_file} holds no token")
             token = check_token(f"the token in {self.token_file}", first)
         files = self.tls_ca, self.client_key, self.client_cert
-        return Credentials(token, *(file.read_bytes() if file else None for file in files))
+        return Credentials(token, *(_read_pem(file) if file else None for file in files))
+
+
+def _read_pem(file: Path) -> bytes:
+    """gRPC skips a block that starts with a byte-order mark, and names no file when it fails."""
+    pem = file.read_bytes().replace(codecs.BOM_UTF8, b"")
+    if b"-----BEGIN " not in pem:
+        raise ValueError(f"{file} is not PEM in UTF-8, with a line that starts with -----BEGIN")
+    return pem
 
 
 def check_token(name: str, token: str) -> str:

@@ -11,7 +11,15 @@ from google.protobuf.message import Message
 from numpy.typing import NDArray
 
 from . import _job
-from ._columns import Column, batches, check_number, check_optional, check_word, rated_words
+from ._columns import (
+    Column,
+    batches,
+    check_number,
+    check_optional,
+    check_word,
+    paired_words,
+    rated_words,
+)
 from ._connection import Connection, Error
 from ._endpoint import Credentials, Endpoint
 from .v1 import wordladder_pb2 as pb
@@ -24,6 +32,8 @@ _PAIRS = 50_000
 # These are the server's limits on the words of a column, and on the ladders of an answer.
 _MAX_WORDS = 100_000
 _MAX_LADDERS = 10_000
+# Stands for the version of a list that the server could not load. No list ever has this version.
+UNLOADED = "unloaded"
 
 
 class Found(list[T]):
@@ -66,8 +76,9 @@ class WordList:
 
     @property
     def version(self) -> str:
-        """The list's version. One that follows its name asks the server for the present one."""
-        return self._version or self.info().version
+        """The list's version, or "" if the server could not load it. A list that follows its name
+        asks the server for the present one."""
+        return "" if self._version == UNLOADED else self._version or self.info().version
 
     def info(self) -> pb.WordList:
         """The server's description of the list, with its `word_count` and its `rules`."""
@@ -380,9 +391,7 @@ class WordList:
         options: pb.SolveOptions,
         collect: Callable[[Iterator[Any]], T],
     ) -> T:
-        a, b = Column("begins", begins), Column("ends", ends)
-        if len(a.words) != len(b.words):
-            raise ValueError(f"there are {len(a.words)} begins and {len(b.words)} ends")
+        a, b = paired_words(begins, ends)
         if len(a.words) <= _PAIRS:
             # One call keeps its version too, and starts sooner than a stream.
             packed = _requests(pb.SolvePackedRequest(options=options), _PAIRS, a, b)
