@@ -2,6 +2,8 @@
 #   1. Push the image that deploy/Dockerfile builds, and set `image` and `--store` below.
 #   2. kubectl create secret generic wordladder-s3 --from-env-file=s3.env   # AWS_REGION and the keys
 #   3. kubectl create secret generic wordladder-tokens --from-file=admin --from-file=read
+# For a shared volume in place of the bucket, mount it at /data, drop `--store` and `envFrom`, and make
+# the folder `lists` in it once, for user 10001. A replica that does not find that folder exits.
 # For TLS in the pod, mount a certificate, add --tls-cert and --tls-key, and drop `appProtocol`.
 apiVersion: apps/v1
 kind: Deployment
