@@ -33,7 +33,7 @@ mod store;
 pub use dictionary::Dictionary;
 pub use engine::word::spelling::{Alphabet, Rules, Spelling};
 #[cfg(feature = "server")]
-pub use server::{Config, Credentials, Running, Server};
+pub use server::{Config, Credentials, Running, Server, explain_tls_error};
 pub use setup_error::Error;
 
 /// The checks that the targets in `fuzz/` run.

@@ -160,23 +160,21 @@ impl Catalog {
         self.indexers.run(move || work(&budget, &cancel)).await.ok_or(Error::Internal)?
     }
 
-    /// Indexes a list that has no name in the catalog and gets no distances.
-    pub async fn index_for_one_call(
-        &self,
-        words: RawWords,
+    /// Indexes a list that has no name in the catalog and gets no distances. It blocks.
+    pub fn index_for_one_call(
+        words: &RawWords,
         rules: Rules,
-        budget: Arc<Budget>,
+        budget: &Arc<Budget>,
+        cancel: &CancelFlag,
     ) -> Result<Arc<List>, Error> {
-        let content = self.on_indexers(move |_, cancel| {
-            let mut collector = Collector::new(rules, &budget)?;
-            for word in words.iter() {
-                cancel.check()?;
-                collector.add(word, 0)?;
-            }
-            let index = Index::build(collector.finish()?.0, HashSeed::random(), &budget, cancel)?;
-            Ok(Content::new(index, Vec::new(), &budget)?)
-        });
-        Ok(List::new(&ListName::parse("inline")?, content.await?.into()))
+        let mut collector = Collector::new(rules, budget)?;
+        for word in words.iter() {
+            cancel.check()?;
+            collector.add(word, 0)?;
+        }
+        let index = Index::build(collector.finish()?.0, HashSeed::random(), budget, cancel)?;
+        let content = Content::new(index, Vec::new(), budget)?;
+        Ok(List::new(&ListName::parse("inline")?, content.into()))
     }
 
     /// Indexes the words, unless some list in memory has exactly these, and starts to warm them.

@@ -1,8 +1,9 @@
 //! Lets blocking work share the workers' time, by running only while a worker stands aside for it.
 //!
-//! Building distances is ordinary code on threads of its own. Each of those threads queues a job
-//! that does nothing but wait for it, so the scheduler decides when it runs, and no more threads
-//! are busy than there are workers. Its priority can thus rise in the middle of a build.
+//! Building distances, or the index of an inline list, is ordinary code on threads of its own. Each
+//! of those threads queues a job that does nothing but wait for it, so the scheduler decides when
+//! it runs, and no more threads are busy than there are workers. A build's priority can thus rise
+//! in the middle of it.
 
 use std::{
     panic::resume_unwind,
@@ -18,7 +19,7 @@ use std::{
 use parking_lot::Mutex;
 
 use crate::scheduler::{
-    queue::{Owner, Scheduler},
+    queue::{CallId, Owner, Scheduler},
     work::{CancelFlag, Interrupted},
 };
 
@@ -35,25 +36,40 @@ pub struct Signals {
     pub is_hurried: Arc<AtomicBool>,
 }
 
+/// The call that some work is for, and whose share of the workers it takes.
+#[derive(Clone)]
+pub struct CallShare {
+    pub id: CallId,
+    /// Is told the length of each slice that the work has had.
+    pub count_time: Arc<dyn Fn(Duration) + Send + Sync>,
+}
+
 /// One thread's right to run. The thread calls [`Turn::check`] at least every millisecond or so.
 pub struct Turn {
     /// With no scheduler, the thread never waits.
     scheduler: Option<Arc<Scheduler>>,
     threads: usize,
     pub signals: Signals,
-    /// When the turn is up, and a channel whose closing frees the worker that stands aside.
+    /// With no call, the work is warming.
+    call: Option<CallShare>,
+    /// When the slice began, and a channel whose closing frees the worker that stands aside.
     held: Option<(Instant, mpsc::Sender<()>)>,
 }
 
 impl Turn {
     pub fn on(scheduler: Arc<Scheduler>) -> Self {
         let threads = scheduler.threads();
-        Self { scheduler: Some(scheduler), threads, signals: Signals::default(), held: None }
+        Self { scheduler: Some(scheduler), ..Self::unscheduled(threads) }
+    }
+
+    /// A turn for one thread that works for a call.
+    pub fn for_call(scheduler: Arc<Scheduler>, call: CallShare) -> Self {
+        Self { scheduler: Some(scheduler), call: Some(call), ..Self::unscheduled(1) }
     }
 
     /// A turn for work that has this many threads to itself.
     pub fn unscheduled(threads: usize) -> Self {
-        Self { scheduler: None, threads, signals: Signals::default(), held: None }
+        Self { scheduler: None, threads, signals: Signals::default(), call: None, held: None }
     }
 
     /// Fails if the work is cancelled. If its time is up and other jobs wait, lets them go first.
@@ -61,15 +77,19 @@ impl Turn {
         self.signals.cancel.check()?;
         let Some(scheduler) = &self.scheduler else { return Ok(()) };
         match &mut self.held {
-            Some((end, _)) if Instant::now() < *end => return Ok(()),
-            Some((end, _)) if scheduler.depth() == 0 => {
-                *end = Instant::now() + SLICE;
+            Some((began, _)) if began.elapsed() < SLICE => return Ok(()),
+            Some((began, _)) if scheduler.depth() == 0 => {
+                self.call.iter().for_each(|call| (call.count_time)(began.elapsed()));
+                *began = Instant::now();
                 return Ok(());
             }
             _ => {}
         }
-        let is_hurried = self.signals.is_hurried.load(Relaxed);
-        let owner = if is_hurried { Owner::WantedWarming } else { Owner::BackgroundWarming };
+        let owner = match &self.call {
+            Some(call) => Owner::Call(call.id),
+            None if self.signals.is_hurried.load(Relaxed) => Owner::WantedWarming,
+            None => Owner::BackgroundWarming,
+        };
         let (grant, granted) = mpsc::channel();
         let stand_aside = move || {
             let (held, returned) = mpsc::channel();
@@ -81,13 +101,21 @@ impl Turn {
         scheduler.push(owner, Box::new(stand_aside));
         self.give_up();
         let held = granted.recv().map_err(|_| Interrupted::Cancelled)?;
-        self.held = Some((Instant::now() + SLICE, held));
+        self.held = Some((Instant::now(), held));
         Ok(())
     }
 
     /// Frees the worker until the next [`Turn::check`]. A thread does this before it blocks.
     pub fn give_up(&mut self) {
-        self.held = None;
+        if let (Some((began, _)), Some(call)) = (self.held.take(), &self.call) {
+            (call.count_time)(began.elapsed());
+        }
+    }
+
+    /// A turn for one more thread of the same work.
+    fn for_helper(&self) -> Self {
+        let (scheduler, signals) = (self.scheduler.clone(), self.signals.clone());
+        Self { scheduler, threads: 1, signals, call: self.call.clone(), held: None }
     }
 
     /// How many threads [`Turn::map`] uses for this many pieces.
@@ -116,8 +144,7 @@ impl Turn {
         let mut results = thread::scope(|scope| {
             // If a thread cannot be started, the others take its pieces.
             let helpers = Vec::from_iter((0..helpers).filter_map(|_| {
-                let (scheduler, signals) = (self.scheduler.clone(), self.signals.clone());
-                let mut turn = Self { scheduler, threads: 1, signals, held: None };
+                let mut turn = self.for_helper();
                 let thread = thread::Builder::new().name("builder".into());
                 thread.spawn_scoped(scope, move || take_pieces(&mut turn)).ok()
             }));
@@ -125,9 +152,8 @@ impl Turn {
                 return take_pieces(self);
             }
             // The helpers may need this turn, so it is given up even if the work panics.
-            let (scheduler, signals) = (self.scheduler.clone(), self.signals.clone());
-            let mut results =
-                take_pieces(&mut Self { scheduler, threads: 1, signals, held: self.held.take() })?;
+            let held = self.held.take();
+            let mut results = take_pieces(&mut Self { held, ..self.for_helper() })?;
             for helper in helpers {
                 results.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic))?);
             }

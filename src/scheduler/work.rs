@@ -108,11 +108,23 @@ pub fn finish<T>(work: impl Future<Output = T>) -> T {
 
 /// Tells work on another thread to stop. Clones share one flag.
 #[derive(Clone, Default)]
-pub struct CancelFlag(Arc<AtomicBool>);
+pub struct CancelFlag {
+    is_set: Arc<AtomicBool>,
+    pause: Option<Arc<Pause>>,
+}
+
+/// Blocks until the work may go on, or fails if it may not.
+type Pause = dyn Fn() -> Result<(), Interrupted> + Send + Sync;
 
 impl CancelFlag {
+    /// The same flag, whose every check also calls `pause`. Work that knows only how to be
+    /// cancelled can thus be made to take turns.
+    pub fn pausing(self, pause: Arc<Pause>) -> Self {
+        Self { pause: Some(pause), ..self }
+    }
+
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.is_set.store(true, Ordering::Relaxed);
     }
 
     /// Returns a guard that sets the flag when it is dropped.
@@ -126,8 +138,12 @@ impl CancelFlag {
         Guard(self.clone())
     }
 
+    #[inline]
     pub fn check(&self) -> Result<(), Interrupted> {
-        if self.0.load(Ordering::Relaxed) { Err(Interrupted::Cancelled) } else { Ok(()) }
+        if self.is_set.load(Ordering::Relaxed) {
+            return Err(Interrupted::Cancelled);
+        }
+        self.pause.as_ref().map_or(Ok(()), |pause| pause())
     }
 }
 

@@ -12,6 +12,9 @@ pub struct Config {
     pub workers: Option<NonZeroUsize>,
     /// Where registered lists are kept: `memory` (the default), a folder, or `s3://bucket/prefix`.
     pub store: String,
+    /// Lets the first write make the store's folder. Otherwise the folder must exist, so that a
+    /// mistyped path or a missing volume is not taken for a new store.
+    pub create_store: bool,
     /// Bytes for lists, uploads and precomputed distances. By default, half of the machine's
     /// memory, or of the cgroup's.
     pub max_memory: Option<u64>,
@@ -37,6 +40,7 @@ impl Default for Config {
         Self {
             workers: None,
             store: "memory".to_owned(),
+            create_store: false,
             max_memory: None,
             idle_timeout: Duration::from_secs(600),
             drain_timeout: Duration::from_secs(10),

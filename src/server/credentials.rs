@@ -3,14 +3,14 @@
 use std::{net::SocketAddr, sync::Arc};
 
 use parking_lot::RwLock;
-use rustls::{
-    RootCertStore, ServerConfig,
-    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-    server::WebPkiClientVerifier,
-};
+use rustls::{RootCertStore, ServerConfig, server::WebPkiClientVerifier};
 use tokio_rustls::TlsAcceptor;
 
-use super::{Error, failed};
+use super::{
+    Error,
+    certificates::{certificates, explain_tls_error, private_key},
+    failed,
+};
 use crate::service::{
     call::{Role, Tokens},
     web::Origins,
@@ -19,9 +19,11 @@ use crate::service::{
 /// Tokens and TLS settings for [`Server::with_credentials`](crate::Server::with_credentials).
 ///
 /// Clones share their content, so keep one to make changes while the server runs. New tokens apply
-/// to the next request, even of an open stream, and new TLS settings to the next connection. A
-/// change that would let anyone in fails, and a method that fails changes nothing. The default has
-/// no TLS and no tokens.
+/// at once, and end the open calls that they do not allow. New TLS settings apply to the next
+/// connection. A change that would let anyone in fails, and a method that fails changes nothing.
+///
+/// The default has no TLS and demands no token. Once tokens have been set, even to an empty list,
+/// calls need one.
 #[derive(Clone, Default)]
 pub struct Credentials {
     pub(super) tokens: Arc<Tokens>,
@@ -37,22 +39,27 @@ struct Tls {
 impl Credentials {
     /// Replaces the tokens that may do anything. Each comes with the number that logs show for it.
     pub fn set_admin_tokens(&self, tokens: &[(usize, String)]) -> Result<(), Error> {
-        self.set_tokens(Role::Admin, tokens)
+        self.set_tokens(Some(tokens), None)
     }
 
     /// Replaces the tokens that may not change lists. They are numbered like admin tokens.
     pub fn set_read_tokens(&self, tokens: &[(usize, String)]) -> Result<(), Error> {
-        self.set_tokens(Role::Read, tokens)
+        self.set_tokens(None, Some(tokens))
     }
 
-    fn set_tokens(&self, role: Role, tokens: &[(usize, String)]) -> Result<(), Error> {
-        if tokens.is_empty() {
-            return Err(Error("there is no token, which could let anyone in".to_owned()));
-        }
-        if tokens.iter().any(|(_, token)| token.trim().is_empty()) {
+    /// Replaces both kinds in one step, so that a token that moves from one to the other keeps the
+    /// calls that both allow. `None` leaves a kind as it is.
+    pub fn set_tokens(
+        &self,
+        admin: Option<&[(usize, String)]>,
+        read: Option<&[(usize, String)]>,
+    ) -> Result<(), Error> {
+        let roles = [(Role::Admin, admin), (Role::Read, read)].into_iter();
+        let roles = Vec::from_iter(roles.filter_map(|(role, tokens)| Some((role, tokens?))));
+        if roles.iter().flat_map(|(_, tokens)| *tokens).any(|(_, token)| token.trim().is_empty()) {
             return Err(Error("a token is blank, and would let anyone in".to_owned()));
         }
-        self.tokens.replace(role, tokens);
+        self.tokens.replace(&roles);
         Ok(())
     }
 
@@ -74,16 +81,13 @@ impl Credentials {
                 builder.with_client_cert_verifier(verifier)
             }
         };
-        // The parser's own message can quote a line of the key.
-        let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| {
-            Error("the TLS key is not an unencrypted private key in PEM".to_owned())
-        })?;
         let mut config = builder
-            .with_single_cert(certificates(chain)?, key)
+            .with_single_cert(certificates(chain)?, private_key(key)?)
+            .map_err(|error| explain_tls_error(&error).unwrap_or_else(|| error.to_string()))
             .map_err(failed("use the TLS certificate and key"))?;
         config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
         let (mut tls, is_mutual) = (self.tls.write(), client_ca.is_some());
-        if tls.is_mutual && !is_mutual && self.tokens.is_empty() {
+        if tls.is_mutual && !is_mutual && !self.tokens.are_required() {
             return Err(Error("with no token, dropping the client CA would let anyone in".into()));
         }
         *tls = Tls { acceptor: Some(Arc::new(config).into()), is_mutual };
@@ -101,7 +105,7 @@ impl Credentials {
         address: SocketAddr,
         origins: &Origins,
     ) -> Result<(), Error> {
-        let strangers = if self.tls.read().is_mutual || !self.tokens.is_empty() {
+        let strangers = if self.tls.read().is_mutual || self.tokens.are_required() {
             return Ok(());
         } else if !address.ip().to_canonical().is_loopback() {
             format!("anyone who can reach {address}")
@@ -116,11 +120,6 @@ impl Credentials {
              (in Rust, Credentials or Config::allow_anonymous)"
         )))
     }
-}
-
-fn certificates(pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, Error> {
-    let certificates: Result<_, _> = CertificateDer::pem_slice_iter(pem).collect();
-    certificates.map_err(failed("read a TLS certificate"))
 }
 
 #[cfg(test)]

@@ -2,8 +2,10 @@
 
 mod accept;
 mod activity;
+mod certificates;
 mod config;
 mod credentials;
+mod handshake;
 mod health;
 mod running;
 mod scrape;
@@ -11,6 +13,7 @@ mod transport;
 
 use std::{pin::pin, sync::Arc};
 
+pub use certificates::explain_tls_error;
 pub use config::Config;
 pub use credentials::Credentials;
 pub use running::Running;
@@ -69,8 +72,9 @@ impl Server {
         let origins = Arc::new(Origins::new(&config.allowed_origins).map_err(Error)?);
         let (threads, memory) =
             (machine::thread_count(config.workers), machine::memory_limit(config.max_memory));
-        let store = Store::open(&config.store)
-            .map_err(failed(format!("use the store {:?}", config.store)))?;
+        let open = if config.create_store { Store::open_or_create } else { Store::open };
+        let store =
+            open(&config.store).map_err(failed(format!("use the store {:?}", config.store)))?;
         let max_connections = accept::max_connections();
         tracing::info!(
             store = store.location,

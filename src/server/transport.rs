@@ -15,7 +15,6 @@ use hyper_util::{
     server::{conn::auto::Builder, graceful::GracefulConnection},
 };
 use tokio::{io, sync::Mutex, task::JoinSet};
-use tokio_rustls::TlsAcceptor;
 use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
 use tonic::body::Body;
 use tower::BoxError;
@@ -24,6 +23,7 @@ use super::{
     Credentials,
     accept::Connection,
     activity::{Activity, PING_INTERVAL, PING_TIMEOUT, Socket},
+    handshake::Handshake,
 };
 use crate::{limits, service::web::Web};
 
@@ -53,10 +53,12 @@ pub async fn serve(
     intake: CancellationToken,
 ) {
     let (http, mut open) = (Arc::new(http_settings()), JoinSet::new());
+    let last_warning = Arc::default();
     let accepting = connections.take_until(intake.cancelled()).for_each(|connection| {
         while open.try_join_next().is_some() {}
+        let handshake = |acceptor| Handshake { acceptor, last_warning: Arc::clone(&last_warning) };
         // A token of its own spares each connection a lock that all would share.
-        let (tls, intake) = (credentials.tls_acceptor(), intake.child_token());
+        let (tls, intake) = (credentials.tls_acceptor().map(handshake), intake.child_token());
         open.spawn(serve_connection(connection, tls, http.clone(), web.clone().into(), intake));
         std::future::ready(())
     });
@@ -86,17 +88,15 @@ fn http_settings() -> Builder<TokioExecutor> {
 /// requests have ended.
 async fn serve_connection(
     Connection { socket, activity, permit: _permit }: Connection,
-    tls: Option<TlsAcceptor>,
+    tls: Option<Handshake>,
     http: Arc<Builder<TokioExecutor>>,
     web: Arc<Web>,
     intake: CancellationToken,
 ) -> Option<()> {
     let mut socket: Box<dyn Socket> = Box::new(socket);
     if let Some(tls) = tls {
-        let peer = activity.peer.address;
-        let log = |error: &io::Error| tracing::debug!(%peer, %error, "a TLS handshake failed");
-        let handshake = intake.run_until_cancelled(Box::pin(tls.accept(socket)));
-        socket = Box::new(activity.while_open(handshake).await??.inspect_err(log).ok()?);
+        let handshake = Box::pin(tls.run(socket, activity.peer.address));
+        socket = activity.while_open(intake.run_until_cancelled(handshake)).await???;
     }
     // hyper must own what it serves, so it gets a guard, and the socket outlasts it.
     let socket = Arc::new(Mutex::new(socket));

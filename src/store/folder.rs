@@ -29,14 +29,19 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 pub struct Folder(Mount);
 
 impl Folder {
-    /// The folder need not exist: the first write makes it.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let mount = Mount::new(path);
+    /// The folder must exist, unless `may_create` lets the first write make it.
+    pub fn open(path: &Path, may_create: bool) -> io::Result<Self> {
+        let mount = Mount::new(path, may_create);
         match mount.check() {
             Err(error) if !path.is_dir() => Err(error),
             // A folder that cannot be read is an outage, which may end.
             _ => Ok(Self(mount)),
         }
+    }
+
+    /// Whether the folder has ever held a list.
+    pub fn was_used(&self) -> bool {
+        self.0.is_marked()
     }
 
     pub fn list(&self) -> io::Result<HashMap<ListName, Metadata>> {

@@ -14,7 +14,12 @@ pub mod round_trip;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::HashMap, io, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    io,
+    sync::{Arc, Once},
+    time::Duration,
+};
 
 use bucket::Bucket;
 use folder::Folder;
@@ -33,6 +38,7 @@ pub struct Store {
     pub location: String,
     backend: Backend,
     queue: RequestQueue,
+    first_listing: Once,
 }
 
 enum Backend {
@@ -56,20 +62,29 @@ impl FolderThreads {
 }
 
 impl Store {
-    /// `location` is `memory`, `s3://bucket/prefix` or a folder. No bucket is contacted yet.
+    /// `location` is `memory`, `s3://bucket/prefix` or a folder that exists. No bucket is contacted yet.
     pub fn open(location: &str) -> Result<Self, Cause> {
+        Self::new(location, false)
+    }
+
+    /// As [`Store::open`], but a folder that is missing is made by the first write.
+    pub fn open_or_create(location: &str) -> Result<Self, Cause> {
+        Self::new(location, true)
+    }
+
+    fn new(location: &str, may_create: bool) -> Result<Self, Cause> {
         let (backend, location) = match location.split_once("://") {
             None if location == "memory" => (Backend::Bucket(Bucket::in_memory()), location.into()),
             None => {
                 let path = std::path::absolute(location)?;
                 let (folder, threads) =
-                    (Folder::open(&path)?, BlockingPool::new("store", MAX_REQUESTS)?);
+                    (Folder::open(&path, may_create)?, BlockingPool::new("store", MAX_REQUESTS)?);
                 (Backend::Folder(FolderThreads(folder.into(), threads)), path.display().to_string())
             }
             Some(("s3", path)) => (Backend::Bucket(Bucket::on_s3(path)?), location.into()),
             Some(_) => return Err("use a folder, s3://BUCKET/PREFIX or memory".into()),
         };
-        Ok(Self { location, backend, queue: RequestQueue::new() })
+        Ok(Self { location, backend, queue: RequestQueue::new(), first_listing: Once::new() })
     }
 
     /// Finds every list, and passes over whatever else the store holds.
@@ -83,7 +98,25 @@ impl Store {
                 Backend::Bucket(bucket) => bucket.list().await,
             }
         };
-        self.queue.run_now("be listed", BULK_TIMEOUT, request).await
+        let lists = self.queue.run_now("be listed", BULK_TIMEOUT, request).await?;
+        self.first_listing.call_once(|| {
+            if lists.is_empty() {
+                self.warn_if_new();
+            }
+        });
+        Ok(lists)
+    }
+
+    /// A store with no lists may be the wrong place, such as a mount point or a mistyped prefix.
+    /// Only a folder shows whether it has had lists before.
+    fn warn_if_new(&self) {
+        let is_new = match &self.backend {
+            Backend::Folder(FolderThreads(folder, _)) => !folder.was_used(),
+            Backend::Bucket(_) => self.location != "memory",
+        };
+        if is_new {
+            tracing::warn!(store = self.location, "the store is new, and has no lists");
+        }
     }
 
     /// Returns `None` if the store has no such list.

@@ -30,12 +30,19 @@ enum Seen {
 /// The path of a folder store, and what has been seen there.
 pub struct Mount {
     pub path: PathBuf,
+    /// Whether the folder may be missing until the first write makes it.
+    may_create: bool,
     seen: Mutex<Seen>,
 }
 
 impl Mount {
-    pub fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), seen: Mutex::new(Seen::Nothing) }
+    pub fn new(path: &Path, may_create: bool) -> Self {
+        Self { path: path.to_owned(), may_create, seen: Mutex::new(Seen::Nothing) }
+    }
+
+    /// Whether the folder had its marker when it was last checked.
+    pub fn is_marked(&self) -> bool {
+        *self.seen.lock() == Seen::Marked
     }
 
     pub fn marker(&self) -> PathBuf {
@@ -69,7 +76,9 @@ impl Mount {
         }
         let mut entries = match fs::read_dir(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && before == Seen::Nothing => {
-                return Ok(before);
+                let advice = "there is no such folder; check the path and that its volume is \
+                              mounted, or create the folder to start a new store";
+                return if self.may_create { Ok(before) } else { Err(io::Error::other(advice)) };
             }
             entries => entries?.flatten(),
         };

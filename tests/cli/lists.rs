@@ -123,3 +123,16 @@ fn files_beside_a_list_clean_it_and_rank_it() {
     }
     folder.run("analyze --words words.txt --rarity-file top.txt").fails_with("none of the list's");
 }
+
+#[test]
+fn only_the_default_store_is_made() {
+    let folder = Folder::new();
+    let serve = "serve --listen 127.0.0.1:0";
+    folder.run(&format!("{serve} --store wordladder-data")).fails_with("no such folder");
+    let mut from_variable = folder.command(serve);
+    crate::binary::Ran::of(from_variable.env("WORDLADDER_STORE", "lists")).fails_with("\"lists\"");
+    let server = folder.serve("");
+    assert_eq!(folder.0.path().read_dir().unwrap().count(), 1, "only words.txt");
+    folder.ask(&server, "register mine words.txt").ok();
+    assert!(folder.0.path().join("wordladder-data/mine.wordlist").exists());
+}

@@ -1,10 +1,9 @@
-use tokio::{io::AsyncWriteExt, net::TcpListener, sync::mpsc};
-use tokio_stream::wrappers::ReceiverStream;
+use tokio::net::TcpListener;
 use tonic::{Code, Request};
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 use wordladder::{Config, Credentials, Server};
 
-use crate::{harness::*, http_client::read_error};
+use crate::harness::*;
 
 fn with<T>(authorization: &str, message: T) -> Request<T> {
     let mut request = Request::new(message);
@@ -72,73 +71,12 @@ async fn a_server_is_open_to_everyone_only_on_purpose() {
 async fn no_change_of_tokens_and_no_option_opens_a_server_that_has_some() {
     let credentials = tokens(&["admin"], &[]);
     let server = start_with_credentials(credentials.clone(), |it| it.allow_anonymous = true).await;
-    assert!(credentials.set_admin_tokens(&[]).is_err());
     assert!(credentials.set_admin_tokens(&numbered(&[" "])).is_err());
     fails(server.get("english").await, Code::Unauthenticated, "BAD_TOKEN");
     let request = bearing("admin", ListWordListsRequest::default());
     server.client().list_word_lists(request).await.unwrap();
-}
-
-#[tokio::test]
-async fn a_stream_ends_at_its_next_request_once_its_token_will_not_do() {
-    let request = batch("english", vec![query("cold", "warm")], SolveOptions::default());
-    for (before, after, goes_on) in [
-        (&["old"][..], &["new", "old"][..], true),
-        (&["old"], &["new"], false),
-        (&[], &["new"], false),
-    ] {
-        let credentials = tokens(before, &[]);
-        let server = start_with_credentials(credentials.clone(), |_| {}).await;
-        let (requests, to_send) = mpsc::channel(1);
-        let stream =
-            server.client().solve_stream(bearing("old", ReceiverStream::new(to_send))).await;
-        let mut responses = stream.unwrap().into_inner();
-        requests.send(request.clone()).await.unwrap();
-        responses.message().await.unwrap();
-
-        credentials.set_admin_tokens(&numbered(after)).unwrap();
-        requests.send(request.clone()).await.unwrap();
-        if goes_on {
-            assert_eq!(responses.message().await.unwrap().unwrap().answers[0].ladder_length, 5);
-        } else {
-            fails(responses.message().await, Code::Unauthenticated, "BAD_TOKEN");
-        }
-    }
-}
-
-#[tokio::test]
-async fn an_upload_cannot_commit_once_its_token_is_revoked_or_may_only_read() {
-    for (readers, code, reason) in [
-        (&[][..], Code::Unauthenticated, "BAD_TOKEN"),
-        (&["old"], Code::PermissionDenied, "READ_ONLY_TOKEN"),
-    ] {
-        let credentials = tokens(&["old"], readers);
-        let server = start_with_credentials(credentials.clone(), |_| {}).await;
-        let ((sender, to_send), mut client) = (mpsc::channel(1), server.client());
-        let revoke = async {
-            let [first, words, commit] = parts("t", &CLASSIC, true).try_into().unwrap();
-            sender.send(first).await.unwrap();
-            sender.send(words).await.unwrap();
-            eventually(async || server.metric("open_calls").await == 1).await;
-            credentials.set_admin_tokens(&numbered(&["new"])).unwrap();
-            // The upload may have ended already, at an earlier message.
-            let _ = sender.send(commit).await;
-        };
-        let upload = client.register_word_list(bearing("old", ReceiverStream::new(to_send)));
-        fails(tokio::join!(upload, revoke).0, code, reason);
-        assert_eq!(server.metric("lists").await, 1);
-    }
-}
-
-#[tokio::test]
-async fn a_body_that_arrives_after_its_token_is_revoked_is_refused() {
-    let credentials = tokens(&["old"], &[]);
-    let server = start_with_credentials(credentials.clone(), |_| {}).await;
-    let mut socket = server.begin_post("authorization: Bearer old\r\n", 2).await;
-    eventually(async || server.metric("open_calls").await == 1).await;
-    credentials.set_admin_tokens(&numbered(&["new"])).unwrap();
-    socket.write_all(b"{}").await.unwrap();
-    assert!(read_error(socket).await.contains("BAD_TOKEN"));
+    credentials.set_admin_tokens(&[]).unwrap();
+    fails(server.get("english").await, Code::Unauthenticated, "BAD_TOKEN");
 }
 
 #[tokio::test]

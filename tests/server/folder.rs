@@ -24,7 +24,8 @@ async fn a_lost_folder_is_an_outage_until_it_returns_or_is_restored() {
     let parent = tempfile::tempdir().unwrap();
     let [folder, aside, backup] =
         ["deep/store", "aside", "backup"].map(|it| parent.path().join(it));
-    let server = start_on(&folder).await;
+    let store = folder.to_str().unwrap().to_owned();
+    let server = start_with(|config| (config.store, config.create_store) = (store, true)).await;
     fails(server.get("t").await, Code::NotFound, "LIST_NOT_FOUND");
     assert!(!folder.exists());
     let backed_up = server.register("t", &CLASSIC).await;

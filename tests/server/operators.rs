@@ -21,6 +21,7 @@ use tonic::{Code, Request, codec::CompressionEncoding};
 use crate::{
     harness::*,
     http_client::{exchange, request, rpc},
+    inline::{dense_words, inline},
 };
 
 const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
@@ -107,13 +108,68 @@ async fn sighup_replaces_tokens_and_a_bad_file_keeps_its_old_ones() {
         api.client().list_word_lists(with(token, ListWordListsRequest::default())).await.is_ok()
     };
     fs::write(process.folder.path().join("admin"), "new-admin").unwrap();
-    fs::write(process.folder.path().join("read"), "\n").unwrap();
+    fs::write(process.folder.path().join("read"), "two words\n").unwrap();
     process.signal(Signal::HUP);
 
     let error = &process.logged("cannot reload", 1).await[0]["error"];
     assert!(error.as_str().unwrap().starts_with("read: "), "{error}");
     assert!(accepts("new-admin").await && accepts("old-read").await);
     assert!(!accepts("old-admin").await && !accepts("").await);
+}
+
+#[tokio::test]
+async fn sighup_revokes_the_last_token_and_leaves_the_server_closed() {
+    let mut process = Process::start("echo old >admin", "--admin-token-file admin");
+    let api = process.connect().await;
+    let emptied: [&[u8]; 4] = [b"", b"# old\n", b"\xef\xbb\xbf\r\n", b"\xff\xfe\r\0\n\0"];
+    for (round, text) in emptied.into_iter().flat_map(|text| [text, b"old"]).enumerate() {
+        fs::write(process.folder.path().join("admin"), text).unwrap();
+        process.signal(Signal::HUP);
+        process.logged("reloaded", round + 1).await;
+        let request = with("old", ListWordListsRequest::default());
+        assert_eq!(api.client().list_word_lists(request).await.is_ok(), text == b"old");
+        fails(api.get("english").await, Code::Unauthenticated, "BAD_TOKEN");
+    }
+}
+
+#[tokio::test]
+async fn sighup_keeps_the_tokens_that_came_from_a_pipe() {
+    let setup = "/usr/bin/mkfifo admin; echo secret >admin &";
+    let mut process = Process::start(setup, "--admin-token-file admin");
+    let api = process.connect().await;
+    process.signal(Signal::HUP);
+    // This waits until the server opens the pipe again.
+    fs::write(process.folder.path().join("admin"), "").unwrap();
+    process.logged("cannot reload", 1).await;
+    api.client().list_word_lists(with("secret", ListWordListsRequest::default())).await.unwrap();
+}
+
+#[tokio::test]
+async fn the_log_says_when_a_store_is_new() {
+    for (setup, flags, is_new) in [
+        ("", "", true),
+        ("", "--store .", true),
+        (": >.wordladder", "--store .", false),
+        (": >t.wordlist", "--store .", false),
+        ("", "--store memory", false),
+    ] {
+        let mut process = Process::start(setup, flags);
+        process.connect().await;
+        assert_eq!(process.log().contains("the store is new"), is_new, "{setup} {flags}");
+    }
+}
+
+#[tokio::test]
+async fn the_access_log_counts_the_indexing_of_an_inline_list() {
+    let mut process = Process::start("", "--access-log --store memory");
+    let api = process.connect().await;
+    // With no query, there is next to nothing else to count.
+    for words in [Vec::new(), dense_words(100_000)] {
+        api.client().solve(inline(words)).await.unwrap();
+    }
+    let calls = process.logged("call ended", 2).await;
+    let [empty, large] = [0, 1].map(|at| calls[at]["worker_ms"].as_f64().unwrap());
+    assert!(large > empty && large > 10.0, "{calls:?}");
 }
 
 #[tokio::test]
@@ -218,8 +274,8 @@ async fn idle_connections_make_room_for_new_ones() {
     }
 }
 
-/// Work that is over when its call is: an edit or an upload of words that folds make long, and a
-/// query whose letters are long digraphs.
+/// Work that is over when its call is: an edit, an upload or an inline list of words that folds
+/// make long, and a query whose letters are long digraphs.
 #[tokio::test]
 async fn a_deadline_stops_the_normalizing_and_splitting_of_words() {
     let mut process = Process::start("", "--store memory");
@@ -252,6 +308,9 @@ async fn a_deadline_stops_the_normalizing_and_splitting_of_words() {
     api.client().register_word_list(hurried(upload(add))).await.unwrap_err();
     let solve = SolveRequest { word_list: "t".into(), queries, options: None, inline_list: None };
     api.client().solve(hurried(solve)).await.unwrap_err();
+    let mut own = inline(vec!["一".repeat(31); 40_000]);
+    own.inline_list.as_mut().unwrap().alphabet = alphabet.clone();
+    api.client().solve(hurried(own)).await.unwrap_err();
 
     let before = process.cpu_ticks();
     tokio::time::sleep(Duration::from_millis(1500)).await;

@@ -86,7 +86,8 @@ async fn only_old_unfinished_writes_are_cleared_away() {
 #[tokio::test]
 async fn a_store_that_cannot_be_one_is_refused_at_the_start() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    for store in [file.path().to_str().unwrap(), "ftp://lists"] {
+    let missing = file.path().with_extension("missing");
+    for store in [file.path().to_str().unwrap(), missing.to_str().unwrap(), "ftp://lists"] {
         let mut config = wordladder::Config::default();
         config.store = store.to_owned();
         assert!(wordladder::Server::new(config).await.err().unwrap().to_string().contains(store));

@@ -3,7 +3,7 @@
 use std::{
     error::Error,
     io::{self, ErrorKind},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
@@ -15,10 +15,13 @@ use tonic::{
     service::{Interceptor, interceptor::InterceptedService},
     transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity, Uri},
 };
-use wordladder::proto::word_ladder_service_client::WordLadderServiceClient;
+use wordladder::{explain_tls_error, proto::word_ladder_service_client::WordLadderServiceClient};
 
 use super::failure::root_cause;
-use crate::cli::credentials::{pem, tokens};
+use crate::cli::{
+    credentials::{certificates, client_certificate_flaw, no_token, private_key, tokens},
+    output,
+};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:50051";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -60,8 +63,8 @@ impl ServerFlags {
     pub async fn connect(&self) -> Result<Client> {
         let address = self.server.as_deref().unwrap_or(DEFAULT_ADDRESS);
         let endpoint = self.endpoint(address)?;
-        let token = self.token_file.as_deref().map(tokens).transpose()?;
-        connect(endpoint, token.as_ref().map(|tokens| tokens[0].1.as_str())).await
+        let token = self.token_file.as_deref().map(first_token).transpose()?;
+        connect(endpoint, token.as_deref()).await
     }
 
     fn endpoint(&self, address: &str) -> Result<Endpoint> {
@@ -86,19 +89,35 @@ impl ServerFlags {
         }
         let mut config = ClientTlsConfig::new().timeout(CONNECT_TIMEOUT);
         config = match &self.tls_ca {
-            Some(path) => config.ca_certificate(Certificate::from_pem(pem(path)?)),
+            Some(path) => config.ca_certificate(Certificate::from_pem(certificates(path)?)),
             None => config.with_native_roots(),
         };
         // A certificate names an IPv6 address without its brackets.
         let host = endpoint.uri().host().unwrap_or_default().trim_matches(['[', ']']);
         config = config.domain_name(self.tls_name.as_deref().unwrap_or(host));
-        if let (Some(cert), Some(key)) = (&self.client_cert, &self.client_key) {
-            config = config.identity(Identity::from_pem(pem(cert)?, pem(key)?));
+        let cannot_set_up =
+            |error: tonic::transport::Error| anyhow!("cannot set up TLS: {}", root_cause(&error));
+        let (Some(cert), Some(key)) = (&self.client_cert, &self.client_key) else {
+            return endpoint.tls_config(config).map_err(cannot_set_up);
+        };
+        let (chain, name) = (certificates(cert)?, cert.display());
+        let config = config.identity(Identity::from_pem(&chain, private_key(key)?));
+        let endpoint =
+            endpoint.tls_config(config).map_err(|error| match explain_tls_error(&error) {
+                Some(problem) => anyhow!("{name}: {problem}"),
+                None => cannot_set_up(error),
+            })?;
+        // A proxy may accept what the server would not, so the call is still tried.
+        if let Some(flaw) = client_certificate_flaw(&chain) {
+            output::note(&format!("warning: {name}: {flaw}"));
         }
-        endpoint
-            .tls_config(config)
-            .map_err(|error| anyhow!("cannot set up TLS: {}", root_cause(&error)))
+        Ok(endpoint)
     }
+}
+
+fn first_token(path: &Path) -> Result<String> {
+    let first = tokens(path)?.into_iter().next();
+    first.map(|(_, token)| token).ok_or_else(|| no_token(path))
 }
 
 /// A resolver would take a bare `50051` for the host 0.0.195.131, and a missing port for 80.
@@ -118,7 +137,9 @@ pub(super) async fn connect(endpoint: Endpoint, token: Option<&str>) -> Result<C
     let channel = endpoint.connect().await.map_err(|error| {
         let address = endpoint.uri().authority().map_or("", |it| it.as_str());
         let cause = root_cause(&error);
-        if found_no_server(cause) {
+        if let Some(problem) = explain_tls_error(&error) {
+            anyhow!("cannot trust the server at {address}: {problem} (--tls-ca and --tls-name say what to trust)")
+        } else if found_no_server(cause) {
             anyhow!("no server at {address} ({cause}); start one with `wordladder serve`, or name another with --server")
         } else {
             anyhow!("cannot connect to {address}: {cause}; check the address, whether it uses TLS, --tls-ca and --tls-name")

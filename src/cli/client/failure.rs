@@ -14,7 +14,8 @@ pub fn describe(error: &anyhow::Error) -> String {
         Some("LIST_EXISTS") => "; pass --replace",
         Some("BAD_TOKEN") => "; --token-file must hold one that the server knows",
         None if is_transient(status) => {
-            "; if the server is up and uses TLS, pass https://, --tls-ca or --client-cert"
+            "; if the server is up and uses TLS, pass https://, --tls-ca or --client-cert, which its \
+             --tls-client-ca must have signed"
         }
         _ => "",
     };

@@ -12,6 +12,7 @@ use http::{HeaderMap, header::AUTHORIZATION};
 use parking_lot::RwLock;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
+use tokio::sync::Notify;
 
 use crate::{error::Error, service::method::Method};
 
@@ -35,28 +36,34 @@ impl fmt::Display for TokenId {
     }
 }
 
-/// The tokens that the server accepts. While there is none, no call needs one.
+/// The tokens that the server accepts. Until they are first set, no call needs one.
 #[derive(Default)]
 pub struct Tokens {
     /// Only hashes are compared, so that timing reveals nothing about a token, not even its length.
     hashes: RwLock<Vec<(TokenId, [u8; 32])>>,
     /// Counts the replacements, so that an open call sees with one load that there has been none.
     generation: AtomicU64,
+    replaced: Notify,
 }
 
 impl Tokens {
-    pub fn is_empty(&self) -> bool {
-        self.hashes.read().is_empty()
+    /// Whether calls need a token. Once they do they always will, even if every token is revoked.
+    pub fn are_required(&self) -> bool {
+        self.generation.load(SeqCst) > 0
     }
 
-    /// Replaces all tokens of one role.
-    pub fn replace(&self, role: Role, tokens: &[(usize, String)]) {
+    /// Replaces all tokens of each of these roles, in one step.
+    pub fn replace(&self, roles: &[(Role, &[(usize, String)])]) {
         let mut hashes = self.hashes.write();
-        hashes.retain(|(id, _)| id.role != role);
-        for (number, token) in tokens {
-            hashes.push((TokenId { role, number: *number }, Sha256::digest(token).into()));
+        for &(role, tokens) in roles {
+            hashes.retain(|(id, _)| id.role != role);
+            for (number, token) in tokens {
+                hashes.push((TokenId { role, number: *number }, Sha256::digest(token).into()));
+            }
+            self.generation.fetch_add(1, SeqCst);
         }
-        self.generation.fetch_add(1, SeqCst);
+        drop(hashes);
+        self.replaced.notify_waiters();
     }
 }
 
@@ -92,10 +99,24 @@ impl Access {
             Some(TokenId { role: Role::Read, .. }) if self.method.needs_admin() => {
                 return Err(Error::ReadOnlyToken);
             }
-            None if !self.method.is_probe() && !hashes.is_empty() => return Err(Error::BadToken),
+            None if !self.method.is_probe() && self.tokens.are_required() => {
+                return Err(Error::BadToken);
+            }
             _ => self.allowed_by.store(generation, SeqCst),
         }
         Ok(())
+    }
+
+    /// Completes when the call is no longer allowed, with the reason.
+    pub async fn revocation(&self) -> Error {
+        loop {
+            // The wait begins before the check, so that no replacement can fall between them.
+            let replaced = self.tokens.replaced.notified();
+            if let Err(error) = self.check() {
+                return error;
+            }
+            replaced.await;
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Admits calls and bounds them: their number, deadlines, idle timeouts and shutdown.
+//! Admits calls and bounds them: their number, deadlines, idle timeouts, revocation and shutdown.
 
 use std::{
     sync::{
@@ -14,7 +14,7 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Access, Peer, Place};
+use super::{Access, Peer, Place, blocking::BlockingThreads};
 use crate::{
     audit::{Caller, Usage},
     error::Error,
@@ -32,6 +32,7 @@ const MAX_IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 /// The workers, the limits and the shutdown state that all calls share.
 pub struct Calls {
     pub scheduler: Arc<Scheduler>,
+    pub(super) blocking_threads: BlockingThreads,
     max_open: usize,
     /// Counts the open calls. It is closed when the drain starts, which takes no lock to see.
     open: TaskTracker,
@@ -57,6 +58,7 @@ impl Calls {
         idle_timeout: Duration,
     ) -> Arc<Self> {
         Arc::new(Self {
+            blocking_threads: BlockingThreads::new(scheduler.threads()),
             scheduler,
             max_open,
             open: TaskTracker::new(),
@@ -225,7 +227,12 @@ impl Call {
                 }
             }
         };
-        self.calls.remaining.run_until_cancelled(timers).await.unwrap_or(Error::ShuttingDown)
+        tokio::select! {
+            biased;
+            () = self.calls.remaining.cancelled() => Error::ShuttingDown,
+            error = self.access.revocation() => error,
+            error = timers => error,
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod admission;
+mod blocking;
 mod outbox;
 mod peer;
 mod requests;

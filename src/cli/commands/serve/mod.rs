@@ -27,6 +27,8 @@ use crate::cli::{
     rules::RuleFlags,
 };
 
+const DEFAULT_STORE: &str = "./wordladder-data";
+
 /// Start a server
 #[derive(Args)]
 #[command(after_help = "\
@@ -45,9 +47,9 @@ pub struct Serve {
     /// Threads that answer queries [default: one for each core]
     #[arg(long, value_name = "N", env = "WORDLADDER_WORKERS")]
     workers: Option<NonZeroUsize>,
-    /// Where registered lists are kept: a folder, s3://BUCKET/PREFIX or memory
-    #[arg(long, default_value = "./wordladder-data", env = "WORDLADDER_STORE")]
-    store: String,
+    /// Where registered lists are kept: a folder that exists, s3://BUCKET/PREFIX or memory [default: ./wordladder-data, made when needed]
+    #[arg(long, env = "WORDLADDER_STORE")]
+    store: Option<String>,
     /// Memory for lists, uploads and precomputation, such as 2GiB [default: half of what there is]
     #[arg(long, value_name = "SIZE", env = "WORDLADDER_MAX_MEMORY")]
     max_memory: Option<ByteSize>,
@@ -142,7 +144,8 @@ impl Serve {
         config.allow_anonymous = self.access.allow_anonymous;
         config.ready_when_warm = self.ready_when_warm;
         config.workers = self.workers;
-        config.store.clone_from(&self.store);
+        config.store = self.store.as_deref().unwrap_or(DEFAULT_STORE).to_owned();
+        config.create_store = self.store.is_none();
         config.max_memory = self.max_memory.map(|size| size.as_u64());
         config.idle_timeout = self.idle_timeout.unwrap_or(config.idle_timeout);
         config.drain_timeout = self.drain_timeout.unwrap_or(config.drain_timeout);

@@ -14,7 +14,7 @@ use response::ResponseBuilder;
 use tonic::{Status, body::Body};
 
 use crate::{
-    catalog::List,
+    catalog::{Catalog, List},
     error::Error,
     limits::{self, at_most},
     service::{
@@ -60,7 +60,11 @@ async fn index_inline_list(
     }
     let rules =
         rules::from_wire(list.rules.unwrap_or_default(), list.alphabet.unwrap_or_default())?;
-    let indexed = cx.service.catalog.index_for_one_call(words, rules, cx.call.budget().clone());
+    let size = words.spans.iter().map(|word| word.len as usize + 1).sum();
+    let budget = cx.call.budget().clone();
+    let indexed = cx.call.run_blocking(size, move |cancel| {
+        Catalog::index_for_one_call(&words, rules, &budget, cancel)
+    });
     match Box::pin(indexed).await {
         Err(Error::OutOfMemory(full)) => Err(overloaded(full)),
         list => Ok((batch, Some(list?))),
