@@ -24,6 +24,7 @@ use crate::{
 };
 
 /// A word list that solves ladders on the calling thread, with the same answers as a server.
+/// Under [`Rules::keep_spellings`](crate::Rules::keep_spellings), they show words as they were given.
 ///
 /// ```
 /// use wordladder::{Dictionary, Spelling};

@@ -27,6 +27,16 @@ fn an_alphabet_decides_what_a_letter_is_and_a_bad_one_is_refused() {
 }
 
 #[test]
+fn a_dictionary_that_keeps_spellings_shows_them_however_it_is_asked() {
+    let rules = Rules { strip_accents: true, keep_spellings: true, ..Default::default() };
+    let spelling = Spelling::new(rules, Alphabet::default()).unwrap();
+    let french = Dictionary::new(&spelling, ["Pâte", "pâté", "pâle", "Bâle"]).unwrap();
+    assert_eq!(french.ladder("PATE", "bale"), ["pâté", "pâle", "Bâle"]);
+    assert_eq!(french.ladder("DÂTE", "pate"), ["date", "pâté"]);
+    assert_eq!(french.neighbors("PALE"), ["Bâle", "pâté"]);
+}
+
+#[test]
 fn english_gives_the_same_ladder_cold_and_warm() {
     let (english, ladder) = (Dictionary::english(), ["cold", "cord", "card", "ward", "warm"]);
     assert_eq!(english.ladder("cold", "warm"), ladder);

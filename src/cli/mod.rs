@@ -1,5 +1,6 @@
 //! Parses the command line, runs one command, and turns its result into an exit code.
 
+mod changes;
 mod client;
 mod commands;
 mod credentials;

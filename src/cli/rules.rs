@@ -41,6 +41,9 @@ pub struct RuleFlags {
     #[arg(long, value_name = "CHAR", env = "WORDLADDER_LETTER_SEPARATOR")]
     #[arg(conflicts_with = "digraphs")]
     pub letter_separator: Option<char>,
+    /// Whether these are the rules of a list that exists, so that no flag can change them.
+    #[arg(skip)]
+    pub are_fixed: bool,
 }
 
 impl RuleFlags {
@@ -51,7 +54,7 @@ impl RuleFlags {
             list.alphabet.unwrap_or_default();
         let fold = folds.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let letter_separator = separator.chars().next();
-        let plain = Self::default();
+        let plain = Self { are_fixed: true, ..Self::default() };
         Self {
             keep_case,
             strip_accents,

@@ -71,32 +71,6 @@ fn an_upload_may_be_larger_than_a_message() {
 }
 
 #[test]
-fn a_list_is_edited_from_flags_and_files() {
-    let folder = Folder::new();
-    let server = folder.serve("--store memory --load fixed=words.txt");
-    let ask = |line| folder.ask(&server, line);
-    folder.write("gone.txt", "\u{feff}# blocked\r\nLOT\r\nlog\r\n");
-    folder.write("none.txt", "");
-    folder.write("rated.csv", "word,count\ncat,90\ndog,5\n");
-    ask("edit fixed --add cat").fails_with("LIST_READ_ONLY");
-    let saved = ask("edit fixed --remove-file gone.txt --remove-file none.txt --save-as t").ok();
-    assert!(saved.starts_with("saved t@") && saved.ends_with("4 words; added 0, removed 2\n"));
-    ask("edit fixed --save-as t").fails_with("--replace");
-
-    ask("edit t --add-file rated.csv --rarity-from count --add hot").fails_with("--rarity");
-    let rated =
-        ask("edit t --add-file rated.csv --rarity-from count --add hot --rarity 7 --format jsonl");
-    assert_eq!(rated.json()[0]["added_count"], 1);
-    let csv = ask("edit t --add-file words.txt --remove cog,lot --format csv").ok();
-    assert!(csv.starts_with("name,version,word_count,added_count,removed_count"), "{csv}");
-    let exported: serde_json::Value = serde_json::from_str(&ask("export t").ok()).unwrap();
-    assert_eq!(exported["words"], json!(["cat", "cog", "dog", "dot", "hot", "log", "lot"]));
-    assert_eq!(exported["rarities"], json!([0, 0, 1, 0, 7, 0, 0]));
-    assert_eq!(ask("edit t --max-rarity 0 --format jsonl").json()[0]["removed_count"], 2);
-    ask("edit t").fails_with("--add");
-}
-
-#[test]
 fn files_beside_a_list_clean_it_and_rank_it() {
     let folder = Folder::new();
     let server = folder.serve("--store memory");

@@ -3,6 +3,7 @@
 mod access;
 mod batch;
 mod binary;
+mod edits;
 mod graphs;
 mod letters;
 mod lists;
@@ -10,3 +11,4 @@ mod manners;
 mod misreads;
 mod questions;
 mod sounds;
+mod spellings;

@@ -2,7 +2,8 @@
 
 use std::{iter, path::Path};
 
-use tonic::Status;
+use anyhow::{anyhow, ensure};
+use tonic::{Code, Status};
 use wordladder::proto::*;
 
 use super::Client;
@@ -64,6 +65,25 @@ pub async fn upload(
     let response = client.register_word_list(tokio_stream::iter(requests)).await;
     bar.finish_and_clear();
     Ok(response?.into_inner())
+}
+
+/// A server ignores a field that it does not know, so this finds out before anything is changed.
+/// Spellings and changes came in one release, and an inline list shows whether spellings are kept.
+pub async fn refuse_older_server(client: &mut Client, flag: &str) -> anyhow::Result<()> {
+    let rules = Some(Rules { keep_spellings: true, ..Default::default() });
+    let request = SolveRequest {
+        inline_list: Some(InlineWordList { words: vec!["A".into()], rules, alphabet: None }),
+        queries: vec![Query { begin: "a".into(), end: "a".into() }],
+        ..Default::default()
+    };
+    let advice = format!("{flag} needs a server of release 0.2.0 or later");
+    let response = client.solve(request).await.map_err(|status| match status.code() {
+        // A server from before inline lists misses the name of a list.
+        Code::InvalidArgument | Code::NotFound => anyhow!(advice.clone()),
+        _ => status.into(),
+    })?;
+    ensure!(response.get_ref().answers.iter().any(|it| it.ladder == ["A"]), advice);
+    Ok(())
 }
 
 pub async fn describe(client: &mut Client, name: &str) -> Result<WordList, Status> {

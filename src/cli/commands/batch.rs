@@ -12,17 +12,17 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use indicatif::ProgressBar;
 use tokio::sync::mpsc;
-use wordladder::proto::{Alphabet, InlineWordList, Rules, SolveRequest};
+use wordladder::proto::{Alphabet, InlineWordList, Rules, SolveRequest, WordList};
 
 use super::duration::duration;
 use crate::cli::{
-    client::{BatchRunner, RULES_ARE_FIXED, SolveFlags},
+    client::{BatchRunner, RULES_ARE_FIXED, SolveFlags, transfer},
     exit::Exit,
     input::{
         Source,
         pairs::{self, PairFlags},
     },
-    output::{self, FormatFlag, answers::Answers, progress},
+    output::{self, FormatFlag, answers::Answers, ladder, progress},
 };
 
 /// Answer a file of pairs: one row for each, in order
@@ -60,7 +60,18 @@ impl Batch {
         let (rules, alphabet) = rules.added_to(Rules::default(), Alphabet::default())?;
         let own_list =
             InlineWordList { words: vec![], rules: Some(rules), alphabet: Some(alphabet) };
+        if is_for_own_lists {
+            let alphabet = own_list.alphabet.clone();
+            ladder::mark_letters_of(WordList {
+                rules: Some(rules),
+                alphabet,
+                ..Default::default()
+            });
+        }
         let (mut target, options) = self.solve.open().await?;
+        if is_for_own_lists && rules.keep_spellings {
+            transfer::refuse_older_server(&mut target.client, "--keep-spellings").await?;
+        }
         self.pairs.letter_separator = target.rule_flags().letter_separator;
         // An empty batch finds a wrong list, option or token before any input is taken.
         let probe = SolveRequest {

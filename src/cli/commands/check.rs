@@ -9,7 +9,7 @@ use wordladder::proto::{CheckLadderRequest, CheckLadderResponse, Verdict};
 use crate::cli::{
     client::{SearchFlags, Target},
     exit::Exit,
-    output::{self, FormatFlag, Records, Stdout, Value, counted, escape, ladder},
+    output::{self, Format, FormatFlag, Records, Stdout, Value, counted, escape, ladder},
 };
 
 /// Judge a player's ladder, finished or not, and suggest the next word
@@ -60,18 +60,23 @@ impl Check {
     }
 
     fn write(&self, check: &CheckLadderResponse) -> Result<()> {
-        let fields = [
+        let mut fields = vec![
             ("verdict", Value::Text(check.verdict().as_str_name())),
             ("legal_count", check.legal_count.into()),
             ("shortest_length", check.shortest_length.into()),
             ("remaining_length", check.remaining_length.into()),
             ("hints", Value::Words(&check.hints)),
             ("version", Value::Text(&check.version)),
-            ("solution", Value::Ladder(&check.solution)),
         ];
-        let count = fields.len() - usize::from(self.max_solution_rarity.is_none());
+        if self.max_solution_rarity.is_some() {
+            fields.push(("solution", Value::Ladder(&check.solution)));
+        }
+        // The first word is always legal, so no words mean that the server left the field out.
+        if self.format.format == Format::Jsonl && !check.played.is_empty() {
+            fields.push(("played", Value::Ladder(&check.played)));
+        }
         let text = |out: &mut Stdout| text(out, &self.played, check);
-        Ok(Records::write_one(self.format.format, &fields[..count], text)?)
+        Ok(Records::write_one(self.format.format, &fields, text)?)
     }
 }
 

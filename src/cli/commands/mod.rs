@@ -5,6 +5,7 @@ mod batch;
 mod check;
 mod completions;
 mod delete;
+mod diff;
 mod duration;
 mod edit;
 mod explore;
@@ -32,7 +33,7 @@ Examples:
   wordladder register french mots.txt
   wordladder batch pairs.csv --list french --format csv > answers.csv
 
-Exit code: 0 on success, 1 when solve or fill finds no ladder or check a fault, 2 on an error.";
+Exit code: 0 on success, 1 for no ladder (solve, fill), a fault (check) or a change (diff), 2 on an error.";
 
 /// Solves word ladders, one at a time or in bulk, and serves them over gRPC
 #[derive(Parser)]
@@ -66,6 +67,7 @@ enum Command {
     Graph(graph::Graph),
     Register(register::Register),
     Edit(edit::Edit),
+    Diff(diff::Diff),
     Lists(lists::Lists),
     Export(export::Export),
     Delete(delete::Delete),
@@ -88,6 +90,7 @@ impl Cli {
             Command::Graph(command) => command.run().await,
             Command::Register(command) => command.run().await,
             Command::Edit(command) => command.run().await,
+            Command::Diff(command) => return command.run().await,
             Command::Lists(command) => command.run().await,
             Command::Export(command) => command.run().await,
             Command::Delete(command) => command.run().await,

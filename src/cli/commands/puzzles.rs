@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
-use wordladder::{Spelling, proto::GeneratePuzzlesRequest};
+use wordladder::proto::GeneratePuzzlesRequest;
 
 use crate::cli::{
     client::{
@@ -147,10 +147,11 @@ impl Puzzles {
             return Ok(file.words.iter().map(str::to_owned).collect());
         }
         let list = transfer::download(&mut target.client, &target.list).await?;
-        let spelling = Spelling::new(list.rules, list.alphabet)?;
+        let spelling = list.spelling()?;
         let letters = self.letters.unwrap_or(0) as usize;
-        let fits = |word: &&str| letters == 0 || spelling.letters(word).count() == letters;
-        let mut listed: HashSet<_> = list.words.iter().filter(fits).collect();
+        let fits = |word: &String| letters == 0 || spelling.letters(word).count() == letters;
+        let listed = list.words.iter().filter_map(|word| spelling.normalize(word));
+        let mut listed: HashSet<_> = listed.filter(fits).collect();
         let words = file.words.iter().filter_map(|word| spelling.normalize(word));
         let words = Vec::from_iter(words.filter(|word| listed.remove(word.as_str())));
         // The server would take no words to mean any word.

@@ -2,7 +2,7 @@
 
 use std::{io::Write, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::cli::{
@@ -42,8 +42,16 @@ impl Register {
     pub(super) async fn run(self) -> Result<()> {
         let words = transfer::read_file(&self.path, &self.file, self.rules.clone())?;
         let mut client = self.server.connect().await?;
+        let rules = words.rules;
+        if rules.keep_spellings {
+            transfer::refuse_older_server(&mut client, "--keep-spellings").await?;
+        }
         let response = transfer::upload(&mut client, &self.name, words, self.replace).await?;
         let list = response.word_list.unwrap_or_default();
+        ensure!(
+            list.rules.unwrap_or_default().keep_spellings == rules.keep_spellings,
+            "an older replica stored the list without its spellings; upgrade it, and pass --replace"
+        );
         let fields = [
             ("name", Value::Text(&list.name)),
             ("version", Value::Text(&list.version)),

@@ -23,6 +23,8 @@ pub enum Advice {
     NonLetters,
     #[error("pass --keep-case to keep apart {0} that differ only in case")]
     KeepCase(usize),
+    #[error("pass --keep-spellings to show words as written, before --strip-accents and --fold")]
+    KeepSpellings,
     #[error("if spaces stand between the sounds of a word, pass --letter-separator ' '")]
     LetterSeparator,
     #[error("--rarity-from takes a column's name or number, or `order`")]

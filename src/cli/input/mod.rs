@@ -21,6 +21,7 @@ pub mod words;
 pub use lines::lines;
 pub use message::{Advice, excerpt};
 pub use source::Source;
+pub use text::Text;
 
 /// Many short strings in one buffer, since a `String` each would triple a large list's memory.
 pub type Strings = csv::StringRecord;

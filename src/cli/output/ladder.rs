@@ -9,6 +9,7 @@ use std::{
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
+use unicode_segmentation::UnicodeSegmentation;
 use wordladder::{Spelling, proto::WordList};
 
 use super::escape;
@@ -52,8 +53,26 @@ pub fn write(out: &mut impl Write, words: &[String]) -> io::Result<()> {
     Ok(())
 }
 
-/// The bytes of `word` between the letters that it shares with `before` at either end.
+/// The bytes of `word` to mark. A move changes the normal form, so where a list keeps spellings,
+/// these are the characters that give the changed letters: `ä` for either letter of `ae`.
 fn changed(before: &str, word: &str, spelling: &Spelling) -> Range<usize> {
+    let [old, new] = [before, word].map(|word| spelling.normalize(word).unwrap_or_default());
+    let letters = changed_letters(&old, &new, spelling);
+    if new == word || letters.is_empty() {
+        return letters;
+    }
+    // The dot keeps a space or a separator at the end of a prefix from being trimmed.
+    let normal_length = |at: usize| {
+        spelling.normalize(&format!("{}.", &word[..at])).map_or(usize::MAX, |it| it.len() - 1)
+    };
+    let starts = Vec::from_iter(word.grapheme_indices(true).map(|(at, _)| at));
+    let first = starts.partition_point(|&at| normal_length(at) <= letters.start);
+    let next = starts.partition_point(|&at| normal_length(at) < letters.end);
+    starts[first.saturating_sub(1)]..starts.get(next).copied().unwrap_or(word.len())
+}
+
+/// The bytes of `word` between the letters that it shares with `before` at either end.
+fn changed_letters(before: &str, word: &str, spelling: &Spelling) -> Range<usize> {
     let [old, new] = [before, word].map(|word| spelling.letters(word).collect::<Vec<_>>());
     let head = zip(&old, &new).take_while(|(a, b)| a == b).count();
     let tail = zip(old[head..].iter().rev(), new[head..].iter().rev()).take_while(|(a, b)| a == b);
@@ -74,6 +93,7 @@ mod tests {
             ("ten", "teen", "e"),
             ("teen", "ten", ""),
             ("salt", "slat", "la"),
+            ("Cold", "cOrd", "r"),
         ] {
             assert_eq!(&word[super::changed(before, word, &Default::default())], expected);
         }

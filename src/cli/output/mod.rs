@@ -9,4 +9,4 @@ mod records;
 mod streams;
 
 pub use records::{Format, FormatFlag, Records, Value};
-pub use streams::{OutputError, Stdout, counted, note, print, stdout, unless_closed};
+pub use streams::{OutputError, Stdout, counted, first_few, note, print, stdout, unless_closed};

@@ -50,6 +50,15 @@ pub fn note(line: &str) {
     let _ = writeln!(io::stderr(), "{}", escape::text(line));
 }
 
+/// Joins the first ten items with commas, and counts the rest.
+pub fn first_few(mut items: impl Iterator<Item = String>) -> String {
+    let first = Vec::from_iter(items.by_ref().take(10)).join(", ");
+    match items.count() {
+        0 => first,
+        rest => format!("{first} and {rest} more"),
+    }
+}
+
 /// Puts a count before a noun, as in `1 word` and `2 words`.
 pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     match count.into() {

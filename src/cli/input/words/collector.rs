@@ -30,6 +30,8 @@ pub struct Words {
     pub words: Strings,
     /// There is one rarity for each word.
     pub rarities: Vec<u32>,
+    /// The rarities as the file states them, if it does and those were asked for.
+    pub stated_rarities: Option<Vec<Option<u32>>>,
     /// Each word's cells in `--keep-columns`, one word after another.
     pub kept: Strings,
     pub rules: Rules,
@@ -37,6 +39,15 @@ pub struct Words {
 }
 
 impl Words {
+    pub fn spelling(&self) -> anyhow::Result<Spelling> {
+        Ok(Spelling::new(self.rules, self.alphabet.clone())?)
+    }
+
+    /// Whether the list shows its words with accents stripped or letters folded.
+    pub fn loses_marks(&self) -> bool {
+        !self.rules.keep_spellings && (self.rules.strip_accents || !self.alphabet.folds.is_empty())
+    }
+
     pub fn into_entries(self) -> impl Iterator<Item = (String, u32)> {
         (0..self.words.len()).map(move |at| (self.words[at].to_owned(), self.rarities[at]))
     }
@@ -58,6 +69,8 @@ pub struct Collector {
     frequencies: Strings,
     /// Whether the numbers are ranks, so that the least is the most common.
     are_ranks: bool,
+    /// Whether the numbers are rarities, to be taken as they stand.
+    are_stated: bool,
     spelling: Spelling,
 }
 
@@ -72,7 +85,7 @@ impl Collector {
     pub fn set_rules(&mut self, rules: Rules, alphabet: Alphabet) -> Result<()> {
         let set = || {
             (self.list.rules, self.list.alphabet) = self.flags.rules.added_to(rules, alphabet)?;
-            self.spelling = Spelling::new(self.list.rules, self.list.alphabet.clone())?;
+            self.spelling = self.list.spelling()?;
             anyhow::Ok(())
         };
         set().map_err(|error| Message::new(format!("{error:#}"), &[]))
@@ -86,6 +99,15 @@ impl Collector {
         is_letters(word) || self.letter_separator().is_some_and(|it| word.split(it).all(is_letters))
     }
 
+    /// The column of rarities to take as they stand, unless `--rarity-from` names another.
+    pub fn rarity_column(&self, all: &Columns) -> Option<usize> {
+        let is_meant = |&at: &usize| match &self.flags.rarity_from {
+            Some(RaritySource::Column(wanted)) => all.get(wanted).ok() == Some(at),
+            source => matches!(source, None | Some(RaritySource::Any)),
+        };
+        self.flags.wants_stated_rarities.then(|| all.find("rarity")).flatten().filter(is_meant)
+    }
+
     /// Picks the columns to keep beside `word`, and the one that `--rarity-from` asks for: by its
     /// name, or as the only one of `numbers`.
     pub fn pick(&mut self, all: &Columns, word: usize, numbers: &[usize]) -> Result<Picked> {
@@ -93,7 +115,10 @@ impl Collector {
             all.require(&self.flags.keep_columns)?;
         }
         let kept = all.get_each(&self.flags.keep_columns);
+        let stated = self.rarity_column(all);
+        self.are_stated |= stated.is_some();
         let frequency = match &self.flags.rarity_from {
+            _ if stated.is_some() => stated,
             None | Some(RaritySource::Order) => return Ok(Picked { word, frequency: None, kept }),
             Some(RaritySource::Column(wanted)) => Some(all.get(wanted)?),
             _ => all.find_all(FREQUENCIES).first().copied().or(only(numbers)),
@@ -139,7 +164,7 @@ impl Collector {
             }
             self.unusual.add("word* with a digit, punctuation or a space", word);
         }
-        if self.flags.wants_frequencies() {
+        if self.flags.wants_frequencies() || self.flags.wants_stated_rarities {
             self.frequencies.push_field(frequency);
         }
         self.list.words.push_field(word);
@@ -184,11 +209,19 @@ impl Collector {
             let has_spaces = self.list.words.iter().take(10).all(|word| word.contains(' '));
             note.advice.push(if has_spaces { Advice::LetterSeparator } else { Advice::NonLetters });
         }
-        let merged = if self.list.rules.keep_case { 0 } else { merged_by_case(&self.list.words) };
-        note.advice.extend((merged > 0).then_some(Advice::KeepCase(merged)));
-        let has_own = self.list.rarities.iter().any(|&rarity| rarity > 0);
+        if !self.flags.rules.are_fixed {
+            let merged =
+                if self.list.rules.keep_case { 0 } else { merged_by_case(&self.list.words) };
+            note.advice.extend((merged > 0).then_some(Advice::KeepCase(merged)));
+            note.advice.extend(self.discards_spellings().then_some(Advice::KeepSpellings));
+        }
         let source = self.flags.rarity_from.as_ref();
-        if let Some(source) = source.filter(|&it| *it != RaritySource::Any || !has_own) {
+        let has_own = self.list.rarities.iter().any(|&rarity| rarity > 0)
+            || self.exported && source == Some(&RaritySource::Any);
+        if self.are_stated {
+            self.list.stated_rarities =
+                Some(rarity::stated(&self.frequencies, self.has_json_numbers)?);
+        } else if let Some(source) = source.filter(|&it| *it != RaritySource::Any || !has_own) {
             let places = self.places(source)?.unwrap_or_else(|| {
                 note.text += "; ranked by order";
                 (0..count).map(|at| Some(at as f64)).collect()
@@ -198,9 +231,23 @@ impl Collector {
                 note.text += &format!("; ranked {missing} with no frequency last");
             }
             self.list.rarities = rarity::ranks(&self.list.words, &places, &self.spelling);
+        } else if has_own && self.flags.wants_stated_rarities {
+            self.list.stated_rarities =
+                Some(self.list.rarities.iter().copied().map(Some).collect());
         }
         self.list.rarities.resize(count, 0);
         Ok((self.list, note))
+    }
+
+    /// Whether stripping accents or folding changes a word, and the list does not remember how.
+    fn discards_spellings(&self) -> bool {
+        let Words { words, rules, alphabet, .. } = &self.list;
+        let unstripped = Rules { strip_accents: false, ..*rules };
+        let unfolded = Alphabet { folds: Default::default(), ..alphabet.clone() };
+        let is_changed = |plain: Spelling| {
+            words.iter().any(|word| plain.normalize(word) != self.spelling.normalize(word))
+        };
+        self.list.loses_marks() && Spelling::new(unstripped, unfolded).is_ok_and(is_changed)
     }
 
     /// Gives each entry a number that is less the more common it is, unless the order must serve.

@@ -57,6 +57,10 @@ pub struct WordFileFlags {
     pub(super) takes: Option<&'static [Advice]>,
     #[arg(skip)]
     pub may_be_empty: bool,
+    /// Whether the words are for a list that has a scale of rarities, which a file's must keep to.
+    /// A `rarity` column and an exported list's rarities are then taken as they stand.
+    #[arg(skip)]
+    pub wants_stated_rarities: bool,
     /// The columns to copy beside each word.
     #[arg(skip)]
     pub keep_columns: Vec<String>,
@@ -76,6 +80,10 @@ impl WordFileFlags {
         let column = self.column.clone().filter(|_| takes.contains(&Advice::Column));
         let (encoding, takes) = (self.encoding, Some(takes));
         Self { encoding, column, takes, shares_column: true, ..Self::default() }
+    }
+
+    pub fn without_rarities(&self) -> Self {
+        Self { rarity_from: None, rarity_file: None, ..self.clone() }
     }
 
     /// Lets a `--column` that is a name be meant for a second file alone.

@@ -13,7 +13,6 @@ mod tests;
 use std::{io::Cursor, path::Path};
 
 use anyhow::{bail, ensure};
-use wordladder::Spelling;
 
 use self::{collector::Collector, flags::Layout, flags::RaritySource, hunspell::Affixes};
 pub use self::{collector::Words, flags::WordFileFlags};
@@ -34,15 +33,22 @@ pub fn read(
     let (mut words, note) = read_file(path, &flags)?;
     let Some(path) = &flags.rarity_file else { return Ok((words, vec![note])) };
 
+    let wants_stated_rarities = flags.wants_stated_rarities;
     let mut flags = WordFileFlags::default().only(&[Advice::RarityFrom]);
+    flags.wants_stated_rarities = wants_stated_rarities;
     flags.rules.letter_separator = words.alphabet.separator.chars().next();
     flags.rarity_from = rarity_from.or(Some(RaritySource::Any));
     let (ranking, how) = read_file(path, &flags)?;
-    let spelling = Spelling::new(words.rules, words.alphabet.clone())?;
-    let places = rarity::places_in(&ranking.words, &ranking.rarities, &words.words, &spelling);
+    let places = rarity::places_in(&ranking, &words)?;
     let (found, all) = (places.iter().flatten().count(), places.len());
     ensure!(found > 0 || all == 0, "{how}; it has none of the list's words to rank");
-    words.rarities = rarity::ranks(&words.words, &places, &spelling);
+    if ranking.stated_rarities.is_some() {
+        words.stated_rarities = Some(places);
+        return Ok((words, vec![note, format!("{how}; it rates {found} of the {all} words")]));
+    }
+    let places = Vec::from_iter(places.into_iter().map(|place| place.map(f64::from)));
+    words.rarities = rarity::ranks(&words.words, &places, &words.spelling()?);
+    words.stated_rarities = None;
     let how =
         format!("{how}; it ranks {found} of the list's {all} words, and any others come last");
     Ok((words, vec![note, how]))

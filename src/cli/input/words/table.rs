@@ -84,7 +84,8 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
     }
     // No stray mark can move a row's first cell, though it can move the others.
     let named = flags.column.as_ref().map_or(columns.find(WORDS), |it| columns.get(it).ok());
-    let needs_others = flags.wants_frequencies() || !flags.keep_columns.is_empty();
+    let has_numbers = flags.wants_frequencies() || out.rarity_column(columns).is_some();
+    let needs_others = has_numbers || !flags.keep_columns.is_empty();
     let may_be_first = named.unwrap_or(0) == 0 && separator != Some(Space) && !needs_others;
     let is_safe = may_be_first && flags.column.is_some();
     let ask = |it: Message| advised(it.text, table, may_be_first && table.is_textual(0));
