@@ -25,6 +25,7 @@ class Rules(TypedDict, total=False):
     anagram: bool
     keep_case: bool
     strip_accents: bool
+    keep_spellings: bool
     letters: Iterable[str]
     folds: Mapping[str, str] | None
     turkic_case: bool
@@ -86,6 +87,8 @@ class Client:
         query = pb.Query(begin=check_word("begin", begin), end=check_word("end", end))
         inline = pb.InlineWordList(words=Column("words", words).check(), **_rules(**rules))
         request = pb.SolveRequest(queries=[query], inline_list=inline)
+        if inline.rules.keep_spellings:
+            self._connection.refuse_older_server("keep_spellings")
         (answer,) = self._connection.retrying(lambda stub: stub.Solve(request)).answers
         if answer.truncated:
             raise Error("the ladder is over 1 MiB", "LIMIT_EXCEEDED")
@@ -114,7 +117,11 @@ class Client:
             *batches(part, _WORDS_PER_PART, column),
             pb.RegisterWordListRequest(commit=True),
         ]
+        if first.rules.keep_spellings:
+            self._connection.refuse_older_server("keep_spellings")
         made = self._connection.retrying(lambda stub: stub.RegisterWordList(iter(parts))).word_list
+        if first.rules.keep_spellings and not made.rules.keep_spellings:
+            raise Error("an older replica stored the list without its spellings", "UNIMPLEMENTED")
         return self._list(made.name, made.version)
 
     def _list(self, name: str, version: str) -> WordList:

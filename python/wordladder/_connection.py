@@ -12,6 +12,7 @@ from google.rpc import error_details_pb2  # type: ignore[import-untyped]
 from grpc_status import rpc_status
 
 from ._endpoint import Credentials, Endpoint
+from .v1 import wordladder_pb2 as pb
 from .v1.wordladder_pb2_grpc import WordLadderServiceStub
 
 T = TypeVar("T")
@@ -94,6 +95,14 @@ class Connection:
         self._is_closed = True
         self._channel.close()
         self._bare_channel.close()
+
+    def refuse_older_server(self, keyword: str) -> None:
+        """A server ignores a field that it does not know, so this finds out before anything is
+        changed. Spellings and changes came in one release, and an inline list shows the first."""
+        inline = pb.InlineWordList(words=["A"], rules=pb.Rules(keep_spellings=True))
+        request = pb.SolveRequest(inline_list=inline, queries=[pb.Query(begin="a", end="a")])
+        if self.retrying(lambda stub: stub.Solve(request)).answers[0].ladder != ["A"]:
+            raise Error(f"{keyword} needs a server of release 0.2.0 or later", "UNIMPLEMENTED")
 
     def retrying(self, attempt: Callable[[WordLadderServiceStub], T]) -> T:
         """Repeats a call while its failure may pass. gRPC's own retries would leave out a large

@@ -10,7 +10,7 @@ import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import NDArray
 
-from . import _job
+from . import _changes, _job
 from ._columns import Column, batches, check_number, check_optional, check_word, rated_words
 from ._connection import Connection, Error
 from ._endpoint import Credentials, Endpoint
@@ -43,6 +43,8 @@ class WordList:
     It pickles as its server's address, the paths of its credentials and its version, so Dask, Ray
     and Spark can send it to their workers. Each worker reads those files for itself.
 
+    `changes` is what the edit that gave this list did, if it had `list_changes`, and else None.
+
     A length counts a ladder's words, and is 0 if there is none. `avoid` and `max_rarity` leave
     words out of the list for one call. Other keywords are the contract's fields of those names.
     """
@@ -54,9 +56,10 @@ class WordList:
         self.name, self._version = name, version
         self._endpoint, self._reference = endpoint, _job.reference(name, version)
         self._connection = connection
+        self.changes: list[pb.WordChange] | None = None
 
-    def __reduce__(self) -> tuple[type["WordList"], tuple[Endpoint, str, str]]:
-        return WordList, (self._endpoint, self.name, self._version)
+    def __reduce__(self) -> tuple[type["WordList"], tuple[Endpoint, str, str], dict[str, Any]]:
+        return WordList, (self._endpoint, self.name, self._version), {"changes": self.changes}
 
     def __repr__(self) -> str:
         return f"<WordList {self._reference} at {self._endpoint.address}>"
@@ -75,7 +78,7 @@ class WordList:
         return self._call(lambda stub: stub.GetWordList(request)).word_list
 
     def export(self) -> dict[str, int]:
-        """Every word with its rarity, in alphabetical order."""
+        """Every word, or every kept spelling, with its rarity, in alphabetical order."""
         request = pb.ExportWordListRequest(name=self._reference)
         parts = self._call(lambda stub: _read_all(stub.ExportWordList(request)))
         return {
@@ -87,14 +90,17 @@ class WordList:
         *,
         add: Iterable[str] = (),
         remove: Iterable[str] = (),
+        remove_spellings: Iterable[str] = (),
         rarities: Iterable[int] | None = None,
         max_rarity: int | None = None,
         save_as: str | None = None,
         replace: bool = False,
+        list_changes: bool = False,
     ) -> "WordList":
         """Changes the list, or a copy named `save_as`, and gives the result at its version.
 
-        It removes `remove` and the words over `max_rarity`, and then adds `add` with `rarities`.
+        It removes `remove`, `remove_spellings` and the words over `max_rarity`, and then adds `add`
+        with `rarities`. With `list_changes`, the result has `changes`, which `revert` undoes.
         """
         if save_as == "":
             raise ValueError("save_as is empty; leave it out to edit the list in place")
@@ -103,13 +109,38 @@ class WordList:
             word_list=self._reference,
             add=added.check(),
             remove=Column("remove", remove).check(),
+            remove_spellings=Column("remove_spellings", remove_spellings).check(),
             rarities=rated,
             max_rarity=check_optional("max_rarity", max_rarity),
             save_as="" if save_as is None else check_word("save_as", save_as),
             replace=replace,
+            list_changes=list_changes,
         )
-        made = self._call(lambda stub: stub.EditWordList(request)).word_list
-        return WordList(self._endpoint, made.name, made.version, self._connection)
+        if request.remove_spellings and not self.info().rules.keep_spellings:
+            # Here `remove` means the same, and an older server knows only that.
+            request.remove.extend(request.remove_spellings)
+            del request.remove_spellings[:]
+        if list_changes:
+            response = _changes.edit_and_list(self._connect(), request, self.info())
+        else:
+            response = self._call(lambda stub: stub.EditWordList(request))
+        made = response.word_list
+        edited = WordList(self._endpoint, made.name, made.version, self._connection)
+        edited.changes = response.changes[:] if list_changes else None
+        return edited
+
+    def revert(self, changes: Iterable[pb.WordChange]) -> "WordList":
+        """Undoes the `changes` of one edit, or of several in their order, and gives the result.
+
+        Later edits of other words stay. If one of these words has changed again, it raises
+        ValueError and undoes nothing.
+        """
+        if changes is None:
+            raise TypeError("changes is None; only an edit with list_changes=True has them")
+        before = _changes.rarities_before(changes, self.export())
+        listed = {word: rarity for word, rarity in before.items() if rarity is not None}
+        unlisted = [word for word in before if word not in listed]
+        return self.edit(add=list(listed), rarities=listed.values(), remove_spellings=unlisted)
 
     def neighbors(
         self, word: str, *, avoid: Iterable[str] = (), max_rarity: int | None = None
@@ -365,9 +396,14 @@ class WordList:
         )
         return self._call(lambda stub: stub.AnalyzeWordList(request))
 
-    def graph(self) -> tuple[list[str], NDArray[np.int32]]:
-        """The words, and an array with a row of two positions among them for each edge."""
-        request = pb.ExportGraphRequest(word_list=self._reference)
+    def graph(self, *, letters: int = 0) -> tuple[list[str], NDArray[np.int32]]:
+        """The words, and an array with a row of two positions among them for each edge.
+
+        With `letters`, it has only the words of that many letters.
+        """
+        request = pb.ExportGraphRequest(
+            word_list=self._reference, letters=check_number("letters", letters)
+        )
         parts = self._call(lambda stub: _read_all(stub.ExportGraph(request)))
         sources = _joined((part.edge_sources for part in parts), np.int32)
         targets = _joined((part.edge_targets for part in parts), np.int32)

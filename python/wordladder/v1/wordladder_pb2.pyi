@@ -161,6 +161,7 @@ class Rules(_message.Message):
     ANAGRAM_FIELD_NUMBER: _builtins.int
     KEEP_CASE_FIELD_NUMBER: _builtins.int
     STRIP_ACCENTS_FIELD_NUMBER: _builtins.int
+    KEEP_SPELLINGS_FIELD_NUMBER: _builtins.int
     add_or_drop_letter: _builtins.bool
     """Adding or dropping one letter, anywhere, is also a move."""
     anagram: _builtins.bool
@@ -169,6 +170,14 @@ class Rules(_message.Message):
     """Words are not lower-cased."""
     strip_accents: _builtins.bool
     """Marks in U+0300..U+036F are removed from the decomposed word."""
+    keep_spellings: _builtins.bool
+    """The list remembers how each word was written, so "ETE" can be played and
+    "été" shown. A spelling is an uploaded word, only trimmed and put in NFC,
+    and must be valid too. Each has its own rarity, and a word has the lowest.
+    Every answer shows a listed word in its first spelling: the most common,
+    then one that lower-casing leaves as it is, then the first by code point.
+    Matching, moves, counts and order still go by normalized words.
+    """
     def __init__(
         self,
         *,
@@ -176,10 +185,11 @@ class Rules(_message.Message):
         anagram: _builtins.bool = ...,
         keep_case: _builtins.bool = ...,
         strip_accents: _builtins.bool = ...,
+        keep_spellings: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_or_drop_letter", b"add_or_drop_letter", "anagram", b"anagram", "keep_case", b"keep_case", "strip_accents", b"strip_accents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_or_drop_letter", b"add_or_drop_letter", "anagram", b"anagram", "keep_case", b"keep_case", "keep_spellings", b"keep_spellings", "strip_accents", b"strip_accents"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -271,8 +281,9 @@ class WordList(_message.Message):
     COLD_WORD_COUNT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     version: _builtins.str
-    """Opaque. The same normalized words, rarities, rules and alphabet give the
-    same version on every server and release, in whatever order they were sent.
+    """Opaque. The same normalized words (with keep_spellings, the same spellings),
+    rarities, rules and alphabet give the same version on every server and
+    release, in whatever order they were sent.
     """
     word_count: _builtins.int
     """Distinct words after normalization."""
@@ -345,8 +356,8 @@ class RegisterWordListRequest(_message.Message):
 
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Blank and repeated words are dropped and counted. Any other invalid word
-        fails the upload.
+        """Blank and repeated words are dropped and counted. With keep_spellings, only
+        the same spelling is a repeat. Any other invalid word fails the upload.
         """
 
     @_builtins.property
@@ -407,7 +418,8 @@ Global___RegisterWordListResponse: _TypeAlias = RegisterWordListResponse  # noqa
 @_typing.final
 class EditWordListRequest(_message.Message):
     """The result has the version that uploading its words would give. Edits that
-    race, on any replicas, all take effect; with "name@version", one does.
+    race, on any replicas, all take effect, as if one after another; with
+    "name@version", one does. An edit that is refused does not fail the others.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -419,6 +431,8 @@ class EditWordListRequest(_message.Message):
     SAVE_AS_FIELD_NUMBER: _builtins.int
     REPLACE_FIELD_NUMBER: _builtins.int
     MAX_RARITY_FIELD_NUMBER: _builtins.int
+    LIST_CHANGES_FIELD_NUMBER: _builtins.int
+    REMOVE_SPELLINGS_FIELD_NUMBER: _builtins.int
     word_list: _builtins.str
     save_as: _builtins.str
     """If set, the result is stored under this name, as an upload would be, and
@@ -427,19 +441,33 @@ class EditWordListRequest(_message.Message):
     replace: _builtins.bool
     """For save_as, as in an upload."""
     max_rarity: _builtins.int
-    """Words rarer than this are removed too, before add is applied."""
+    """Words and spellings rarer than this are removed too, before add is applied."""
+    list_changes: _builtins.bool
+    """Asks for changes in the response. If there would be over 100,000 of them, or
+    3 MiB, the edit is OUT_OF_RANGE and changes nothing.
+    """
     @_builtins.property
     def remove(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Applied first. A word that is invalid or not in the list is ignored."""
+        """Applied first. A word goes with all its spellings. One that is invalid or
+        not in the list is ignored.
+        """
 
     @_builtins.property
     def add(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """As in an upload, but a word that is already listed takes the rarity given."""
+        """As in an upload, but a word or spelling that is already listed takes the
+        rarity given.
+        """
 
     @_builtins.property
     def rarities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """One for each word in add. If empty, listed words keep theirs and new words
-        get 0.
+        """One for each word in add. If empty, listed ones keep theirs, and new ones
+        get the highest rarity that the list had before this edit.
+        """
+
+    @_builtins.property
+    def remove_spellings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As remove, but takes only these exact spellings. A word goes with its last.
+        Without keep_spellings it is the same as remove.
         """
 
     def __init__(
@@ -452,10 +480,12 @@ class EditWordListRequest(_message.Message):
         save_as: _builtins.str = ...,
         replace: _builtins.bool = ...,
         max_rarity: _builtins.int | None = ...,
+        list_changes: _builtins.bool = ...,
+        remove_spellings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_rarity", b"_max_rarity", "max_rarity", b"max_rarity"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_rarity", b"_max_rarity", "add", b"add", "max_rarity", b"max_rarity", "rarities", b"rarities", "remove", b"remove", "replace", b"replace", "save_as", b"save_as", "word_list", b"word_list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_rarity", b"_max_rarity", "add", b"add", "list_changes", b"list_changes", "max_rarity", b"max_rarity", "rarities", b"rarities", "remove", b"remove", "remove_spellings", b"remove_spellings", "replace", b"replace", "save_as", b"save_as", "word_list", b"word_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_rarity: _TypeAlias = _typing.Literal["max_rarity"]  # noqa: Y015
     _WhichOneofArgType__max_rarity: _TypeAlias = _typing.Literal["_max_rarity", b"_max_rarity"]  # noqa: Y015
@@ -464,28 +494,76 @@ class EditWordListRequest(_message.Message):
 Global___EditWordListRequest: _TypeAlias = EditWordListRequest  # noqa: Y015
 
 @_typing.final
+class WordChange(_message.Message):
+    """One word, or one spelling, that an edit added, removed or re-rated."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORD_FIELD_NUMBER: _builtins.int
+    OLD_RARITY_FIELD_NUMBER: _builtins.int
+    NEW_RARITY_FIELD_NUMBER: _builtins.int
+    word: _builtins.str
+    """As ExportWordList gives it."""
+    old_rarity: _builtins.int
+    """Unset if it was added."""
+    new_rarity: _builtins.int
+    """Unset if it was removed."""
+    def __init__(
+        self,
+        *,
+        word: _builtins.str = ...,
+        old_rarity: _builtins.int | None = ...,
+        new_rarity: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_new_rarity", b"_new_rarity", "_old_rarity", b"_old_rarity", "new_rarity", b"new_rarity", "old_rarity", b"old_rarity"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_new_rarity", b"_new_rarity", "_old_rarity", b"_old_rarity", "new_rarity", b"new_rarity", "old_rarity", b"old_rarity", "word", b"word"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__new_rarity: _TypeAlias = _typing.Literal["new_rarity"]  # noqa: Y015
+    _WhichOneofArgType__new_rarity: _TypeAlias = _typing.Literal["_new_rarity", b"_new_rarity"]  # noqa: Y015
+    _WhichOneofReturnType__old_rarity: _TypeAlias = _typing.Literal["old_rarity"]  # noqa: Y015
+    _WhichOneofArgType__old_rarity: _TypeAlias = _typing.Literal["_old_rarity", b"_old_rarity"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__new_rarity) -> _WhichOneofReturnType__new_rarity | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__old_rarity) -> _WhichOneofReturnType__old_rarity | None: ...
+
+Global___WordChange: _TypeAlias = WordChange  # noqa: Y015
+
+@_typing.final
 class EditWordListResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     WORD_LIST_FIELD_NUMBER: _builtins.int
     ADDED_COUNT_FIELD_NUMBER: _builtins.int
     REMOVED_COUNT_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
     added_count: _builtins.int
     """Words that are in the result and were not in the list."""
     removed_count: _builtins.int
     """Words that were in the list and are not in the result."""
     @_builtins.property
-    def word_list(self) -> Global___WordList: ...
+    def word_list(self) -> Global___WordList:
+        """It may also hold edits that arrived at the same time."""
+
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordChange]:
+        """With list_changes: what this edit alone did, in alphabetical order. To undo
+        it, add those that have an old_rarity, with that rarity, and put the rest in
+        remove_spellings.
+        """
+
     def __init__(
         self,
         *,
         word_list: Global___WordList | None = ...,
         added_count: _builtins.int = ...,
         removed_count: _builtins.int = ...,
+        changes: _abc.Iterable[Global___WordChange] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["word_list", b"word_list"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_count", b"added_count", "removed_count", b"removed_count", "word_list", b"word_list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_count", b"added_count", "changes", b"changes", "removed_count", b"removed_count", "word_list", b"word_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -642,7 +720,9 @@ class ExportWordListResponse(_message.Message):
         """First response only."""
 
     @_builtins.property
-    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With keep_spellings: every spelling, and those of one word in their order."""
+
     @_builtins.property
     def rarities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """One for each word."""
@@ -1225,6 +1305,7 @@ class CheckLadderResponse(_message.Message):
     HINTS_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     SOLUTION_FIELD_NUMBER: _builtins.int
+    PLAYED_FIELD_NUMBER: _builtins.int
     verdict: Global___Verdict.ValueType
     legal_count: _builtins.int
     """How many words, from the first, are legal: the position of a faulty word."""
@@ -1248,6 +1329,10 @@ class CheckLadderResponse(_message.Message):
         Left out if it is over 1 MiB.
         """
 
+    @_builtins.property
+    def played(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The legal words, spelled as answers are. Left out if it is over 1 MiB."""
+
     def __init__(
         self,
         *,
@@ -1258,10 +1343,11 @@ class CheckLadderResponse(_message.Message):
         hints: _abc.Iterable[_builtins.str] | None = ...,
         version: _builtins.str = ...,
         solution: _abc.Iterable[_builtins.str] | None = ...,
+        played: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hints", b"hints", "legal_count", b"legal_count", "remaining_length", b"remaining_length", "shortest_length", b"shortest_length", "solution", b"solution", "verdict", b"verdict", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hints", b"hints", "legal_count", b"legal_count", "played", b"played", "remaining_length", b"remaining_length", "shortest_length", b"shortest_length", "solution", b"solution", "verdict", b"verdict", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

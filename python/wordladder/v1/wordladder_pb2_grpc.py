@@ -37,7 +37,8 @@ class WordLadderServiceStub:
     U+FEFF, then put in Unicode NFC. A word is invalid if it is then empty, over
     1,024 bytes, or holds a control character (category Cc). A letter is any
     grapheme cluster, an inner space included. A list's Alphabet can add to this.
-    Answers spell words in this form, and "alphabetical" means by code point.
+    Answers spell words in this form, unless the list has keep_spellings.
+    "Alphabetical" means by the code points of this form.
 
     Wherever a request refers to an existing list, "name@version" demands that
     version and is FAILED_PRECONDITION if the name now holds another.
@@ -146,7 +147,8 @@ class WordLadderServiceServicer:
     U+FEFF, then put in Unicode NFC. A word is invalid if it is then empty, over
     1,024 bytes, or holds a control character (category Cc). A letter is any
     grapheme cluster, an inner space included. A list's Alphabet can add to this.
-    Answers spell words in this form, and "alphabetical" means by code point.
+    Answers spell words in this form, unless the list has keep_spellings.
+    "Alphabetical" means by the code points of this form.
 
     Wherever a request refers to an existing list, "name@version" demands that
     version and is FAILED_PRECONDITION if the name now holds another.
@@ -372,7 +374,8 @@ class WordLadderService:
     U+FEFF, then put in Unicode NFC. A word is invalid if it is then empty, over
     1,024 bytes, or holds a control character (category Cc). A letter is any
     grapheme cluster, an inner space included. A list's Alphabet can add to this.
-    Answers spell words in this form, and "alphabetical" means by code point.
+    Answers spell words in this form, unless the list has keep_spellings.
+    "Alphabetical" means by the code points of this form.
 
     Wherever a request refers to an existing list, "name@version" demands that
     version and is FAILED_PRECONDITION if the name now holds another.

@@ -38,7 +38,8 @@ class WordLadderServiceStub:
     U+FEFF, then put in Unicode NFC. A word is invalid if it is then empty, over
     1,024 bytes, or holds a control character (category Cc). A letter is any
     grapheme cluster, an inner space included. A list's Alphabet can add to this.
-    Answers spell words in this form, and "alphabetical" means by code point.
+    Answers spell words in this form, unless the list has keep_spellings.
+    "Alphabetical" means by the code points of this form.
 
     Wherever a request refers to an existing list, "name@version" demands that
     version and is FAILED_PRECONDITION if the name now holds another.
@@ -101,7 +102,8 @@ class WordLadderServiceAsyncStub(WordLadderServiceStub):
     U+FEFF, then put in Unicode NFC. A word is invalid if it is then empty, over
     1,024 bytes, or holds a control character (category Cc). A letter is any
     grapheme cluster, an inner space included. A list's Alphabet can add to this.
-    Answers spell words in this form, and "alphabetical" means by code point.
+    Answers spell words in this form, unless the list has keep_spellings.
+    "Alphabetical" means by the code points of this form.
 
     Wherever a request refers to an existing list, "name@version" demands that
     version and is FAILED_PRECONDITION if the name now holds another.
@@ -160,7 +162,8 @@ class WordLadderServiceServicer(metaclass=_abc_1.ABCMeta):
     U+FEFF, then put in Unicode NFC. A word is invalid if it is then empty, over
     1,024 bytes, or holds a control character (category Cc). A letter is any
     grapheme cluster, an inner space included. A list's Alphabet can add to this.
-    Answers spell words in this form, and "alphabetical" means by code point.
+    Answers spell words in this form, unless the list has keep_spellings.
+    "Alphabetical" means by the code points of this form.
 
     Wherever a request refers to an existing list, "name@version" demands that
     version and is FAILED_PRECONDITION if the name now holds another.
