@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
+    io::{self, Seek, SeekFrom, Write},
     iter::zip,
     path::{Path, PathBuf},
 };
@@ -71,7 +71,7 @@ pub fn to_undo(path: &Path, list: &Words) -> Result<Vec<WordChange>> {
         output::first_few(conflicts.iter().map(describe))
     );
     if pending().next().is_none() {
-        output::note(&format!("{name}: nothing is left to undo; in `diff`, the good list is OLD"));
+        output::note(&format!("{name}: nothing is left to undo; give `diff` the good list first"));
     }
     Ok(changes.into_values().collect())
 }
@@ -107,10 +107,11 @@ impl ChangeFile {
         ensure!(path != Path::new("-"), "--changes needs the name of a file");
         let open = || {
             let is_unused = path.symlink_metadata().is_err();
-            let file = File::options().append(true).create(true).open(path)?;
+            let file = File::options().write(true).create(true).truncate(false).open(path)?;
             let mut opened = Self { file, path: path.to_owned(), is_unused };
             // Only a write shows that a disk is full. JSON ignores the space, if a pipe keeps it.
             let length = opened.file.metadata()?.len();
+            opened.cut_to(length)?;
             opened.file.write_all(b" ")?;
             opened.cut_to(length)?;
             io::Result::Ok(opened)
@@ -134,9 +135,13 @@ impl ChangeFile {
         Ok(())
     }
 
-    /// A pipe or a device has no length to set.
-    fn cut_to(&self, length: u64) -> io::Result<()> {
-        if self.file.metadata()?.is_file() { self.file.set_len(length) } else { Ok(()) }
+    /// Makes the file end at `length`, and moves there. A pipe or a device has no length to set.
+    fn cut_to(&mut self, length: u64) -> io::Result<()> {
+        if self.file.metadata()?.is_file() {
+            self.file.set_len(length)?;
+            self.file.seek(SeekFrom::Start(length))?;
+        }
+        Ok(())
     }
 }
 

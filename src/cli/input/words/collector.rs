@@ -164,7 +164,8 @@ impl Collector {
             }
             self.unusual.add("word* with a digit, punctuation or a space", word);
         }
-        if self.flags.wants_frequencies() || self.flags.wants_stated_rarities {
+        let may_be_stated = self.flags.wants_stated_rarities && self.flags.rarity_from.is_none();
+        if self.flags.wants_frequencies() || may_be_stated {
             self.frequencies.push_field(frequency);
         }
         self.list.words.push_field(word);

@@ -126,7 +126,8 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
         return Ok("one word a line".into());
     };
     let name = columns.names.get(column).map_or(String::new(), |it| format!(" ({})", excerpt(it)));
-    let rarities = picked.frequency.map(|it| format!(", ranked by column {}", it + 1));
+    let verb = if out.rarity_column(columns).is_some() { "rated" } else { "ranked" };
+    let rarities = picked.frequency.map(|it| format!(", {verb} by column {}", it + 1));
     let rarities = rarities.unwrap_or_default();
     Ok(format!("column {}{name} of a {separator}-separated table{rarities}", column + 1))
 }
