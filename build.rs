@@ -36,6 +36,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .message_attribute("Rules", "#[serde(default, deny_unknown_fields)]")
         .message_attribute("Alphabet", "#[derive(serde::Serialize, serde::Deserialize)]")
         .message_attribute("Alphabet", "#[serde(default, deny_unknown_fields)]")
+        // It also keeps changes in files, where a misspelled rarity must not pass for an absent one.
+        .message_attribute("WordChange", "#[derive(serde::Serialize, serde::Deserialize)]")
+        .message_attribute("WordChange", "#[serde(deny_unknown_fields)]")
+        .field_attribute("old_rarity", r#"#[serde(skip_serializing_if = "Option::is_none")]"#)
+        .field_attribute("new_rarity", r#"#[serde(skip_serializing_if = "Option::is_none")]"#)
         .field_attribute("Alphabet.separator", r#"#[serde(skip_serializing_if = "str::is_empty")]"#)
         // Left out where it is false, so that a release that lacks the rule reads the export.
         .field_attribute(

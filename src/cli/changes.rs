@@ -9,25 +9,12 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 use wordladder::{Spelling, proto::WordChange};
 
 use super::{
     input::{Source, Text, excerpt, lines, words::Words},
     output::{self, escape},
 };
-
-/// One line of a file of changes. An unknown key is refused, since a misspelled rarity would be
-/// taken for one that is absent.
-#[derive(Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-struct Row {
-    word: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    old_rarity: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    new_rarity: Option<u32>,
-}
 
 /// What turns `old` into `new`, in the order in which an edit lists its changes.
 pub fn between(old: &Words, new: &Words) -> Result<Vec<WordChange>> {
@@ -82,7 +69,7 @@ fn read(source: Source, spelling: &Spelling) -> Result<HashMap<String, WordChang
     let mut changes = HashMap::default();
     for (number, line) in lines(&Text::new(source.reader, None)?.read_all()?) {
         let writers = "`edit --changes` and `diff --format jsonl` write one JSON object a line";
-        let Row { word, old_rarity, new_rarity } = serde_json::from_str(line)
+        let WordChange { word, old_rarity, new_rarity } = serde_json::from_str(line)
             .map_err(|error| anyhow!("line {number} is no change ({error}); {writers}"))?;
         ensure!(old_rarity.or(new_rarity).is_some(), "line {number} has neither rarity");
         let word = spelling.as_listed(&word);
@@ -122,8 +109,8 @@ impl ChangeFile {
     /// If the file fails even so, the changes go to standard output, so that they are not lost.
     pub fn save(mut self, changes: &[WordChange]) -> Result<()> {
         let mut text = Vec::new();
-        for WordChange { word, old_rarity, new_rarity } in changes.iter().cloned() {
-            escape::json(&mut text, Row { word, old_rarity, new_rarity })?;
+        for change in changes {
+            escape::json(&mut text, change)?;
             text.push(b'\n');
         }
         if let Err(error) = self.cut_to(0).and_then(|()| self.file.write_all(&text)) {

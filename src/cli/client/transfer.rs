@@ -2,8 +2,8 @@
 
 use std::{iter, path::Path};
 
-use anyhow::{anyhow, ensure};
-use tonic::{Code, Status};
+use anyhow::ensure;
+use tonic::Status;
 use wordladder::proto::*;
 
 use super::Client;
@@ -76,13 +76,9 @@ pub async fn refuse_older_server(client: &mut Client, flag: &str) -> anyhow::Res
         queries: vec![Query { begin: "a".into(), end: "a".into() }],
         ..Default::default()
     };
-    let advice = format!("{flag} needs a server of release 0.2.0 or later");
-    let response = client.solve(request).await.map_err(|status| match status.code() {
-        // A server from before inline lists misses the name of a list.
-        Code::InvalidArgument | Code::NotFound => anyhow!(advice.clone()),
-        _ => status.into(),
-    })?;
-    ensure!(response.get_ref().answers.iter().any(|it| it.ladder == ["A"]), advice);
+    let answers = client.solve(request).await?.into_inner().answers;
+    let is_kept = answers.iter().any(|answer| answer.ladder == ["A"]);
+    ensure!(is_kept, "{flag} needs a server of release 0.2.0 or later");
     Ok(())
 }
 
