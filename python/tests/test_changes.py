@@ -16,12 +16,6 @@ FRENCH = {"strip_accents": True, "keep_spellings": True}
 
 
 @pytest.fixture
-def client():
-    with wordladder.local(workers=2) as client:
-        yield client
-
-
-@pytest.fixture
 def words(client):
     return client.register("t", ["pâté", "pâte", "pâle", "Bâle"], rarities=[0, 2, 3, 4], **FRENCH)
 

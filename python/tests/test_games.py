@@ -7,15 +7,7 @@ import pandas as pd
 import pytest
 from harness import CLASSIC, reason
 
-import wordladder
-
 HIGH, LOW = ["hit", "hot", "dot", "dog", "cog"], ["hit", "hot", "lot", "log", "cog"]
-
-
-@pytest.fixture
-def client():
-    with wordladder.local(workers=2) as client:
-        yield client
 
 
 @pytest.fixture
