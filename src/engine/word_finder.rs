@@ -6,9 +6,6 @@ use super::{
     word::{RawWords, ShortWord, normalize},
 };
 
-/// The work of normalizing a word one character at a time, for each byte.
-const WORK_PER_BYTE: usize = 1;
-
 /// Normalized words are looked up as they stand. Once a block has had a word that is not, the
 /// words of the next blocks are normalized before they are looked up, until a block needs none of that.
 #[derive(Default)]
@@ -69,7 +66,7 @@ impl WordFinder {
     }
 
     /// Sets the form of the block's word `at`, and returns whether it differs from the word.
-    #[inline]
+    #[inline(always)]
     fn normalize(
         &mut self,
         index: &Index,
@@ -83,7 +80,7 @@ impl WordFinder {
         *form_len = if len > size_of::<ShortWord>() {
             0
         } else if let Some(quick) = index.lexicon.char_forms.normalize((text, len), rules, form) {
-            *work += WORK_PER_BYTE * len;
+            *work += len;
             quick
         } else {
             let raw = words.get(first + at);

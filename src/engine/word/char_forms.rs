@@ -72,7 +72,11 @@ impl CharForms {
     fn learn(&self, c: u32, rules: &Rules) -> u64 {
         let (text, mut buffer) = (String::from_iter(char::from_u32(c)), String::new());
         let form = normalize(&text, rules, &mut buffer).ok().filter(|form| {
-            form.len() <= FORM_BYTES && text.chars().chain(form.chars()).all(is_independent)
+            // A fold may give a separator, which stays inside a word but is trimmed from its ends.
+            let doubled = normalize(&text.repeat(2), rules, &mut String::new()).map(str::to_owned);
+            form.len() <= FORM_BYTES
+                && text.chars().chain(form.chars()).all(is_independent)
+                && doubled == Ok(form.repeat(2))
         });
         let form = form.unwrap_or_default().as_bytes();
         let bytes = form.iter().rfold(0, |bytes, &byte| bytes << 8 | u64::from(byte));

@@ -150,7 +150,7 @@ fn random_alphabets_normalize_and_split_as_the_reference_does() {
 fn normalizing_by_characters_agrees_with_normalizing() {
     let common = "aAzZiI@[`{ -.·\u{7F}\0ßẞäÄéÉñÑıİσςΣЁёЖǅﬁÅ\u{212B}ẾệאקᏴ가一\u{301}\u{1100}\u{1161}\u{11A8}का\u{200D}🇦";
     let (common, mut random, mut quick) = (Vec::from_iter(common.chars()), Rng::with_seed(3), 0);
-    let separated = alphabet("", "", false).with_separator("·").unwrap();
+    let separated = alphabet("", "z=b· @=·b", false).with_separator("·").unwrap();
     let folded = alphabet("ll", "ß=ss z=s ё=е 一=\u{301}", false);
     for alphabet in [Alphabet::default(), alphabet("", "", true), folded, separated] {
         for rules in spelling_rules().map(|it| Rules { alphabet: alphabet.clone(), ..it }) {
