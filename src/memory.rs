@@ -51,8 +51,8 @@ pub struct Budget {
     limit: usize,
     /// Bytes that others held when [`Budget::as_if_empty`] made this, by which it may pass the limit.
     excused: usize,
-    /// If [`Loan::budget`] made this, what its required bytes are first drawn from.
-    loan: Option<Arc<Debt>>,
+    /// If [`Loan::budget`] made this, where its required bytes go once room is short.
+    debt: Option<Arc<Debt>>,
     account: Arc<Account>,
 }
 
@@ -67,21 +67,21 @@ struct Account {
 
 impl Budget {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, excused: 0, loan: None, account: Arc::default() })
+        Arc::new(Self { limit, excused: 0, debt: None, account: Arc::default() })
     }
 
     /// Makes a budget that returns freed memory to the system at once. mimalloc would keep it for
     /// a second, which suits buffers, but lets one upload grow to several times the budget.
     pub fn purging(limit: usize) -> Arc<Self> {
         let account = Account { unpurged: Some(0.into()), ..Account::default() }.into();
-        Arc::new(Self { limit, excused: 0, loan: None, account })
+        Arc::new(Self { limit, excused: 0, debt: None, account })
     }
 
     /// Returns the same budget for loading one list at the start, which may pass the limit by what
     /// the other lists hold. The load ends with [`Budget::check_within_limit`].
     pub fn as_if_empty(&self) -> Arc<Self> {
         let excused = self.usage().required.min(self.limit);
-        Arc::new(Self { limit: self.limit, excused, loan: None, account: self.account.clone() })
+        Arc::new(Self { limit: self.limit, excused, debt: None, account: self.account.clone() })
     }
 
     /// Fails if more bytes are required than the limit allows, naming `wanted` bytes as the cause.
@@ -147,10 +147,11 @@ impl Lease {
         if bytes > limit.saturating_add(excused).saturating_sub(in_the_way) {
             return Err(OutOfMemory { wanted: bytes, limit });
         }
-        *self.counter(&mut usage) += bytes;
         if let Some(debt) = self.debt() {
-            usage.borrowed += debt.borrow(bytes);
+            let room = limit.saturating_sub(usage.total() + debt.keep_free);
+            usage.borrowed += debt.borrow(bytes.saturating_sub(room));
         }
+        *self.counter(&mut usage) += bytes;
         let excess = usage.total().saturating_sub(limit);
         // Evicting drops leases, which take the lock.
         drop(usage);
@@ -201,7 +202,7 @@ impl Lease {
     }
 
     fn debt(&self) -> Option<&Debt> {
-        self.budget.loan.as_deref().filter(|_| !self.evictable)
+        self.budget.debt.as_deref().filter(|_| !self.evictable)
     }
 
     fn counter<'a>(&self, usage: &'a mut Usage) -> &'a mut usize {
@@ -222,24 +223,29 @@ pub struct Loan {
     debt: Arc<Debt>,
 }
 
-/// A lease in the lender, until the loan has ended. It is locked after the borrower's usage.
-struct Debt(Mutex<Option<Lease>>);
+struct Debt {
+    /// The lease in the lender, until the loan has ended. It is locked after the borrower's usage.
+    lease: Mutex<Option<Lease>>,
+    keep_free: usize,
+}
 
 impl Loan {
-    pub fn new(borrower: &Arc<Budget>, lender: &Arc<Budget>) -> Self {
-        Self { borrower: borrower.clone(), debt: Debt(lender.lease(0).ok().into()).into() }
+    /// It covers only what would leave the borrower with less than `keep_free` bytes available.
+    pub fn new(borrower: &Arc<Budget>, lender: &Arc<Budget>, keep_free: usize) -> Self {
+        let debt = Debt { lease: lender.lease(0).ok().into(), keep_free }.into();
+        Self { borrower: borrower.clone(), debt }
     }
 
     /// The borrower's budget, for leases that draw on this loan.
     pub fn budget(&self) -> Arc<Budget> {
         let (limit, account) = (self.borrower.limit, self.borrower.account.clone());
-        Arc::new(Budget { limit, excused: 0, loan: Some(self.debt.clone()), account })
+        Arc::new(Budget { limit, excused: 0, debt: Some(self.debt.clone()), account })
     }
 
     /// Moves what it still covers to the borrower, which may then have an [`Budget::excess`].
     pub fn end(&self) {
         let mut usage = self.borrower.account.usage.lock();
-        usage.borrowed -= self.debt.0.lock().take().map_or(0, |lease| lease.bytes());
+        usage.borrowed -= self.debt.lease.lock().take().map_or(0, |lease| lease.bytes());
     }
 }
 
@@ -252,14 +258,14 @@ impl Drop for Loan {
 impl Debt {
     /// Returns how many of the bytes were lent. The lender keeps an eighth of its limit for itself.
     fn borrow(&self, bytes: usize) -> usize {
-        let Some(lease) = &mut *self.0.lock() else { return 0 };
+        let Some(lease) = &mut *self.lease.lock() else { return 0 };
         let lent = bytes.min(lease.budget.available().saturating_sub(lease.budget.limit / 8));
         lease.grow(lent).map_or(0, |()| lent)
     }
 
     /// Returns how many of the bytes had been lent.
     fn repay(&self, bytes: usize) -> usize {
-        let Some(lease) = &mut *self.0.lock() else { return 0 };
+        let Some(lease) = &mut *self.lease.lock() else { return 0 };
         let repaid = bytes.min(lease.bytes());
         lease.shrink(repaid);
         repaid
@@ -327,7 +333,7 @@ mod tests {
     fn a_loan_spares_evictable_memory_until_it_ends() {
         let (budget, lender) = (Budget::new(200), Budget::new(80));
         let (old, _distances) = (budget.lease(60).unwrap(), budget.evictable_lease(140).unwrap());
-        let loan = Loan::new(&budget, &lender);
+        let loan = Loan::new(&budget, &lender, 0);
         let mut new = loan.budget().lease(65).unwrap();
         assert_eq!((budget.excess(), lender.available()), (0, 15));
         new.grow(10).unwrap();
@@ -339,5 +345,9 @@ mod tests {
         assert_eq!((budget.excess(), lender.available()), (3, 80));
         drop(new);
         assert_eq!((budget.available(), lender.available()), (60, 80));
+
+        let loan = Loan::new(&budget, &lender, 25);
+        let _new = loan.budget().lease(40).unwrap();
+        assert_eq!((budget.available(), lender.available()), (25, 75), "its own room goes first");
     }
 }

@@ -56,8 +56,6 @@ use crate::{
 const MAX_CONCURRENT_LOADS: usize = 8;
 /// A new version waits this long for its patches, while the old one goes on answering.
 const MAX_PATCH_WAIT: Duration = Duration::from_secs(1);
-/// A new version, its working memory and its patches take less than this many times the old index.
-const PEAK_PER_INDEX_BYTE: usize = 3;
 /// A replaced list that some stream still holds after this long is no longer counted as in flight.
 const MAX_LOAN_TIME: Duration = Duration::from_secs(10);
 
@@ -230,12 +228,10 @@ impl Catalog {
     /// only for a moment, so where that could evict distances, the new one borrows its room from the
     /// in-flight budget until the old one goes.
     fn budget_to_replace(&self, name: &ListName) -> Arc<Budget> {
-        match self.current(name) {
-            Some(old) if self.budget.available() < PEAK_PER_INDEX_BYTE * old.index.memory() => {
-                old.loan.get_or_init(|| Loan::new(&self.budget, &self.in_flight)).budget()
-            }
-            _ => self.budget.clone(),
-        }
+        let Some(old) = self.current(name) else { return self.budget.clone() };
+        // The new version's patches need free room too, and seldom more than the index takes.
+        let new_loan = || Loan::new(&self.budget, &self.in_flight, old.index.memory());
+        old.loan.get_or_init(new_loan).budget()
     }
 
     /// The list that a name has in memory.
