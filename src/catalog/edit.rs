@@ -3,7 +3,7 @@
 
 use std::{borrow::Borrow, iter::zip, mem, sync::Arc, time::Duration};
 
-use futures_util::future::select_all;
+use futures_util::future::join_all;
 use tokio::time::{Instant, sleep};
 
 use super::{
@@ -37,14 +37,13 @@ struct Applied {
 
 /// How one try to store a group ended.
 enum Attempt {
-    /// Every edit has its reply.
+    /// Every edit has its reply, or every caller has left.
     Done,
-    /// A caller left before the write, so the others start again without that edit.
-    Cancelled,
     /// Another replica changed the list first.
     Lost,
-    /// The write was refused, but only after a reply was lost, so it may have taken effect.
-    Unconfirmed(Applied),
+    /// The write of this version was refused, but only after a reply was lost, so it may have
+    /// taken effect.
+    Unconfirmed(Applied, Arc<str>),
 }
 
 impl Catalog {
@@ -72,17 +71,13 @@ impl Catalog {
         name: &ListName,
         group: &mut Vec<Pending>,
     ) -> Result<(), Error> {
-        let (mut claim, mut unconfirmed) = (Claim::new(self, name), None::<Applied>);
+        let (mut claim, mut unconfirmed) = (Claim::new(self, name), None::<(Applied, Arc<str>)>);
         loop {
             let (began, guard) = (Instant::now(), self.locks.lock(name).await);
             self.load(name, Memory::WithinBudget).await?;
             let old = self.loaded(name.borrow())?;
-            if let Some(applied) = unconfirmed.take()
-                && self
-                    .apply(&old, edits_of(group), self.budget_to_replace(name))
-                    .await?
-                    .1
-                    .is_none()
+            if let Some((applied, written)) = unconfirmed.take()
+                && (old.version == written || self.holds_already(&old, edits_of(group)).await?)
             {
                 applied.log(group, &old);
                 claim.release().await;
@@ -99,8 +94,9 @@ impl Catalog {
             if claim.try_go_next(&old, deadline).await? {
                 match self.attempt(group, (old, etag), guard, &mut claim).await? {
                     Attempt::Done => return Ok(()),
-                    Attempt::Cancelled => continue,
-                    Attempt::Unconfirmed(applied) => unconfirmed = Some(applied),
+                    Attempt::Unconfirmed(applied, version) => {
+                        unconfirmed = Some((applied, version))
+                    }
                     Attempt::Lost => {
                         // The next try also loads the version that won, so it may take twice as long.
                         let end = Instant::now() + 2 * began.elapsed() + MAX_BACKOFF + REPLY_TIME;
@@ -134,10 +130,11 @@ impl Catalog {
             let prepared = self.prepare(&old.name, words, Some(old.clone()), budget).await?;
             Ok::<_, Error>((applied, Some(prepared)))
         };
-        let cancelled = select_all(group.iter_mut().map(|it| Box::pin(it.reply.closed())));
+        // To start again whenever one caller leaves would let a backlog of deadlines starve them all.
+        let all_cancelled = join_all(group.iter_mut().map(|it| it.reply.closed()));
         let (applied, prepared) = tokio::select! {
             built = building => built?,
-            _ = cancelled => return Ok(Attempt::Cancelled),
+            _ = all_cancelled => return Ok(Attempt::Done),
         };
         let mut list = old;
         if let Some((new, encoded)) = prepared {
@@ -145,7 +142,9 @@ impl Catalog {
             match self.commit(&guard, &new, encoded, precondition).await? {
                 Ok(()) => list = new,
                 Err(Refusal::Certain) => return Ok(Attempt::Lost),
-                Err(Refusal::AfterLostReply) => return Ok(Attempt::Unconfirmed(applied)),
+                Err(Refusal::AfterLostReply) => {
+                    return Ok(Attempt::Unconfirmed(applied, new.version.clone()));
+                }
             }
         }
         applied.log(group, &list);
@@ -179,6 +178,12 @@ impl Catalog {
         Ok(Edited { list, effect })
     }
 
+    /// Whether the edits would change nothing in `list`.
+    async fn holds_already(&self, list: &Arc<List>, edits: Vec<Arc<Edit>>) -> Result<bool, Error> {
+        let (_, new_words) = self.apply(list, edits, self.budget_to_replace(&list.name)).await?;
+        Ok(new_words.is_none())
+    }
+
     /// Applies edits in turn. It also returns the new words, unless they are those of `old`.
     async fn apply(
         &self,
@@ -191,7 +196,11 @@ impl Catalog {
             let (mut draft, mut effects) = (Draft::new(old.index.words(), &budget), Vec::new());
             for edit in edits {
                 cancel.check()?;
-                effects.push(draft.apply(&edit).map_err(Error::from));
+                match draft.apply(&edit).map_err(Error::from) {
+                    // The edits before it may be holding the memory.
+                    Err(error @ Error::OutOfMemory(_)) => return Err(error),
+                    effect => effects.push(effect),
+                }
             }
             let words = draft.is_changed().then(|| draft.finish()).transpose()?;
             let words = words.filter(|words| words.digest() != old.index.words().digest());

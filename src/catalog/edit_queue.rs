@@ -37,6 +37,14 @@ pub(super) struct Pending {
     pub reply: oneshot::Sender<Result<Edited, Error>>,
 }
 
+impl Pending {
+    /// An edit that demands a version goes alone. The versions between a group's edits are never
+    /// made, and its caller may count on the next version holding no other change.
+    fn can_share(&self) -> bool {
+        split_version(&self.reference).1.is_none()
+    }
+}
+
 /// The edits that wait, by list. A name is here for as long as a task is storing its edits.
 pub(super) type EditQueues = DashMap<ListName, Vec<Pending>>;
 
@@ -82,14 +90,14 @@ impl Catalog {
         }
     }
 
-    /// Takes the first edit that waits, and the others that can follow it in one version. An edit
-    /// that demands a version cannot, since the versions between a group's edits are never made.
-    /// If none waits, it removes the queue.
+    /// Takes the first edit that waits, and the others that can share its version. If none waits, it
+    /// removes the queue.
     fn take_group(&self, name: &ListName) -> Option<Vec<Pending>> {
         let Entry::Occupied(mut queue) = self.edit_queues.entry(name.clone()) else { return None };
         let (mut group, mut words) = (Vec::new(), 0);
         for pending in mem::take(queue.get_mut()) {
-            let can_follow = split_version(&pending.reference).1.is_none()
+            let can_follow = group.first().is_some_and(Pending::can_share)
+                && pending.can_share()
                 && words + pending.edit.len() <= MAX_GROUP_WORDS;
             if group.is_empty() || can_follow {
                 words += pending.edit.len();

@@ -29,22 +29,23 @@ impl Index {
         cancel: &CancelFlag,
     ) -> Result<Self, Interrupted> {
         // Copying from a list that is far larger takes longer than building.
-        let is_near = self.words().len() <= 2 * words.len();
-        let max_work = is_near.then(|| WORK_PER_BYTE * words.size().bytes as u64);
-        self.derive_within(max_work, words, budget, cancel)
+        if self.words().len() > 2 * words.len() {
+            return Self::build(words, HashSeed::random(), budget, cancel);
+        }
+        self.derive_within(WORK_PER_BYTE * words.size().bytes as u64, words, budget, cancel)
     }
 
-    /// Builds afresh if there is no `max_work`, or if the [`Difference`] takes more than that.
+    /// Builds afresh if the rules differ, or if the [`Difference`] takes more than `max_work`.
     pub(super) fn derive_within(
         &self,
-        max_work: Option<u64>,
+        max_work: u64,
         words: WordSet,
         budget: &Arc<Budget>,
         cancel: &CancelFlag,
     ) -> Result<Self, Interrupted> {
         let (mut lease, mut temporary) = (budget.lease(0)?, budget.lease(0)?);
-        let between = |work| Difference::between(self, &words, work, &mut temporary, cancel);
-        let Some(difference) = max_work.map(between).transpose()?.flatten() else {
+        let Some(difference) = Difference::between(self, &words, max_work, &mut temporary, cancel)?
+        else {
             drop(temporary);
             return Self::build(words, HashSeed::random(), budget, cancel);
         };

@@ -61,7 +61,7 @@ fn checked_edit(old: &Index, edit: &Edit, case: &str) -> Index {
         draft.apply(edit).unwrap();
         draft.finish().unwrap()
     };
-    let (max_work, cancel) = (Some(u64::MAX), CancelFlag::default());
+    let (max_work, cancel) = (u64::MAX, CancelFlag::default());
     let derived = old.derive_within(max_work, edited(), &budget(), &cancel).unwrap();
     let fresh = Index::build(edited(), HashSeed::random(), &budget(), &cancel).unwrap();
     let removed = old.words().ids().map(|id| old.words().word(id).to_owned());

@@ -18,6 +18,14 @@ const BYTES_PER_TEXT: usize = 192;
 /// A word's spellings with their rarities, sorted by spelling. A removed word has none.
 type Spellings = Vec<(String, u32)>;
 
+/// What is known about the highest rarity of any entry. It is 0 for a list with no words.
+#[derive(Clone, Copy)]
+struct HighestRarity {
+    at_most: u32,
+    /// It is false once an entry of that rarity has gone, since finding the next takes a scan.
+    is_exact: bool,
+}
+
 /// A list as the edits so far have left it: a small overlay on the set that they started from.
 pub struct Draft<'a> {
     base: &'a WordSet,
@@ -25,8 +33,7 @@ pub struct Draft<'a> {
     named: BTreeMap<String, Spellings>,
     /// Of the base's other words, the entries that are rarer than this have been removed.
     max_rarity: u32,
-    /// The highest rarity of any entry, or `None` if an edit may have lowered it.
-    highest_rarity: Option<u32>,
+    highest: HighestRarity,
     size: Size,
     is_changed: bool,
     budget: Arc<Budget>,
@@ -40,7 +47,7 @@ impl<'a> Draft<'a> {
             base,
             named: BTreeMap::new(),
             max_rarity: u32::MAX,
-            highest_rarity: Some(base.max_rarity()),
+            highest: HighestRarity { at_most: base.max_rarity(), is_exact: true },
             size: base.size(),
             is_changed: false,
             budget: budget.clone(),
@@ -58,11 +65,15 @@ impl<'a> Draft<'a> {
         let mut lease = self.budget.lease(0)?;
         let mut reserve = |bytes| lease.grow(BYTES_PER_TEXT + bytes);
         let mut asked = edit.by_word(self.base.rules(), &mut reserve)?;
-        let highest = self.highest_rarity();
-        let mut tally = Tally::new(self.size, highest, edit.list_changes);
+        if !self.highest.is_exact && edit.rarities.len() < edit.add.len() {
+            self.highest = HighestRarity { at_most: self.find_highest_rarity(), is_exact: true };
+        }
+        let highest = self.highest.at_most;
+        let mut tally = Tally::new(self.size, self.highest, edit.list_changes);
 
         let max_rarity = edit.max_rarity.filter(|&max| max < highest).unwrap_or(u32::MAX);
         if max_rarity < highest {
+            tally.highest = HighestRarity { at_most: max_rarity, is_exact: false };
             self.named.keys().for_each(|word| _ = asked.entry(word.clone()).or_default());
             for id in self.base.ids() {
                 let mut gone = self.base_entries(id).filter(|it| it.rarity > max_rarity).peekable();
@@ -86,7 +97,7 @@ impl<'a> Draft<'a> {
         self.named.extend(edited);
         self.leases.push(lease);
         self.max_rarity = self.max_rarity.min(max_rarity);
-        (self.size, self.highest_rarity) = (tally.size, tally.highest_rarity);
+        (self.size, self.highest) = (tally.size, tally.highest);
         self.is_changed |= tally.effect.change_count > 0;
         Ok(tally.into_effect())
     }
@@ -105,20 +116,18 @@ impl<'a> Draft<'a> {
         entries.map(|entry| (entry.spelling.to_owned(), entry.rarity)).collect()
     }
 
-    /// It is 0 for a list with no words.
-    fn highest_rarity(&self) -> u32 {
-        self.highest_rarity.unwrap_or_else(|| {
-            let named = self.named.values().flatten().map(|(_, rarity)| *rarity);
-            let mut highest = named.max().unwrap_or(0);
-            for entry in self.base.ids().flat_map(|id| self.base_entries(id)) {
-                if highest >= self.base.max_rarity().min(self.max_rarity) {
-                    break;
-                } else if entry.rarity > highest && !self.named.contains_key(entry.word) {
-                    highest = entry.rarity;
-                }
+    fn find_highest_rarity(&self) -> u32 {
+        let base = self.base.ids().flat_map(|id| self.base_entries(id));
+        let named = self.named.values().flatten().map(|(_, rarity)| (None, *rarity));
+        let mut highest = 0;
+        for (base_word, rarity) in named.chain(base.map(|it| (Some(it.word), it.rarity))) {
+            if highest == self.highest.at_most {
+                break;
+            } else if rarity > highest && base_word.is_none_or(|it| !self.named.contains_key(it)) {
+                highest = rarity;
             }
-            highest
-        })
+        }
+        highest
     }
 
     /// Merges the named words with the runs of the base that lie between them.
@@ -151,16 +160,16 @@ impl<'a> Draft<'a> {
 struct Tally {
     effect: Effect,
     size: Size,
-    highest_rarity: Option<u32>,
+    highest: HighestRarity,
     /// The changes with their normalized words, if they are to be listed.
     listed: Option<Vec<(String, Change)>>,
     listed_bytes: usize,
 }
 
 impl Tally {
-    fn new(size: Size, highest_rarity: u32, list_changes: bool) -> Self {
-        let (highest_rarity, listed) = (Some(highest_rarity), list_changes.then(Vec::new));
-        Self { effect: Effect::default(), size, highest_rarity, listed, listed_bytes: 0 }
+    fn new(size: Size, highest: HighestRarity, list_changes: bool) -> Self {
+        let listed = list_changes.then(Vec::new);
+        Self { effect: Effect::default(), size, highest, listed, listed_bytes: 0 }
     }
 
     fn count_word(&mut self, was_listed: bool, is_listed: bool) {
@@ -190,11 +199,11 @@ impl Tally {
         self.effect.change_count += 1;
         if let Some(old) = old {
             self.size.remove(old);
-            self.highest_rarity.take_if(|highest| *highest == old.rarity);
+            self.highest.is_exact &= old.rarity < self.highest.at_most;
         }
         if let Some(new) = new {
             self.size.add(new);
-            self.highest_rarity = self.highest_rarity.map(|highest| highest.max(new.rarity));
+            self.highest.at_most = self.highest.at_most.max(new.rarity);
         }
         let Some(listed) = &mut self.listed else { return Ok(()) };
         let [old_rarity, new_rarity] = [old, new].map(|entry| entry.map(|it| it.rarity));
