@@ -1,4 +1,4 @@
-//! The bytes of a stored list. `docs/operations.md` describes them for other readers.
+//! The bytes of a stored list. `docs/storage.md` describes them for other readers.
 
 use std::{collections::HashSet, sync::Arc};
 
