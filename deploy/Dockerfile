@@ -1,10 +1,10 @@
 # From the top of the repository:
-#   docker build -f deploy/Dockerfile -t wordladder:0.1.0 .
+#   docker build -f deploy/Dockerfile -t wordladder:0.2.0 .
 # Run it with a token file that user 10001 can read:
 #   docker run -p 50051:50051 -v wordladder-data:/data -v "$PWD/admin.txt:/admin.txt:ro" \
-#     wordladder:0.1.0 serve --admin-token-file /admin.txt
+#     wordladder:0.2.0 serve --admin-token-file /admin.txt
 # Or with no token, for this machine alone:
-#   docker run -p 127.0.0.1:50051:50051 -v wordladder-data:/data wordladder:0.1.0 serve --allow-anonymous
+#   docker run -p 127.0.0.1:50051:50051 -v wordladder-data:/data wordladder:0.2.0 serve --allow-anonymous
 # The lists are in /data/lists. Docker copies that folder into a new volume. In a folder of the host,
 # make it yourself, for user 10001: the server takes its absence for a wrong or missing mount.
 

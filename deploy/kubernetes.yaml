@@ -33,7 +33,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: wordladder
-          image: wordladder:0.1.0
+          image: wordladder:0.2.0
           args:
             - serve
             # On Linux, [::] takes IPv4 as well. Use 0.0.0.0 on nodes whose kernel has no IPv6.
