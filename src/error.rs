@@ -103,6 +103,7 @@ impl From<CollectError> for Error {
             CollectError::BadWord { .. } => Self::BadWord(error.to_string()),
             CollectError::Limit(limit) => limit.into(),
             CollectError::OutOfMemory(memory) => memory.into(),
+            CollectError::Interrupted(cause) => cause.into(),
         }
     }
 }

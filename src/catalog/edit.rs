@@ -168,9 +168,9 @@ impl Catalog {
         let (source, budget) = (self.loaded(reference)?, self.budget_to_replace(&save_as));
         let edited = source.clone();
         let (effect, words) = self
-            .on_indexers(move |_, _| {
+            .on_indexers(move |_, cancel| {
                 let mut draft = Draft::new(edited.index.words(), &budget);
-                Ok((draft.apply(&edit)?, draft.finish()?))
+                Ok((draft.apply(&edit, cancel)?, draft.finish()?))
             })
             .await?;
         let log = ChangeLog::current().of_edit(&source.version, &effect);
@@ -196,7 +196,7 @@ impl Catalog {
             let (mut draft, mut effects) = (Draft::new(old.index.words(), &budget), Vec::new());
             for edit in edits {
                 cancel.check()?;
-                match draft.apply(&edit).map_err(Error::from) {
+                match draft.apply(&edit, cancel).map_err(Error::from) {
                     // The edits before it may be holding the memory.
                     Err(error @ Error::OutOfMemory(_)) => return Err(error),
                     effect => effects.push(effect),

@@ -93,8 +93,7 @@ impl Lexicon {
         let by_letter_count = Csr::build(longest + 1, lease, |rows| {
             words.ids().for_each(|id| rows.push(letter_counts[id].into(), id));
         })?;
-        lease.grow(CharForms::BYTES)?;
-        let char_forms = CharForms::new();
+        let char_forms = CharForms::default();
         Ok(Self { words, char_forms, by_text, letter_counts, by_letter_count, letters })
     }
 

@@ -58,7 +58,7 @@ fn lookups(index: &Index, word: &str) -> (Option<WordId>, Vec<WordId>) {
 fn checked_edit(old: &Index, edit: &Edit, case: &str) -> Index {
     let edited = || {
         let mut draft = Draft::new(old.words(), &budget());
-        draft.apply(edit).unwrap();
+        draft.apply(edit, &CancelFlag::default()).unwrap();
         draft.finish().unwrap()
     };
     let (max_work, cancel) = (u64::MAX, CancelFlag::default());

@@ -3,7 +3,10 @@
 //! Most characters have a normal form that does not depend on their neighbors: `É` gives `é` or `e`
 //! wherever it stands. The form of each is worked out by [`normalize`] once, and then remembered.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{
+    OnceLock,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use unicode_normalization::{IsNormalized, char::canonical_combining_class, is_nfc_quick};
 use unicode_segmentation::UnicodeSegmentation;
@@ -22,16 +25,13 @@ const ONES: u128 = u128::MAX / 0xFF;
 pub type ShortWord = [u8; 64];
 
 /// A direct-mapped cache of characters' normal forms under one list's rules. A form of no bytes
-/// means that the character cannot be normalized alone.
-pub struct CharForms(Box<[AtomicU64; SLOTS]>);
+/// means that the character cannot be normalized alone. It is allocated on first use.
+#[derive(Default)]
+pub struct CharForms(OnceLock<Box<Slots>>);
+
+type Slots = [AtomicU64; SLOTS];
 
 impl CharForms {
-    pub const BYTES: usize = SLOTS * size_of::<u64>();
-
-    pub fn new() -> Self {
-        Self(Box::new([const { AtomicU64::new(0) }; SLOTS]))
-    }
-
     /// Writes the normal form of the word in the first `len` bytes of `text`, and returns its length.
     /// Returns `None` if it is too long, or has a character that cannot be normalized alone.
     #[inline]
@@ -49,9 +49,15 @@ impl CharForms {
             out[..16].copy_from_slice(&lower.to_le_bytes());
             return Some(len);
         }
+        let slots = self.0.get_or_init(|| Box::new([const { AtomicU64::new(0) }; SLOTS]));
         let (mut rest, mut written) = (&text[..len], 0);
         while !rest.is_empty() {
-            let slot = self.slot(take_char(&mut rest)?, rules);
+            let c = take_char(&mut rest)?;
+            let mut slot = slots[c as usize % SLOTS].load(Relaxed);
+            if slot >> CHAR_SHIFT != u64::from(c) {
+                slot = learn(c, rules);
+                slots[c as usize % SLOTS].store(slot, Relaxed);
+            }
             let form_len = (slot >> LEN_SHIFT) as usize % 8;
             if form_len == 0 {
                 return None;
@@ -61,29 +67,22 @@ impl CharForms {
         }
         (written > 0).then_some(written)
     }
+}
 
-    #[inline]
-    fn slot(&self, c: u32, rules: &Rules) -> u64 {
-        let slot = self.0[c as usize % SLOTS].load(Relaxed);
-        if slot >> CHAR_SHIFT == u64::from(c) { slot } else { self.learn(c, rules) }
-    }
-
-    #[cold]
-    fn learn(&self, c: u32, rules: &Rules) -> u64 {
-        let (text, mut buffer) = (String::from_iter(char::from_u32(c)), String::new());
-        let form = normalize(&text, rules, &mut buffer).ok().filter(|form| {
-            // A fold may give a separator, which stays inside a word but is trimmed from its ends.
-            let doubled = normalize(&text.repeat(2), rules, &mut String::new()).map(str::to_owned);
-            form.len() <= FORM_BYTES
-                && text.chars().chain(form.chars()).all(is_independent)
-                && doubled == Ok(form.repeat(2))
-        });
-        let form = form.unwrap_or_default().as_bytes();
-        let bytes = form.iter().rfold(0, |bytes, &byte| bytes << 8 | u64::from(byte));
-        let slot = u64::from(c) << CHAR_SHIFT | (form.len() as u64) << LEN_SHIFT | bytes;
-        self.0[c as usize % SLOTS].store(slot, Relaxed);
-        slot
-    }
+/// Works out the slot for a character.
+#[cold]
+fn learn(c: u32, rules: &Rules) -> u64 {
+    let (text, mut buffer) = (String::from_iter(char::from_u32(c)), String::new());
+    let form = normalize(&text, rules, &mut buffer).ok().filter(|form| {
+        // A fold may give a separator, which stays inside a word but is trimmed from its ends.
+        let doubled = normalize(&text.repeat(2), rules, &mut String::new()).map(str::to_owned);
+        form.len() <= FORM_BYTES
+            && text.chars().chain(form.chars()).all(is_independent)
+            && doubled == Ok(form.repeat(2))
+    });
+    let form = form.unwrap_or_default().as_bytes();
+    let bytes = form.iter().rfold(0, |bytes, &byte| bytes << 8 | u64::from(byte));
+    u64::from(c) << CHAR_SHIFT | (form.len() as u64) << LEN_SHIFT | bytes
 }
 
 /// Whether a character joins no neighbor, and has a lower case that depends on none, as Σ's does.

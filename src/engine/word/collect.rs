@@ -8,6 +8,7 @@ use super::{Entry, Rules, SetBuilder, Size, WordError, WordSet, normal_form::wor
 use crate::{
     limits::LimitExceeded,
     memory::{Budget, Lease, OutOfMemory},
+    scheduler::work::Interrupted,
 };
 
 /// Why a word could not be added to a list.
@@ -19,6 +20,8 @@ pub enum CollectError {
     Limit(#[from] LimitExceeded),
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
+    #[error(transparent)]
+    Interrupted(#[from] Interrupted),
 }
 
 impl CollectError {

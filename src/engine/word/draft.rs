@@ -10,6 +10,7 @@ use crate::{
     engine::WordId,
     limits::{self, LimitExceeded, at_most},
     memory::{Budget, Lease, OutOfMemory},
+    scheduler::work::CancelFlag,
 };
 
 /// About the memory of one named word or spelling, besides its text.
@@ -61,10 +62,10 @@ impl<'a> Draft<'a> {
     }
 
     /// Applies the next edit. One that is refused leaves the draft as it was.
-    pub fn apply(&mut self, edit: &Edit) -> Result<Effect, CollectError> {
+    pub fn apply(&mut self, edit: &Edit, cancel: &CancelFlag) -> Result<Effect, CollectError> {
         let mut lease = self.budget.lease(0)?;
         let mut reserve = |bytes| lease.grow(BYTES_PER_TEXT + bytes);
-        let mut asked = edit.by_word(self.base.rules(), &mut reserve)?;
+        let mut asked = edit.by_word(self.base.rules(), &mut reserve, cancel)?;
         if !self.highest.is_exact && edit.rarities.len() < edit.add.len() {
             self.highest = HighestRarity { at_most: self.find_highest_rarity(), is_exact: true };
         }

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{CollectError, Rules, WordError, normal_form::word_and_spelling, normalize};
-use crate::memory::OutOfMemory;
+use crate::{memory::OutOfMemory, scheduler::work::CancelFlag};
 
 /// Changes to a list's words, as a client sent them. Removals apply before additions.
 #[derive(Clone, Default)]
@@ -59,21 +59,25 @@ impl Edit {
         &self,
         rules: &Rules,
         mut reserve: impl FnMut(usize) -> Result<(), OutOfMemory>,
+        cancel: &CancelFlag,
     ) -> Result<BTreeMap<String, WordEdit>, CollectError> {
         let (mut words, mut buffers) = (BTreeMap::<_, WordEdit>::new(), <[String; 2]>::default());
         for raw in &self.remove {
+            cancel.check()?;
             if let Ok(word) = normalize(raw, rules, &mut buffers[0]) {
                 reserve(word.len())?;
                 words.entry(word.to_owned()).or_default().remove = true;
             }
         }
         for raw in &self.remove_spellings {
+            cancel.check()?;
             if let Ok((word, spelling)) = word_and_spelling(raw, rules, &mut buffers) {
                 reserve(word.len() + spelling.len())?;
                 words.entry(word.to_owned()).or_default().remove_spellings.push(spelling.into());
             }
         }
         for (at, raw) in self.add.iter().enumerate() {
+            cancel.check()?;
             match word_and_spelling(raw, rules, &mut buffers) {
                 Ok((word, spelling)) => {
                     reserve(word.len() + spelling.len())?;

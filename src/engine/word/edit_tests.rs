@@ -6,7 +6,10 @@ use fastrand::Rng;
 use unicode_normalization::UnicodeNormalization;
 
 use super::*;
-use crate::engine::testing::{Reference, alphabet, budget, word_set};
+use crate::{
+    engine::testing::{Reference, alphabet, budget, word_set},
+    scheduler::work::CancelFlag,
+};
 
 /// A list as the rarity of each pair of a word and a spelling.
 struct Model {
@@ -91,6 +94,7 @@ fn undoing(changes: &[Change]) -> Edit {
 
 #[test]
 fn a_group_of_edits_acts_as_if_in_turn_and_gives_the_set_that_an_upload_would() {
+    let cancel = &CancelFlag::default();
     for seed in 0..32 {
         let rules = Rules {
             keep_spellings: seed & 1 > 0,
@@ -105,7 +109,7 @@ fn a_group_of_edits_acts_as_if_in_turn_and_gives_the_set_that_an_upload_would() 
             let (mut draft, mut effects) = (Draft::new(&set, &budget()), Vec::new());
             for _ in 0..random.usize(..6) {
                 let edit = random_edit(&mut random);
-                let effect = draft.apply(&edit).ok();
+                let effect = draft.apply(&edit, cancel).ok();
                 assert_eq!(effect, model.apply(&edit), "seed {seed}, round {round}");
                 effects.extend(effect);
             }
@@ -124,7 +128,10 @@ fn a_group_of_edits_acts_as_if_in_turn_and_gives_the_set_that_an_upload_would() 
             }
 
             let mut undone = Draft::new(&edited, &budget());
-            effects.iter().rev().for_each(|it| _ = undone.apply(&undoing(&it.changes)).unwrap());
+            effects
+                .iter()
+                .rev()
+                .for_each(|it| _ = undone.apply(&undoing(&it.changes), cancel).unwrap());
             assert_eq!(undone.finish().unwrap().version(), set.version(), "seed {seed}");
             set = edited;
         }

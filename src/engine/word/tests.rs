@@ -154,7 +154,7 @@ fn normalizing_by_characters_agrees_with_normalizing() {
     let folded = alphabet("ll", "ß=ss z=s ё=е 一=\u{301}", false);
     for alphabet in [Alphabet::default(), alphabet("", "", true), folded, separated] {
         for rules in spelling_rules().map(|it| Rules { alphabet: alphabet.clone(), ..it }) {
-            let (forms, mut out) = (CharForms::new(), [0; _]);
+            let (forms, mut out) = (CharForms::default(), [0; _]);
             for round in 0..6000 {
                 let pool = &common[..if round % 3 == 0 { 14 } else { common.len() }];
                 let length = random.usize(..if round % 7 == 0 { 40 } else { 5 });
