@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::{
     engine::{
         Algorithm, Answer, Detail, Filter, Queries, Question, Scratch, Solver, Word, WordId,
-        distance::{Known, Pins, Plan, worthwhile},
+        distance::{ComponentDistances, Pins, Plan, worthwhile},
         index::{HashSeed, Index, Snapshot},
         word::{Collector, spelling::Spelling},
     },
@@ -37,7 +37,7 @@ use crate::{
 /// ```
 pub struct Dictionary {
     index: Index,
-    distances: Vec<OnceLock<Known>>,
+    distances: Vec<OnceLock<ComponentDistances>>,
     warmed: Once,
     /// The scratch space that no call is using.
     spare_space: Mutex<Vec<(Scratch, Pins)>>,
@@ -151,10 +151,16 @@ pub fn english_words() -> impl Iterator<Item = (&'static str, u32)> {
 }
 
 /// Builds the best technique that fits, or else a floor.
-fn precompute(snapshot: Snapshot, budget: &Arc<Budget>, turn: &mut Turn) -> Option<Known> {
+fn precompute(
+    snapshot: Snapshot,
+    budget: &Arc<Budget>,
+    turn: &mut Turn,
+) -> Option<ComponentDistances> {
     let (plan, lease) = (Plan::make(snapshot, turn).ok()?, budget.evictable_lease(0).ok()?);
     Some(match plan.choices.iter().copied().find(|choice| choice.room <= budget.available()) {
-        Some(choice) => Known::Built(plan.build(choice.technique, lease, turn).ok()?.into()),
-        None => Known::Floor(plan.floor(lease, turn).ok()??.into()),
+        Some(choice) => {
+            ComponentDistances::Built(plan.build(choice.technique, lease, turn).ok()?.into())
+        }
+        None => ComponentDistances::Landmarks(plan.landmarks(lease, turn).ok()??.into()),
     })
 }

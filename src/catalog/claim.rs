@@ -21,7 +21,7 @@ const MAX_WAIT_PER_WORD: Duration = Duration::from_micros(10);
 /// How long an edit's reply waits for its claim to be removed.
 const RELEASE_WAIT: Duration = Duration::from_millis(100);
 
-/// One edit's dealings with its list's claim. Dropping it removes a claim that it made.
+/// Waits for a list's claim, or takes it, on behalf of one edit. Dropping this removes a claim that it made.
 pub struct Claim {
     catalog: Arc<Catalog>,
     name: ListName,

@@ -14,7 +14,7 @@ use super::slot::Slot;
 use crate::{
     engine::{
         Scratch,
-        distance::{DistanceSource, Known, Pins},
+        distance::{ComponentDistances, DistanceSource, Pins},
         index::Index,
     },
     memory::{Budget, Lease, Loan, OutOfMemory},
@@ -61,9 +61,9 @@ pub struct Content {
     /// before any distances are evicted.
     #[expect(clippy::vec_box, reason = "each is large, and is moved for every job")]
     pub(super) spare_scratch: Mutex<Vec<Box<PooledScratch>>>,
-    /// Pays for the spare scratch space.
+    /// The budget that spare scratch space counts against.
     pub(super) budget: Arc<Budget>,
-    /// Pays for the slots.
+    /// The memory reservation of the slots.
     pub(super) _lease: Lease,
 }
 
@@ -72,7 +72,7 @@ pub struct Content {
 pub(super) struct PooledScratch {
     pub scratch: Scratch,
     pub pins: Pins,
-    /// Pays for it from when a list first keeps it.
+    /// Its memory reservation, from when a list first keeps it.
     pub lease: Option<Lease>,
 }
 
@@ -104,7 +104,7 @@ impl Content {
         self.distinct_slots().any(|(_, slot)| slot.is_patching.load(Acquire))
     }
 
-    /// The words of the components that have a slot, but no distances or only a floor.
+    /// The words of the components that have a slot, but no distances or only landmarks.
     pub fn cold_words(&self) -> usize {
         self.slots.iter().filter(|slot| slot.is_cold()).map(|slot| slot.nodes).sum()
     }
@@ -121,7 +121,7 @@ impl DistanceSource for Content {
         self.slots.len()
     }
 
-    fn load(&self, component: u32) -> Option<Known> {
+    fn load(&self, component: u32) -> Option<ComponentDistances> {
         self.slots[component as usize].load()
     }
 }

@@ -11,14 +11,14 @@ use std::{
 use parking_lot::RwLock;
 
 use super::sketch::Sketch;
-use crate::engine::distance::{Demand, Known};
+use crate::engine::distance::{ComponentDistances, Demand};
 
 /// Where jobs and the warmer meet. Jobs read the distances and add to the demand, and the warmer
 /// does the rest.
 pub struct Slot {
     pub nodes: usize,
     pub sketch: Sketch,
-    pub known: RwLock<Option<Known>>,
+    pub known: RwLock<Option<ComponentDistances>>,
     pub demand: Demand,
     /// The total demand at which the warmer wants to be woken.
     pub wake_at: AtomicU64,
@@ -37,12 +37,12 @@ impl Slot {
         Self { nodes, sketch, known, demand, wake_at, is_warming, is_patching, watcher }
     }
 
-    pub fn load(&self) -> Option<Known> {
+    pub fn load(&self) -> Option<ComponentDistances> {
         self.known.read().clone()
     }
 
     pub fn is_cold(&self) -> bool {
-        self.known.read().as_ref().and_then(Known::distances).is_none()
+        self.known.read().as_ref().and_then(ComponentDistances::precomputed).is_none()
     }
 
     pub fn add_demand(&self, Demand { total, unsettled }: Demand) {

@@ -20,7 +20,7 @@ struct Record {
     count: u64,
     failed_at: Option<Instant>,
     logged_at: Option<Instant>,
-    /// Whether the log's last word on the store is a failure.
+    /// Whether the last line that was logged about the store is a failure.
     is_logged_as_down: bool,
 }
 

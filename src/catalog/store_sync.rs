@@ -69,7 +69,7 @@ impl Catalog {
         self.refresh_unless(name, || false).await
     }
 
-    /// The same, unless `is_fresh` holds once the name's lock is taken.
+    /// Brings one name up to date, unless `is_fresh` holds once the name's lock is taken.
     pub(super) async fn refresh_unless(
         self: &Arc<Self>,
         name: &ListName,

@@ -9,7 +9,7 @@ use super::*;
 use crate::{
     engine::{
         Algorithm, Answer, Detail, Filter, Queries, Question,
-        distance::{Forced, Known, Oracle},
+        distance::{ComponentDistances, Forced, Oracle},
         testing::{self, Reference, every_word},
         word::{Edit, Rules},
     },
@@ -46,7 +46,7 @@ fn patched_technique(list: &List, pair: &[String; 2]) -> Option<usize> {
     let id = |word: &String| list.index.lexicon.find(word.as_bytes()).unwrap();
     let [begin, end] = pair.each_ref().map(|word| list.index.graph.place(id(word)).component);
     let slot = list.slots.get(begin as usize).filter(|_| begin == end)?;
-    let Known::Patched(patch) = slot.load()? else { return None };
+    let ComponentDistances::Patched(patch) = slot.load()? else { return None };
     Some(match patch.base.oracle {
         Oracle::StepTable(_) => 0,
         Oracle::CompactTable(_) => 1,

@@ -142,7 +142,7 @@ async fn a_patch_that_leaves_much_to_search_is_replaced_by_a_build() {
 }
 
 #[tokio::test]
-async fn a_floor_gives_right_answers_before_and_after_an_edit() {
+async fn landmarks_give_right_answers_before_and_after_an_edit() {
     let server =
         start_with(|config| (config.english, config.max_memory) = (None, Some(8 << 20))).await;
     // Every ladder from one of these clusters to another passes `aaaaa` or a neighbor of it.

@@ -8,7 +8,7 @@ use std::{
 use crate::{
     catalog::list::Content,
     engine::{
-        distance::{Floor, FloorPlan, Patch, Plan, Precomputed, Technique},
+        distance::{LandmarkPlan, Landmarks, Patch, Plan, Precomputed, Technique},
         index::Snapshot,
     },
     memory::Lease,
@@ -28,7 +28,7 @@ pub struct Job {
 pub enum Work {
     /// It chooses among these bases.
     Patch(Vec<Arc<Precomputed>>),
-    Floor(FloorPlan),
+    Landmarks(LandmarkPlan),
     Plan,
     /// It has the plan if one has just been made, and otherwise makes it again.
     Build(Technique, Option<Box<Plan>>),
@@ -36,8 +36,8 @@ pub enum Work {
 
 pub enum Outcome {
     Patched(Option<Patch>),
-    Floor(Floor),
-    Planned(Box<Plan>, Option<Floor>),
+    Landmarks(Landmarks),
+    Planned(Box<Plan>, Option<Landmarks>),
     Built(Box<Precomputed>),
     /// Its list was gone before it began, though another may have the same graph.
     ListGone,
@@ -50,7 +50,7 @@ impl Job {
     pub fn name(&self) -> String {
         match &self.work {
             Work::Patch(_) => "Patch".to_owned(),
-            Work::Floor(_) => "Floor".to_owned(),
+            Work::Landmarks(_) => "Landmarks".to_owned(),
             Work::Plan => "Plan".to_owned(),
             Work::Build(technique, _) => format!("{technique:?}"),
         }
@@ -71,7 +71,9 @@ impl Job {
         let Some(snapshot) = content.upgrade().map(take) else { return Ok(Outcome::ListGone) };
         Ok(match work {
             Work::Patch(bases) => Outcome::Patched(Patch::build(&snapshot, &bases, lease, turn)?),
-            Work::Floor(plan) => Outcome::Floor(Floor::build(&snapshot, plan, lease, turn)?),
+            Work::Landmarks(plan) => {
+                Outcome::Landmarks(Landmarks::build(&snapshot, plan, lease, turn)?)
+            }
             Work::Plan | Work::Build(..) => {
                 let plan = Plan::make(snapshot, turn)?;
                 // A technique that was chosen from a relative's plan may not be in this one.
@@ -80,7 +82,7 @@ impl Job {
                 {
                     return Ok(Outcome::Built(plan.build(technique, lease, turn)?.into()));
                 }
-                let floor = plan.floor(lease, turn)?;
+                let floor = plan.landmarks(lease, turn)?;
                 Outcome::Planned(plan.into(), floor)
             }
         })

@@ -124,7 +124,7 @@ fn family_key(slot: &SlotState, task: Task) -> Option<(u64, usize)> {
 fn lane_for(slot: &SlotState, task: Task) -> usize {
     let (size, is_wanted) = (size_class(slot), slot.is_wanted());
     match task {
-        Task::Patch | Task::Floor => PATCH_LANE,
+        Task::Patch | Task::Landmarks => PATCH_LANE,
         Task::Plan if is_wanted && size > 0 && slot.held == Held::Nothing => FLOOR_LANE,
         _ => 2 * size + usize::from(is_wanted),
     }

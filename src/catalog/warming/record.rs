@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     catalog::{list::Content, sketch::Sketch, slot::Slot},
-    engine::distance::{FloorPlan, Known, Plan, Precomputed},
+    engine::distance::{ComponentDistances, LandmarkPlan, Plan, Precomputed},
     memory::{Budget, Lease},
     scheduler::work::{CancelFlag, Interrupted},
 };
@@ -37,7 +37,7 @@ pub struct Record {
     /// It is kept only from the job that makes it to the decision that follows.
     plan: Option<Box<Plan>>,
     /// It is `None` unless a plan has found that a floor pays.
-    pub floor: Option<FloorPlan>,
+    pub floor: Option<LandmarkPlan>,
     /// The bases that its job chooses from, and the generation of the newest.
     candidates: (Vec<Base>, u64),
     /// What pays for the distances that it holds.
@@ -96,7 +96,7 @@ impl Record {
                 self.candidates = (bases.to_vec(), generation);
                 Work::Patch(bases.iter().map(|(_, base)| base.clone()).collect())
             }
-            Task::Floor => Work::Floor(self.floor.clone()?),
+            Task::Landmarks => Work::Landmarks(self.floor.clone()?),
             Task::Plan => Work::Plan,
             Task::Build(at) => {
                 Work::Build(self.state.choices.as_ref()?[at].technique, self.plan.take())
@@ -124,20 +124,22 @@ impl Record {
                 if mem::replace(&mut state.base, base) != base {
                     state.unsettled = 0;
                 }
-                self.hold(Held::Patch, Some(Known::Patched(patch.into())));
+                self.hold(Held::Patch, Some(ComponentDistances::Patched(patch.into())));
             }
-            (Outcome::Floor(floor), ..) => self.hold(Held::Floor, Some(Known::Floor(floor.into()))),
+            (Outcome::Landmarks(floor), ..) => {
+                self.hold(Held::Landmarks, Some(ComponentDistances::Landmarks(floor.into())))
+            }
             (Outcome::Planned(plan, floor), _, choices) => {
                 (*choices, state.planned_nodes) = (Some(plan.choices.clone()), state.nodes);
                 (self.floor, self.plan) = (floor.as_ref().map(|it| it.plan.clone()), Some(plan));
-                if let (Held::Nothing | Held::Floor, Some(floor)) = (state.held, floor) {
-                    self.hold(Held::Floor, Some(Known::Floor(floor.into())));
+                if let (Held::Nothing | Held::Landmarks, Some(floor)) = (state.held, floor) {
+                    self.hold(Held::Landmarks, Some(ComponentDistances::Landmarks(floor.into())));
                 }
             }
             (Outcome::Built(built), Some(Task::Build(at)), _) => {
                 *generation += 1;
                 (state.generation, state.demand) = (*generation, 0);
-                self.hold(Held::Built(at), Some(Known::Built(built.into())));
+                self.hold(Held::Built(at), Some(ComponentDistances::Built(built.into())));
             }
             // The forecast was too low. With a higher one, the next try takes a smaller choice or none.
             (
@@ -177,11 +179,14 @@ impl Record {
         self.hold(Held::Nothing, None);
     }
 
-    fn hold(&mut self, held: Held, known: Option<Known>) {
+    fn hold(&mut self, held: Held, known: Option<ComponentDistances>) {
         let lease = known.as_ref().map_or_else(Weak::new, |known| Arc::downgrade(known.lease()));
         self.retired.push(mem::replace(&mut self.lease, lease));
-        self.built =
-            if let Some(Known::Built(built)) = &known { Some(built.clone()) } else { None };
+        self.built = if let Some(ComponentDistances::Built(built)) = &known {
+            Some(built.clone())
+        } else {
+            None
+        };
         self.state.held = held;
         if let Some(slot) = self.slot.upgrade() {
             // The old distances may be large, so they are freed after the lock is.

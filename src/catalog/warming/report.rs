@@ -21,7 +21,7 @@ const PANIC: &str = "a build panicked, and the log has the cause";
 pub struct JobLog {
     list: String,
     words: usize,
-    /// The technique that it builds, or `Plan`, `Patch` or `Floor`.
+    /// The technique that it builds, or `Plan`, `Patch` or `Landmarks`.
     step: String,
     began: Instant,
     is_announced: bool,

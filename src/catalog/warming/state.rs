@@ -19,7 +19,7 @@ const MAX_BUILD_WORK: u64 = 32_000_000_000;
 pub enum Held {
     #[default]
     Nothing,
-    Floor,
+    Landmarks,
     Patch,
     /// Its own distances, by the position of their choice.
     Built(usize),
@@ -31,7 +31,7 @@ pub enum Task {
     /// Patches the family's nearest base, if that is near enough.
     Patch,
     /// Builds a floor on the hubs that a plan has found.
-    Floor,
+    Landmarks,
     /// Finds the choices, and gives a slot that holds nothing a floor if that pays.
     Plan,
     /// Builds the choice at this position.
@@ -41,7 +41,7 @@ pub enum Task {
 impl Task {
     /// Whether it needs no plan, and so is quick enough for an edit to wait for.
     pub fn is_quick(self) -> bool {
-        matches!(self, Self::Patch | Self::Floor)
+        matches!(self, Self::Patch | Self::Landmarks)
     }
 }
 
@@ -148,7 +148,7 @@ impl SlotState {
     /// A wanted slot is also built before further edits can outgrow its patch and leave it cold.
     fn needs_build(&self) -> bool {
         match self.held {
-            Held::Nothing | Held::Floor => true,
+            Held::Nothing | Held::Landmarks => true,
             Held::Patch if self.is_patch_half_full && self.is_wanted() => true,
             Held::Patch => self.own_usage() > 0 && self.unsettled >= self.build_work(),
             Held::Built(_) => false,
@@ -174,10 +174,10 @@ impl SlotState {
         };
         let lacks_floor = self.floor_pays && self.held == Held::Nothing && !self.is_orphan;
         let lacks_plan = better_choices > 0 && self.choices.is_none();
-        let floor_bytes = Plan::floor_bytes(self.nodes);
+        let floor_bytes = Plan::landmark_bytes(self.nodes);
         let first_steps = [
             (self.has_untried_base, Task::Patch, self.patch_bytes),
-            (lacks_floor, Task::Floor, floor_bytes),
+            (lacks_floor, Task::Landmarks, floor_bytes),
             (lacks_plan, Task::Plan, floor_bytes),
         ];
         let first_steps = first_steps.into_iter().filter(|(is_needed, ..)| *is_needed);

@@ -118,7 +118,7 @@ impl CompactTable {
 #[derive(Clone, Copy)]
 pub struct CompactRow<'a> {
     residues: &'a [u8],
-    /// From the end's center to each center.
+    /// The moves from the end's center to each center.
     from_center: &'a [u8],
     center_of: &'a [Center],
 }

@@ -19,13 +19,13 @@ const MAX_PATH_NODES: usize = 48;
 const COVERING_HUBS: usize = 512;
 /// Words whose labels are worked out in full, to estimate all the others.
 const SAMPLES: usize = 24;
-/// A fraction of a millisecond's work.
+/// Work on this many nodes takes a fraction of a millisecond.
 const NODES_PER_CHECK: usize = 1024;
 
 /// The most memory that one thread takes here for each node: a search, and eight 32-bit numbers.
 pub const BYTES_PER_NODE: usize = 40;
 
-/// The same nodes on every run, so that a list always gets the same technique.
+/// Samples nodes. They are the same on every run, so that a list always gets the same technique.
 pub fn sample(component: Component, seed: u64) -> impl Iterator<Item = Node> {
     let mut random = fastrand::Rng::with_seed(seed);
     std::iter::repeat_with(move || Node(random.u32(0..component.len() as u32)))
@@ -39,7 +39,8 @@ pub struct Hubs {
     pub ranks: Vec<u32>,
 }
 
-/// The first hubs together cover a sample of shortest paths. The rest go by how many each lies on.
+/// Orders the nodes as hubs. The first ones together cover a sample of shortest paths, and the rest
+/// are ordered by how many of those paths each lies on.
 pub fn rank(component: Component, turn: &mut Turn) -> Result<Hubs, Interrupted> {
     let mut hubs: Vec<Node> = component.nodes().collect();
     hubs.sort_by_cached_key(|&node| Reverse(component.degree(node)));

@@ -33,7 +33,7 @@ pub fn boxed_bytes(bytes: usize) -> usize {
     32 + bytes + bytes / 4
 }
 
-/// What building labels, and then their steps, works from and is bounded by.
+/// The inputs and the limits of a build of labels and their steps.
 pub struct LabelBuild<'a> {
     pub component: Component<'a>,
     pub hubs: &'a Hubs,
@@ -68,7 +68,7 @@ impl Offers<'_> {
 }
 
 impl LabelBuild<'_> {
-    /// The best `width` hubs make the heads.
+    /// Builds the labels, with the best `width` hubs as their heads.
     pub fn labels(&self, width: usize, turn: &mut Turn) -> Result<Labels, Interrupted> {
         let mut labels = self.heads(width, turn)?;
         let nodes = Vec::from_iter(self.component.nodes());

@@ -40,7 +40,7 @@ pub struct LabelSteps {
 pub struct LabelWalk<'a> {
     steps: &'a LabelSteps,
     pub node: Node,
-    /// From `node` to the end.
+    /// The moves from `node` to the end.
     pub moves: u8,
     /// A bit for each edge that leads to the word before or to a neighbor of it, and so no nearer.
     ruled_out: u32,
@@ -152,7 +152,7 @@ struct RecordWriter {
     /// The longest way to each head hub that is of no use, because a shorter one exists or an
     /// earlier edge has one as short.
     head: Vec<u8>,
-    /// The same for tail hubs, as far as it is known.
+    /// The longest useless way to each tail hub, as far as it is known.
     by_hub: Vec<u8>,
     /// By hub, whether it is in the word's own tail, so that its distance is known exactly.
     is_own: Vec<bool>,

@@ -5,12 +5,12 @@
 
 mod band;
 mod compact_table;
-mod floor;
 mod hubs;
 mod label_batch;
 mod label_build;
 mod label_steps;
 mod labels;
+mod landmarks;
 mod patch;
 mod pins;
 mod plan;
@@ -21,12 +21,12 @@ mod step_table;
 mod tests;
 
 pub use compact_table::{CompactRow, CompactTable};
-pub use floor::{Floor, FloorPlan};
 pub use label_batch::LabelBatch;
 pub use label_steps::LabelSteps;
 pub use labels::{LabelScratch, Labels, LabelsToEnd};
+pub use landmarks::{LandmarkPlan, Landmarks};
 pub use patch::{Effect, Patch};
-pub use pins::{Demand, DistanceSource, Distances, Known, Pins};
+pub use pins::{ComponentDistances, Demand, DistanceSource, Distances, Pins};
 pub use plan::{Choice, MAX_TABLE_NODES, Plan, SMALL_TABLE_NODES, Technique};
 pub use precomputed::{Oracle, Precomputed, worthwhile};
 pub use rows::{FAR, MAX_KNOWN};

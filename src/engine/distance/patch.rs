@@ -21,11 +21,12 @@ use crate::{
 /// With this many rows a patch is as large as small labels, and leaves up to a third of the pairs
 /// to a search.
 const MAX_ROWS: usize = 512;
-/// A small component has at least this many words for each row.
+/// A patch may have rows for at most a quarter of its component's words.
 const WORDS_PER_ROW: usize = 4;
-/// At least one in this many of the component's words must be a survivor.
+/// A third of the component's words must also be in the base.
 const WORDS_PER_SURVIVOR: usize = 3;
-/// So must one in this many of the base's, so that a small part does not keep a large base in memory.
+/// An eighth of the base's words must also be in the component, so that a small component does not
+/// keep a large base in memory.
 const OLD_WORDS_PER_SURVIVOR: usize = 8;
 /// The node of a word in a graph that lacks it.
 const ABSENT: Node = Node(u32::MAX);
@@ -49,12 +50,14 @@ pub struct Patch {
 /// What the changed words do to the shortest ladders between two words.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
-    /// They are the base's. Both graphs number words alphabetically, so the first is the same too.
+    /// The ladders are those of the base. Both graphs number words alphabetically, so the first
+    /// ladder is the same too.
     Unchanged,
-    /// They have this many moves, and at least one passes an added word.
+    /// The ladders have this many moves, and at least one passes an added word.
     Shortcut(u8),
-    /// They are no shorter than the base's, and those of the base's that pass no removed word stand.
+    /// A shortest ladder of the base passes a removed word, so the ladders may now be longer.
     Blocked,
+    /// Only a search can tell.
     Unknown,
 }
 
@@ -64,7 +67,8 @@ impl Patch {
         Rows::bytes(nodes, 64)
     }
 
-    /// Patches the base that differs least from `snapshot`. Returns `None` if even that is too far off.
+    /// Patches the base that differs least from `snapshot`. Returns `None` if even that one
+    /// differs too much.
     pub fn build(
         snapshot: &Snapshot,
         bases: &[Arc<Precomputed>],

@@ -7,60 +7,60 @@ use std::sync::{
 
 use parking_lot::Mutex;
 
-use super::{Floor, Patch, Precomputed};
+use super::{Landmarks, Patch, Precomputed};
 use crate::memory::Lease;
 
-/// What is known ahead of time about one component.
+/// The distances that one component has.
 #[derive(Clone)]
-pub enum Known {
+pub enum ComponentDistances {
     Built(Arc<Precomputed>),
     Patched(Arc<Patch>),
-    /// A component that has only this is still cold.
-    Floor(Arc<Floor>),
+    /// A component that has only these is still cold.
+    Landmarks(Arc<Landmarks>),
 }
 
-impl Known {
-    /// What pays for it. That of a patch leaves out its base.
+impl ComponentDistances {
+    /// Their memory reservation. That of a patch leaves out its base.
     pub fn lease(&self) -> &Arc<Lease> {
         match self {
             Self::Built(built) => &built.lease,
             Self::Patched(patch) => &patch.lease,
-            Self::Floor(floor) => &floor.lease,
+            Self::Landmarks(landmarks) => &landmarks.lease,
         }
     }
 
-    /// The bytes that it holds, with those of a patch's base.
+    /// The bytes that they hold, with those of a patch's base.
     pub fn memory(&self) -> usize {
         let base = if let Self::Patched(patch) = self { patch.base.lease.bytes() } else { 0 };
         self.lease().bytes() + base
     }
 
-    /// The distances that answer its queries, and the patch that they need, if any.
+    /// The distances between all pairs, and the patch that they need, if any.
     #[inline]
-    pub fn distances(&self) -> Option<(&Arc<Precomputed>, Option<&Patch>)> {
+    pub fn precomputed(&self) -> Option<(&Arc<Precomputed>, Option<&Patch>)> {
         match self {
             Self::Built(built) => Some((built, None)),
             Self::Patched(patch) => Some((&patch.base, Some(patch))),
-            Self::Floor(_) => None,
+            Self::Landmarks(_) => None,
         }
     }
 }
 
-/// Whoever keeps the distances of a list's components.
+/// A keeper of the distances of a list's components.
 pub trait DistanceSource: Sync {
     /// How many components, from the largest down, can have distances.
     fn component_count(&self) -> usize;
 
-    fn load(&self, component: u32) -> Option<Known>;
+    fn load(&self, component: u32) -> Option<ComponentDistances>;
 }
 
 /// Distances that never change once they are built.
-impl DistanceSource for Vec<OnceLock<Known>> {
+impl DistanceSource for Vec<OnceLock<ComponentDistances>> {
     fn component_count(&self) -> usize {
         self.len()
     }
 
-    fn load(&self, component: u32) -> Option<Known> {
+    fn load(&self, component: u32) -> Option<ComponentDistances> {
         self[component as usize].get().cloned()
     }
 }
@@ -76,7 +76,7 @@ pub struct Demand {
 
 #[derive(Default)]
 struct Pin {
-    known: OnceLock<Option<Known>>,
+    distances: OnceLock<Option<ComponentDistances>>,
     demand: Demand,
 }
 
@@ -88,14 +88,14 @@ pub struct Pins {
 }
 
 impl Pins {
-    /// Anything that was pinned from another source must have been released.
+    /// Gives a job its view of `source`. Anything pinned from another source must have been released.
     pub fn view<'a>(&'a mut self, source: &'a dyn DistanceSource) -> Distances<'a> {
         let count = source.component_count();
         self.by_component.resize_with(count.max(self.by_component.len()), Pin::default);
         Distances { source, pins: &self.by_component[..count], pinned: &self.pinned }
     }
 
-    /// Lets go of everything, and reports the demand for each component that was asked about.
+    /// Unpins all distances, and reports the demand for each component that was asked about.
     pub fn release(&mut self, mut report: impl FnMut(u32, Demand)) {
         for component in self.pinned.get_mut().drain(..) {
             let pin = std::mem::take(&mut self.by_component[component as usize]);
@@ -118,18 +118,18 @@ pub struct Distances<'a> {
 
 impl<'a> Distances<'a> {
     #[inline]
-    pub fn known(self, component: u32) -> Option<&'a Known> {
+    pub fn get(self, component: u32) -> Option<&'a ComponentDistances> {
         let load = || {
             self.pinned.lock().push(component);
             self.source.load(component)
         };
-        self.pins.get(component as usize)?.known.get_or_init(load).as_ref()
+        self.pins.get(component as usize)?.distances.get_or_init(load).as_ref()
     }
 
     /// A component's distances, and the patch that they need, if any.
     #[inline]
     pub fn of(self, component: u32) -> Option<(&'a Precomputed, Option<&'a Patch>)> {
-        self.known(component)?.distances().map(|(built, patch)| (&**built, patch))
+        self.get(component)?.precomputed().map(|(built, patch)| (&**built, patch))
     }
 
     /// Counts work towards [`Demand::total`].
@@ -146,8 +146,8 @@ impl<'a> Distances<'a> {
     #[inline]
     fn count(self, component: u32, counter: impl Fn(&Demand) -> &AtomicU64, work: u64) {
         if let Some(counter) = self.pins.get(component as usize).map(|pin| counter(&pin.demand)) {
-            // Only what is pinned gets reported.
-            self.known(component);
+            // Demand is reported only for a pinned component.
+            self.get(component);
             // A job runs on one thread at a time, so this needs no locked instruction.
             counter.store(counter.load(Relaxed) + work, Relaxed);
         }

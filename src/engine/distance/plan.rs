@@ -1,10 +1,10 @@
-//! Finds the techniques that pay for a component, from what a few sampled searches cost.
+//! Finds the techniques that are faster than searching a component, from a few sampled searches.
 //!
 //! Every cost is counted and not timed, so a busy machine chooses the same. A graph that suits
 //! nothing is found out before anything large is built.
 
 use super::{
-    CompactTable, FAR, Floor, FloorPlan, LabelSteps, Oracle, Precomputed, StepTable,
+    CompactTable, FAR, LabelSteps, LandmarkPlan, Landmarks, Oracle, Precomputed, StepTable,
     hubs::{self, Hubs},
     label_build::{LabelBuild, boxed_bytes},
     labels::MAX_NODES,
@@ -40,8 +40,8 @@ const TABLES_OF_ROOM: usize = 4;
 const MIN_LENGTH_SPEEDUP: usize = 3;
 /// Labels are preferred to a large table if they make even whole ladders this many times cheaper.
 const MIN_LADDER_SPEEDUP: usize = 8;
-/// A floor is kept only if it makes a search take this many times less work.
-const MIN_FLOOR_SPEEDUP: f64 = 1.5;
+/// Landmarks are kept only if they make a search take this many times less work.
+const MIN_LANDMARK_SPEEDUP: f64 = 1.5;
 /// A search that takes less work than this is too quick for hubs to gain anything.
 const MIN_WORK_FOR_HUBS: usize = 192;
 /// The most bytes that building labels may be forecast to read: about five minutes of one core.
@@ -60,7 +60,7 @@ pub enum Technique {
     Labels,
 }
 
-/// A technique that pays, with the memory that it needs.
+/// A technique that is faster than searching, with the memory that it needs.
 #[derive(Clone, Copy)]
 pub struct Choice {
     pub technique: Technique,
@@ -72,8 +72,8 @@ pub struct Choice {
 
 /// What could be built for one component.
 pub struct Plan {
-    /// The best first, and each needs less room than the one before. There are none if searching
-    /// is as good as anything that could be built.
+    /// The techniques that are faster than searching, if any. The best comes first, and each needs
+    /// less room than the one before.
     pub choices: Vec<Choice>,
     pub(super) snapshot: Snapshot,
     pub(super) search_work: usize,
@@ -87,9 +87,9 @@ impl Plan {
         nodes * hubs::BYTES_PER_NODE * if nodes > SMALL_TABLE_NODES { threads } else { 1 }
     }
 
-    /// The memory that [`Plan::floor`] takes for a component of this size.
-    pub fn floor_bytes(nodes: usize) -> usize {
-        if nodes > SMALL_TABLE_NODES { Rows::bytes(nodes, Floor::HUBS) } else { 0 }
+    /// The memory that [`Plan::landmarks`] takes for a component of this size.
+    pub fn landmark_bytes(nodes: usize) -> usize {
+        if nodes > SMALL_TABLE_NODES { Rows::bytes(nodes, Landmarks::COUNT) } else { 0 }
     }
 
     pub fn make(snapshot: Snapshot, turn: &mut Turn) -> Result<Self, Interrupted> {
@@ -110,13 +110,13 @@ impl Plan {
                 let hubs = hubs.insert(hubs::rank(component, turn)?);
                 labels = LabelForecast::make(component, hubs, &search, turn)?;
             }
-            let table_pays = size <= MAX_TABLE_NODES
+            let table_is_best = size <= MAX_TABLE_NODES
                 && search.moves <= MAX_MOVES_FOR_LARGE_TABLE
                 && size * size / TABLE_PAIRS_PER_UNIT <= search.work
                 && labels
                     .as_ref()
                     .is_none_or(|it| it.ladder_work * MIN_LADDER_SPEEDUP > search.work);
-            sizes.extend(table_pays.then_some(table));
+            sizes.extend(table_is_best.then_some(table));
             if let Some(LabelForecast { label_bytes, step_bytes, .. }) = labels {
                 sizes.push((Technique::LabelsWithSteps, label_bytes + step_bytes));
                 sizes.push((Technique::Labels, label_bytes));
@@ -135,22 +135,26 @@ impl Plan {
         Ok(Self { choices, snapshot, search_work: search.work, hubs, labels })
     }
 
-    /// Builds a floor within `lease`, and keeps it if it shortens the sampled searches enough.
-    pub fn floor(&self, lease: Lease, turn: &mut Turn) -> Result<Option<Floor>, Interrupted> {
+    /// Builds landmarks within `lease`, and keeps them if they shorten the sampled searches enough.
+    pub fn landmarks(
+        &self,
+        lease: Lease,
+        turn: &mut Turn,
+    ) -> Result<Option<Landmarks>, Interrupted> {
         let Some(Hubs { by_rank, .. }) = &self.hubs else { return Ok(None) };
-        let hubs = by_rank[..Floor::HUBS].iter().map(|&hub| self.snapshot.word(hub).into());
-        let plan = FloorPlan { hubs: hubs.collect(), helps_ladders: false };
+        let words = by_rank[..Landmarks::COUNT].iter().map(|&hub| self.snapshot.word(hub).into());
+        let plan = LandmarkPlan { words: words.collect(), helps_ladders: false };
         let component = self.snapshot.component();
-        let mut floor = Floor::build(&self.snapshot, plan, lease, turn)?;
-        let mut pays = |keeps_ladders| {
+        let mut landmarks = Landmarks::build(&self.snapshot, plan, lease, turn)?;
+        let mut helps = |keeps_ladders| {
             let cost = SearchCost::of(component, turn, |bfs, (begin, end), meter| {
-                work::finish(floor.search((component, begin, end), keeps_ladders, bfs, meter))
+                work::finish(landmarks.search((component, begin, end), keeps_ladders, bfs, meter))
             });
-            cost.map(|cost| cost.work as f64 * MIN_FLOOR_SPEEDUP <= self.search_work as f64)
+            cost.map(|cost| cost.work as f64 * MIN_LANDMARK_SPEEDUP <= self.search_work as f64)
         };
-        let (helps_lengths, helps_ladders) = (pays(false)?, pays(true)?);
-        floor.plan.helps_ladders = helps_ladders;
-        Ok(helps_lengths.then_some(floor))
+        let (helps_lengths, helps_ladders) = (helps(false)?, helps(true)?);
+        landmarks.plan.helps_ladders = helps_ladders;
+        Ok(helps_lengths.then_some(landmarks))
     }
 
     /// Builds one of the choices within `lease`, which grows if the forecast was too low.
@@ -193,7 +197,7 @@ struct SearchCost {
 }
 
 impl SearchCost {
-    /// Every kind of search is tried on the same pairs.
+    /// Measures `search`. Every call uses the same pairs, so that the results can be compared.
     fn of(
         component: Component,
         turn: &mut Turn,
@@ -234,7 +238,7 @@ impl LabelForecast {
     ) -> Result<Option<Self>, Interrupted> {
         // Reading a label misses the cache once; then 16 head bytes cost as much as a tail entry.
         let read = |width: usize, tail: usize| 32 + width / 16 + tail;
-        let pays = |read: usize| 2 * read * MIN_LENGTH_SPEEDUP <= search.work;
+        let is_fast_enough = |read: usize| 2 * read * MIN_LENGTH_SPEEDUP <= search.work;
         let size = component.len();
         let tails = hubs::mean_tails(component, hubs, HEAD_WIDTHS, turn)?;
         // A tail entry takes four times the space of a head byte, and far more of the time.
@@ -246,7 +250,7 @@ impl LabelForecast {
         let build_work =
             (size * (tail + 1)) as u64 * (2 * width + 4 * tail + 8 * degree + 256) as u64;
         let read = read(width, tail);
-        Ok((pays(read) && build_work <= MAX_LABEL_WORK).then(|| Self {
+        Ok((is_fast_enough(read) && build_work <= MAX_LABEL_WORK).then(|| Self {
             width,
             label_bytes: size * boxed_bytes(width + 4 * tail),
             step_bytes: size * boxed_bytes(width + 5 * tail + 12 * degree.min(u8::MAX.into())),

@@ -24,14 +24,14 @@ pub enum Oracle {
     Labels(Labels, Option<LabelSteps>),
 }
 
-/// What is known ahead of time about one component's graph, whichever words make it up.
+/// The distances between all pairs of one component's words.
 pub struct Precomputed {
     pub oracle: Oracle,
     /// The mean work of a search there, which any use of the oracle has to beat.
     pub search_work: usize,
     /// Whether asking the oracle about each neighbor along a ladder is quicker than a search.
     pub beats_search: bool,
-    /// The graph that it was built for, and the words that had it.
+    /// The words and the graph that it was built for.
     pub snapshot: Snapshot,
     pub(super) lease: Arc<Lease>,
 }

@@ -30,7 +30,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// The memory that building this many takes, with their own.
+    /// The peak memory of building rows from this many sources, the rows included.
     pub fn bytes(nodes: usize, sources: usize) -> usize {
         nodes * (sources.next_multiple_of(LANE) + MultiSourceBfs::BYTES_PER_NODE)
     }
@@ -80,7 +80,7 @@ pub fn through(a: &[u8], b: &[u8]) -> u8 {
     zip(a, b).fold(FAR, |least, (a, b)| least.min(a.saturating_add(*b)))
 }
 
-/// A distance between the same two that the triangle inequality rules out going under.
+/// A lower bound on the distance between two nodes, by the triangle inequality.
 #[inline]
 pub fn lower_bound(a: &[u8], b: &[u8]) -> u8 {
     zip(a, b).fold(0, |most, (a, b)| most.max(a.abs_diff(*b)))

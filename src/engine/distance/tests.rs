@@ -50,12 +50,13 @@ impl Forced {
         index.graph.components().map(|component| patch(component).unwrap()).collect()
     }
 
-    /// A floor of so few distinct hubs that many ladders pass none.
-    pub fn floor(index: &Index, component: Component) -> Floor {
+    /// Landmarks of so few distinct words that many ladders pass none.
+    pub fn landmarks(index: &Index, component: Component) -> Landmarks {
         let snapshot = Snapshot::take(index, component);
-        let hub = |at| snapshot.word(Node((at % 3 * component.len() / 3) as u32)).into();
-        let plan = FloorPlan { hubs: (0..Floor::HUBS).map(hub).collect(), helps_ladders: true };
-        Floor::build(&snapshot, plan, testing::lease(), &mut Turn::unscheduled(1)).unwrap()
+        let word = |at| snapshot.word(Node((at % 3 * component.len() / 3) as u32)).into();
+        let plan =
+            LandmarkPlan { words: (0..Landmarks::COUNT).map(word).collect(), helps_ladders: true };
+        Landmarks::build(&snapshot, plan, testing::lease(), &mut Turn::unscheduled(1)).unwrap()
     }
 
     fn build_within(
@@ -171,15 +172,15 @@ fn a_build_stops_when_it_overruns_its_forecast_or_is_cancelled() {
 }
 
 #[test]
-fn a_floor_is_kept_where_ladders_pass_hubs_and_nowhere_else() {
-    let has_floor = |words: &[String]| {
-        plan(words).floor(testing::lease(), &mut Turn::unscheduled(1)).unwrap().is_some()
+fn landmarks_are_kept_where_ladders_pass_hubs_and_nowhere_else() {
+    let has_landmarks = |words: &[String]| {
+        plan(words).landmarks(testing::lease(), &mut Turn::unscheduled(1)).unwrap().is_some()
     };
     let (mut random, mut dense) = (fastrand::Rng::with_seed(1), every_word("abcdefgh", 6));
     dense.retain(|_| random.u8(..10) == 0);
     // Every ladder from one of these clusters to another passes `aaaaa` or a neighbor of it.
     let clusters = ["abcde", "afghi", "ajklm", "anopq"].map(|letters| every_word(letters, 5));
-    assert_eq!([has_floor(&clusters.concat()), has_floor(&dense)], [true, false]);
+    assert_eq!([has_landmarks(&clusters.concat()), has_landmarks(&dense)], [true, false]);
 }
 
 /// The plain twin of [`Patch::effect`], from every shortest ladder before and after.

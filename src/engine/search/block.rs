@@ -27,7 +27,7 @@ const LABELS_AT_ONCE: usize = 4;
 /// The start of a ladder that was not needed.
 const NO_LADDER: u16 = u16::MAX;
 
-/// What a block is looked up for.
+/// The part of each answer that a block's lookup must give.
 #[derive(Clone, Copy, PartialEq)]
 pub enum BlockNeed<'a> {
     Lengths,
@@ -225,7 +225,7 @@ impl BlockLookup {
         }
     }
 
-    /// Returns the work done.
+    /// Answers the queries whose components have labels, and returns the work done.
     fn read_labels(&mut self, queries: &[Labelled], avoided: Option<&[Place]>) -> usize {
         for Labelled { labels, begin, end, .. } in queries {
             labels.prefetch(*begin);

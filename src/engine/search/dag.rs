@@ -27,10 +27,10 @@ struct Vertex {
 /// run for its edges and shares one with each of its groups, so a large group is stored once.
 #[derive(Default)]
 pub struct LadderDag {
-    /// From the starts to the end, a distance at a time.
+    /// The vertices in the order of their distance from the starts.
     vertices: Vec<Vertex>,
     exits: Vec<u32>,
-    /// Each is a part of `successors`. The first holds the starts.
+    /// Each run is a part of `successors`. The first run holds the starts.
     runs: Vec<Range<usize>>,
     successors: Vec<u32>,
     /// While building: each node's vertex, and each vertex's node.

@@ -36,7 +36,9 @@ use self::{
 use super::{
     Node, Word, WordId,
     bfs::BidirectionalBfs,
-    distance::{Distances, FAR, Known, LabelScratch, MAX_KNOWN, Oracle, Patch, Precomputed},
+    distance::{
+        ComponentDistances, Distances, FAR, LabelScratch, MAX_KNOWN, Oracle, Patch, Precomputed,
+    },
     filter::QueryFilter,
     index::{
         Index,
@@ -247,7 +249,7 @@ impl<'a> Searcher<'a> {
                     Guided::GaveUp => {}
                 }
             }
-        } else if let Some(Known::Patched(patch)) = self.known(end.component) {
+        } else if let Some(ComponentDistances::Patched(patch)) = self.known(end.component) {
             // A base is never given the steps that it lacks, but a fresh build may get them.
             *is_settled = !matches!(patch.base.oracle, Oracle::Labels(_, None));
         }
@@ -264,12 +266,12 @@ impl<'a> Searcher<'a> {
                 moves
             }
             (_, Algorithm::Fastest | Algorithm::Bidirectional, _) => {
-                let moves = if let ([begin], Some(Known::Floor(floor))) =
+                let moves = if let ([begin], Some(ComponentDistances::Landmarks(landmarks))) =
                     (&starts[..], self.known(end.component))
                     && filter.is_empty()
-                    && (need == Need::Length || floor.plan.helps_ladders)
+                    && (need == Need::Length || landmarks.plan.helps_ladders)
                 {
-                    floor
+                    landmarks
                         .search((component, *begin, end.node), need != Need::Length, bfs, meter)
                         .await?
                 } else {
@@ -301,8 +303,8 @@ impl<'a> Searcher<'a> {
     }
 
     /// What is known about a component, if the algorithm may use that.
-    fn known(self, component: u32) -> Option<&'a Known> {
-        self.distances.known(component).filter(|_| self.algorithm == Algorithm::Fastest)
+    fn known(self, component: u32) -> Option<&'a ComponentDistances> {
+        self.distances.get(component).filter(|_| self.algorithm == Algorithm::Fastest)
     }
 
     /// A component's distances and their patch, if they are quicker than a search.
@@ -312,7 +314,7 @@ impl<'a> Searcher<'a> {
         need: Need,
         filter: QueryFilter,
     ) -> Option<(&'a Precomputed, Option<&'a Patch>)> {
-        let (precomputed, patch) = self.known(component)?.distances()?;
+        let (precomputed, patch) = self.known(component)?.precomputed()?;
         let is_quicker = precomputed.beats_search
             || need != Need::Ladders && matches!(precomputed.oracle, Oracle::Labels(_, Some(_)))
             || need == Need::Length && filter.is_empty();

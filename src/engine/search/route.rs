@@ -90,7 +90,8 @@ impl<'a> DistancesToEnd<'a> {
         Self::Patched(PatchedToEnd { patch, end, base }.into())
     }
 
-    /// Whether all that is needed can be read off for a start that [`Self::moves`] puts this far away.
+    /// Whether these distances give all that is needed with no search, for a start that
+    /// [`Self::moves`] puts this far away.
     #[inline]
     pub fn settles(&self, start: Node, moves: u8, need: Need) -> bool {
         let Self::Patched(patched) = self else { return true };
@@ -229,9 +230,9 @@ pub struct Route<'a> {
     pub(super) distances: DistancesToEnd<'a>,
     /// The words that are the first listed one of some shortest ladder, in order.
     pub(super) starts: &'a [Node],
-    /// From each of them to the end.
+    /// The moves from each start to the end.
     pub(super) moves: u32,
-    /// Whether the begin comes before them, not being in the list. No walk yields such a begin.
+    /// Whether the begin is not in the list, and so comes before the starts. No walk yields it.
     pub(super) begin_is_unlisted: bool,
 }
 

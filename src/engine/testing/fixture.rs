@@ -8,7 +8,7 @@ use super::{budget, build};
 use crate::{
     engine::{
         Filter, Scratch, Solver,
-        distance::{Forced, Known, Pins},
+        distance::{ComponentDistances, Forced, Pins},
         index::{HashSeed, Index},
         word::Collector,
     },
@@ -21,7 +21,7 @@ pub type TextFilter = (Vec<String>, Option<u32>);
 /// What every component of a fixture has.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Warmth {
-    Floor,
+    Landmarks,
     Built(Forced),
     /// The distances of a slightly different list, and a patch. A component with no base is cold.
     Patched(Forced),
@@ -32,7 +32,7 @@ pub struct Fixture<'a> {
     pub index: &'a Index,
     /// `None` for a cold list.
     pub technique: Option<Warmth>,
-    distances: Vec<OnceLock<Known>>,
+    distances: Vec<OnceLock<ComponentDistances>>,
     pins: Pins,
     filter: Filter,
     scratch: Scratch,
@@ -43,28 +43,34 @@ impl<'a> Fixture<'a> {
         Self::new(index, None)
     }
 
-    /// The cold list first, then each technique built and patched, and then a floor.
+    /// The cold list first, then each technique built and patched, and then landmarks.
     pub fn all(index: &'a Index) -> Vec<Self> {
         let warm = Forced::ALL.into_iter().flat_map(|it| [Warmth::Built(it), Warmth::Patched(it)]);
-        let all = [None].into_iter().chain(warm.chain([Warmth::Floor]).map(Some));
+        let all = [None].into_iter().chain(warm.chain([Warmth::Landmarks]).map(Some));
         all.map(|technique| Self::new(index, technique)).collect()
     }
 
     pub fn new(index: &'a Index, technique: Option<Warmth>) -> Self {
         let distances = match technique {
             None => Vec::new(),
-            Some(Warmth::Floor) => index
+            Some(Warmth::Landmarks) => index
                 .graph
                 .components()
-                .map(|it| Known::Floor(Forced::floor(index, it).into()).into())
+                .map(|it| ComponentDistances::Landmarks(Forced::landmarks(index, it).into()).into())
                 .collect(),
-            Some(Warmth::Built(forced)) => {
-                forced.build(index).into_iter().map(|built| Known::Built(built).into()).collect()
-            }
+            Some(Warmth::Built(forced)) => forced
+                .build(index)
+                .into_iter()
+                .map(|built| ComponentDistances::Built(built).into())
+                .collect(),
             Some(Warmth::Patched(forced)) => {
                 let patches = forced.patch(index, &variant(index)).into_iter();
                 patches
-                    .map(|it| it.map_or_else(OnceLock::new, |it| Known::Patched(it.into()).into()))
+                    .map(|it| {
+                        it.map_or_else(OnceLock::new, |it| {
+                            ComponentDistances::Patched(it.into()).into()
+                        })
+                    })
                     .collect()
             }
         };
@@ -74,7 +80,10 @@ impl<'a> Fixture<'a> {
 
     /// Whether the largest component has a patch.
     pub fn is_patched(&self) -> bool {
-        matches!(self.distances.first().and_then(OnceLock::get), Some(Known::Patched(_)))
+        matches!(
+            self.distances.first().and_then(OnceLock::get),
+            Some(ComponentDistances::Patched(_))
+        )
     }
 
     /// A solver whose slice is so short that every search is paused and resumed.
