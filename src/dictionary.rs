@@ -18,7 +18,7 @@ use crate::{
     memory::Budget,
     scheduler::{
         turn::Turn,
-        work::{CancelFlag, WorkMeter, finish},
+        work::{CancelFlag, Interrupted, WorkMeter, finish},
     },
     setup_error::{Error, failed},
 };
@@ -67,9 +67,9 @@ impl Dictionary {
             let budget = Budget::new(machine::memory_limit(None));
             let mut turn = Turn::unscheduled(machine::thread_count(None));
             for (component, slot) in worthwhile(&self.index.graph).zip(&self.distances) {
-                let snapshot = Snapshot::take(&self.index, component);
-                if let Some(known) = precompute(snapshot, &budget, &mut turn) {
-                    slot.get_or_init(|| known);
+                let plan = |turn: &mut _| Plan::make(Snapshot::take(&self.index, component), turn);
+                if let Ok(Some(distances)) = precompute(plan, &budget, &mut turn) {
+                    slot.get_or_init(|| distances);
                 }
             }
         });
@@ -150,17 +150,44 @@ pub fn english_words() -> impl Iterator<Item = (&'static str, u32)> {
     lines.filter_map(|(word, size)| Some((word, size.parse().ok()?)))
 }
 
-/// Builds the best technique that fits, or else a floor.
+/// Builds the best technique that fits and does not fail, or else landmarks.
 fn precompute(
-    snapshot: Snapshot,
+    make_plan: impl Fn(&mut Turn) -> Result<Plan, Interrupted>,
     budget: &Arc<Budget>,
     turn: &mut Turn,
-) -> Option<ComponentDistances> {
-    let (plan, lease) = (Plan::make(snapshot, turn).ok()?, budget.evictable_lease(0).ok()?);
-    Some(match plan.choices.iter().copied().find(|choice| choice.room <= budget.available()) {
-        Some(choice) => {
-            ComponentDistances::Built(plan.build(choice.technique, lease, turn).ok()?.into())
+) -> Result<Option<ComponentDistances>, Interrupted> {
+    let mut plan = make_plan(turn)?;
+    for choice in plan.choices.clone().into_iter().filter(|it| it.room <= budget.available()) {
+        let cause = match plan.build(choice.technique, budget.evictable_lease(0)?, turn) {
+            Ok(built) => return Ok(Some(ComponentDistances::Built(built.into()))),
+            Err(cause) => cause,
+        };
+        plan = make_plan(turn)?;
+        // The lesser techniques begin with the same work, so they would overrun too.
+        if let Interrupted::Overran = cause {
+            break;
         }
-        None => ComponentDistances::Landmarks(plan.landmarks(lease, turn).ok()??.into()),
-    })
+    }
+    let landmarks = plan.landmarks(budget.evictable_lease(0)?, turn)?;
+    Ok(landmarks.map(|landmarks| ComponentDistances::Landmarks(landmarks.into())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::{distance::Oracle, testing::every_word};
+
+    #[test]
+    fn a_build_that_outgrows_its_forecast_gives_way_to_the_next_technique() {
+        let index = index(&Spelling::default(), every_word("abcd", 5)).unwrap();
+        let hopeful_plan = |turn: &mut _| {
+            let mut plan = Plan::make(Snapshot::take(&index, index.graph.component(0)), turn)?;
+            plan.choices.iter_mut().for_each(|choice| choice.room = 0);
+            Ok(plan)
+        };
+        // A table with steps takes 2 MiB.
+        let built = precompute(hopeful_plan, &Budget::new(1 << 20), &mut Turn::unscheduled(1));
+        let Ok(Some(ComponentDistances::Built(built))) = built else { panic!("it is cold") };
+        assert!(matches!(built.oracle, Oracle::CompactTable(_)));
+    }
 }

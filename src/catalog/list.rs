@@ -41,6 +41,13 @@ impl List {
     }
 }
 
+/// The warmer then frees the distances that no other list needs.
+impl Drop for List {
+    fn drop(&mut self) {
+        self.slots.first().inspect(|slot| slot.wake_warmer());
+    }
+}
+
 impl Deref for List {
     type Target = Content;
 
@@ -55,8 +62,6 @@ pub struct Content {
     pub index: Index,
     /// The slot of each component that is large enough to gain from distances, by its number.
     pub(super) slots: Vec<Arc<Slot>>,
-    /// The components whose graphs differ from those of all before them.
-    pub(super) distinct: Vec<u32>,
     /// Scratch space that is too large for a thread to keep. It is dropped every few seconds, and
     /// before any distances are evicted.
     #[expect(clippy::vec_box, reason = "each is large, and is moved for every job")]
@@ -84,24 +89,20 @@ impl Content {
         budget: &Arc<Budget>,
     ) -> Result<Self, OutOfMemory> {
         let (_lease, budget) = (budget.lease(slots.len() * BYTES_PER_SLOT)?, budget.clone());
-        let mut seen = foldhash::HashSet::default();
-        let is_new = |&number: &u32| seen.insert(Arc::as_ptr(&slots[number as usize]));
-        let distinct = (0..slots.len() as u32).filter(is_new).collect();
         let (version, spare_scratch) = (index.words().version().into(), Mutex::default());
-        Ok(Self { version, index, slots, distinct, spare_scratch, budget, _lease })
+        Ok(Self { version, index, slots, spare_scratch, budget, _lease })
     }
 
-    /// Gives each slot once, with the number of one component that uses it.
-    pub(super) fn distinct_slots(&self) -> impl Iterator<Item = (u32, &Arc<Slot>)> {
-        self.distinct.iter().map(|&component| (component, &self.slots[component as usize]))
+    pub(super) fn spare_scratch_bytes(&self) -> usize {
+        self.spare_scratch.lock().iter().flat_map(|it| &it.lease).map(Lease::bytes).sum()
     }
 
     pub fn is_warming(&self) -> bool {
-        self.distinct_slots().any(|(_, slot)| slot.is_warming.load(Acquire))
+        self.slots.iter().any(|slot| slot.is_warming.load(Acquire))
     }
 
     pub(super) fn is_patching(&self) -> bool {
-        self.distinct_slots().any(|(_, slot)| slot.is_patching.load(Acquire))
+        self.slots.iter().any(|slot| slot.is_patching.load(Acquire))
     }
 
     /// The words of the components that have a slot, but no distances or only landmarks.
@@ -111,8 +112,8 @@ impl Content {
 
     /// The bytes of the index and the distances, whether or not other lists share them.
     pub fn memory(&self) -> usize {
-        let known = self.distinct_slots().filter_map(|(_, slot)| slot.load());
-        self.index.memory() + known.map(|known| known.memory()).sum::<usize>()
+        let distances = self.slots.iter().filter_map(|slot| slot.load());
+        self.index.memory() + distances.map(|it| it.memory()).sum::<usize>()
     }
 }
 

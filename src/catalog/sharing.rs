@@ -10,6 +10,7 @@ use std::{
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use sha2::{Digest, Sha256};
 
 use super::{list::Content, sketch::Sketch, slot::Slot};
 use crate::{
@@ -42,7 +43,7 @@ impl<T> WeakMap<T> {
     }
 }
 
-/// Every index in memory by the digest of its words, and every slot by that of its graph.
+/// Every index in memory by the digest of its words, and every slot by that of its component's.
 pub struct Sharing {
     contents: WeakMap<Content>,
     slots: WeakMap<Slot>,
@@ -65,11 +66,15 @@ impl Sharing {
         similar: Option<&Content>,
         budget: &Arc<Budget>,
     ) -> Result<Arc<Content>, OutOfMemory> {
+        let similar = similar.filter(|it| it.index.words().rules() == index.words().rules());
         let slots = (0..worthwhile(&index.graph).count() as u32).into_par_iter().map(|number| {
             let component = index.graph.component(number);
-            let new = || Slot::new(component.len(), Sketch::new(&index, component));
+            let new = || {
+                let (nodes, sketch) = (component.len(), Sketch::new(&index, component));
+                Slot { nodes, sketch, ..Slot::default() }
+            };
             let kept = similar.and_then(|similar| unchanged_slot(similar, &index, component));
-            kept.unwrap_or_else(|| self.slots.get_or_insert(component.digest(), new))
+            kept.unwrap_or_else(|| self.slots.get_or_insert(digest(&index, component), new))
         });
         let (digest, slots) = (*index.words().digest(), slots.collect());
         let content = Content::new(index, slots, budget)?;
@@ -77,10 +82,26 @@ impl Sharing {
     }
 }
 
-/// The slot of the component in `old` that has this one's first word, if it has the same graph.
+/// The SHA-256 of a component's rules and words, which decide its graph. Components with only the
+/// same graph do not share a slot, because a patch finds its base by the words.
+fn digest(index: &Index, component: Component) -> [u8; 32] {
+    let mut hasher = Sha256::new_with_prefix(Sha256::digest(index.words().rules().canonical()));
+    for word in words(index, component) {
+        hasher.update((word.len() as u32).to_le_bytes());
+        hasher.update(word);
+    }
+    hasher.finalize().into()
+}
+
+/// The slot of the component in `old` that has exactly this one's words. Both have the same rules.
 fn unchanged_slot(old: &Content, index: &Index, component: Component) -> Option<Arc<Slot>> {
-    let first_word = index.words().bytes(component.word(component.nodes().next()?));
-    let number = old.index.graph.place(old.index.lexicon.find(first_word)?).component;
-    let slot = old.slots.get(number as usize)?;
-    old.index.graph.component(number).has_same_graph(component).then(|| slot.clone())
+    let first_word = old.index.lexicon.find(words(index, component).next()?)?;
+    let number = old.index.graph.place(first_word).component;
+    let slot = old.slots.get(number as usize).filter(|slot| slot.nodes == component.len())?;
+    let old_words = words(&old.index, old.index.graph.component(number));
+    old_words.eq(words(index, component)).then(|| slot.clone())
+}
+
+fn words<'a>(index: &'a Index, component: Component<'a>) -> impl Iterator<Item = &'a [u8]> {
+    component.nodes().map(move |node| index.words().bytes(component.word(node)))
 }

@@ -1,8 +1,8 @@
-//! Holds one graph's distances, which every component with that graph shares.
+//! Holds the distances of one component, for every list that has its words under the same rules.
 
 use std::{
     sync::{
-        OnceLock,
+        Arc, OnceLock,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     thread::Thread,
@@ -10,39 +10,44 @@ use std::{
 
 use parking_lot::RwLock;
 
-use super::sketch::Sketch;
-use crate::engine::distance::{ComponentDistances, Demand};
+use super::{sketch::Sketch, warming::SlotId};
+use crate::engine::distance::{ComponentDistances, Demand, Precomputed};
 
-/// Where jobs and the warmer meet. Jobs read the distances and add to the demand, and the warmer
-/// does the rest.
+/// Queries read a slot's distances and add to its demand. The warmer writes everything else.
+#[derive(Default)]
 pub struct Slot {
     pub nodes: usize,
     pub sketch: Sketch,
-    pub known: RwLock<Option<ComponentDistances>>,
+    pub distances: RwLock<Option<ComponentDistances>>,
+    /// The demand that the warmer has not read yet.
     pub demand: Demand,
-    /// The total demand at which the warmer wants to be woken.
+    /// The unread demand at which the warmer is woken.
     pub wake_at: AtomicU64,
     /// Whether distances are being built, or wait to be.
     pub is_warming: AtomicBool,
-    /// Whether a patch is being built, or a floor on known hubs. It is true until the warmer first sees the slot.
+    /// Whether an edit should wait for it, since it is about to get a patch or landmarks.
     pub is_patching: AtomicBool,
-    /// The warmer's number for this slot, and its thread.
-    pub watcher: OnceLock<(u64, Thread)>,
+    /// The warmer's name for this slot, and its thread.
+    pub watcher: OnceLock<(SlotId, Thread)>,
 }
 
 impl Slot {
-    pub fn new(nodes: usize, sketch: Sketch) -> Self {
-        let (known, demand, wake_at, watcher) = Default::default();
-        let (is_warming, is_patching) = (true.into(), true.into());
-        Self { nodes, sketch, known, demand, wake_at, is_warming, is_patching, watcher }
+    /// `None` until the warmer has adopted a list that has it.
+    pub fn id(&self) -> Option<SlotId> {
+        Some(self.watcher.get()?.0)
     }
 
     pub fn load(&self) -> Option<ComponentDistances> {
-        self.known.read().clone()
+        self.distances.read().clone()
+    }
+
+    /// Its own distances, if it has any.
+    pub fn base(&self) -> Option<Arc<Precomputed>> {
+        if let ComponentDistances::Built(built) = self.load()? { Some(built) } else { None }
     }
 
     pub fn is_cold(&self) -> bool {
-        self.known.read().as_ref().and_then(ComponentDistances::precomputed).is_none()
+        self.distances.read().as_ref().and_then(ComponentDistances::precomputed).is_none()
     }
 
     pub fn add_demand(&self, Demand { total, unsettled }: Demand) {
@@ -54,14 +59,14 @@ impl Slot {
         }
     }
 
-    fn wake_warmer(&self) {
-        self.watcher.get().inspect(|(_, thread)| thread.unpark());
+    /// Takes the unread demand, if there is any.
+    pub fn take_demand(&self) -> Option<Demand> {
+        let take = |counter: &AtomicU64| counter.swap(0, Relaxed).into();
+        let Demand { total, unsettled } = &self.demand;
+        (total.load(Relaxed) > 0).then(|| Demand { total: take(total), unsettled: take(unsettled) })
     }
-}
 
-/// The warmer then drops whatever no other slot needs of it.
-impl Drop for Slot {
-    fn drop(&mut self) {
-        self.wake_warmer();
+    pub fn wake_warmer(&self) {
+        self.watcher.get().inspect(|(_, thread)| thread.unpark());
     }
 }

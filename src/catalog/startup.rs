@@ -34,11 +34,10 @@ impl Catalog {
     /// wait for those of later versions, so a stream of edits cannot hold it back for ever.
     pub async fn warmed(&self) {
         // Loading one list may have evicted the builds of another.
-        self.warmer.set_resting(false);
-        self.warmer.review();
+        self.warmer.resume();
         let mut slots = Vec::new();
         for list in self.lists().into_iter().filter_map(|(_, list)| list) {
-            slots.extend(list.distinct_slots().map(|(_, slot)| Arc::downgrade(slot)));
+            slots.extend(list.slots.iter().map(Arc::downgrade));
         }
         for slot in slots {
             let has_ended = || slot.upgrade().is_none_or(|slot| !slot.is_warming.load(Acquire));

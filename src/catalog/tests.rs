@@ -204,6 +204,26 @@ async fn distances_that_a_job_still_reads_are_not_made_up_for_by_evicting_more()
 }
 
 #[tokio::test]
+async fn the_base_of_a_deleted_list_counts_as_releasing_after_its_slot_is_forgotten() {
+    let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
+    let catalog = catalog(&budget, &scheduler);
+    let (words, others) = (every_word("abcd", 5), every_word("efgh", 5));
+    for (name, words) in [("base", &words[..]), ("patch", &words[1..]), ("busy", &others[..])] {
+        let words = testing::word_set(words.iter().map(|it| (&**it, 0)), Rules::default());
+        catalog.register(ListName::parse(name).unwrap(), words, false).await.unwrap();
+        catalog.warmed().await;
+    }
+    catalog.delete("base".to_owned()).await.unwrap();
+    let (patch, busy) = (catalog.get("patch").await.unwrap(), catalog.get("busy").await.unwrap());
+    first_ladders(&busy, &[["eeeee".into(), "hhhhh".into()]]);
+    // A query still reads the patch and its base, which together free enough.
+    let _read = patch.slots[0].load();
+    (0..3).for_each(|_| evict(&catalog, 1 << 20));
+    assert_eq!([patch.cold_words(), busy.cold_words()].map(|words| words > 0), [true, false]);
+    scheduler.close();
+}
+
+#[tokio::test]
 async fn distances_give_way_even_where_more_is_held_than_was_forecast() {
     let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
     let catalog = catalog(&budget, &scheduler);

@@ -83,10 +83,37 @@ async fn edits_and_copies_share_the_distances_of_unchanged_components() {
     }
     assert_eq!(server.metric("memory_distances_bytes").await, distances);
 
-    let longer = edit(&server, adding("t", &chain(41)[40])).await.unwrap().word_list.unwrap();
-    assert!([0, 41].contains(&longer.cold_word_count), "{longer:?}");
-    server.warm("t").await;
+    // The copy keeps the old table, so a build in place of a patch would take another 16 MiB.
+    for word in [&chain(41)[40], "aaaaax"] {
+        let longer = edit(&server, adding("t", word)).await.unwrap().word_list.unwrap();
+        assert!(!longer.warming && longer.cold_word_count == 0, "{longer:?}");
+    }
     assert!(server.metric("memory_distances_bytes").await - distances < 1 << 20);
+}
+
+#[tokio::test]
+async fn a_component_is_patched_even_if_another_list_had_its_graph_first() {
+    let server = start_with(|config| config.english = None).await;
+    let words = &hexamers()[..1024];
+    server.register("first", words).await;
+    server.warm("first").await;
+    let other_words = Vec::from_iter(words.iter().map(|word| format!("x{word}")));
+    let other_rules = Rules { strip_accents: true, ..Rules::default() };
+    for (name, words, rules) in [("t", words, other_rules), ("u", &other_words, Rules::default())] {
+        server.upload(whole(name, &words.join(" "), &[], rules)).await.unwrap();
+        server.warm(name).await;
+        let distances = server.metric("memory_distances_bytes").await;
+        let copy = EditWordListRequest {
+            word_list: name.into(),
+            save_as: format!("{name}2"),
+            remove: words[..1].into(),
+            ..Default::default()
+        };
+        edit(&server, copy).await.unwrap();
+        assert_eq!(server.warm(&format!("{name}2")).await.cold_word_count, 0);
+        // A table of its own would take 2 MiB.
+        assert!(server.metric("memory_distances_bytes").await - distances < 1 << 20, "{name}");
+    }
 }
 
 #[tokio::test]
@@ -185,7 +212,7 @@ async fn a_list_that_is_searched_takes_memory_from_idle_ones() {
     let cold = loop {
         lists += 1;
         assert!(lists < 30, "the budget was never reached");
-        // Each list has a graph and words of its own, so that none can patch another.
+        // Each list has words of its own, so that none can patch another.
         let own = Vec::from_iter(words[lists..].iter().map(|word| format!("{word}{lists}")));
         server.register(&format!("t{lists}"), &own).await;
         match server.warm(&format!("t{lists}")).await {

@@ -1,7 +1,8 @@
-//! The warmer's records of all lists and slots, and of the families that the slots form.
+//! Joins the policy to the lists: tells it what has happened, and carries out its actions.
 
 use std::{
     collections::BTreeMap,
+    mem,
     sync::{
         Arc, Weak,
         atomic::Ordering::{Relaxed, Release},
@@ -9,195 +10,235 @@ use std::{
     thread::Thread,
 };
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
-    record::{Base, Record},
-    report::report_if_cold,
-    state::{Held, SlotState, Task, update_families},
+    job::{Product, ReadyJob, Work},
+    policy::{Action, Event, Job, Lane, Memory, Outcome, Policy, SlotId, Task},
+    report::{JobLog, report_if_cold},
 };
 use crate::{
-    catalog::{list::List, sketch::Sketch, slot::Slot},
+    catalog::{list::List, sketch::Families, slot::Slot},
     engine::{
-        distance::{Patch, Plan, SMALL_TABLE_NODES},
+        distance::{ComponentDistances, Demand, Plan},
         index::Snapshot,
     },
+    memory::{Budget, Lease},
+    scheduler::turn::Signals,
 };
 
-/// Relatives share a plan if their sizes differ by at most one node in this many.
-const NODES_PER_DIFFERENCE: usize = 16;
+/// The real things behind one slot of the policy.
+struct Record {
+    slot: Arc<Slot>,
+    /// The lists that have the slot, each with the component's number there.
+    lists: Vec<(Weak<List>, u32)>,
+    /// These reach its job, if it has one.
+    signals: Signals,
+    log: Option<JobLog>,
+    /// It is kept only from the job that makes it to the review that follows.
+    plan: Option<Box<Plan>>,
+}
 
+/// What a review leaves for the warmer's threads to do.
 #[derive(Default)]
+pub struct Review {
+    pub jobs: HashMap<Lane, Vec<(SlotId, ReadyJob)>>,
+    pub is_needed_again_soon: bool,
+}
+
+/// A list may be dropped in any method here, under the warmer's lock. So nothing that a list owns,
+/// such as its loan, may call the warmer when it is dropped.
 pub struct Records {
+    pub policy: Policy,
+    /// It has the same keys as the policy's slots.
+    records: BTreeMap<SlotId, Record>,
     /// Every list that has been indexed for a name. Streams may hold some that no longer have it.
     lists: Vec<Weak<List>>,
-    /// The slots by their numbers, which rise in the order of their arrival.
-    pub slots: BTreeMap<u64, Record>,
+    families: Families,
     next_number: u64,
-    /// The family of each hash in a slot's sketch.
-    families: HashMap<u64, u64>,
-    /// How many builds have ended.
-    pub generation: u64,
+    /// The memory reservations of distances that have been taken out, and may still have readers.
+    releasing: Vec<Weak<Lease>>,
+    budget: Arc<Budget>,
 }
 
 impl Records {
-    /// Makes a record of each new slot of a list. Such a slot takes over the demand of its
-    /// *predecessor*, the largest of its family in the version that the list `replaces`.
-    pub fn adopt(
-        &mut self,
-        list: &Arc<List>,
-        replaces: Option<&List>,
-        warmer: &Thread,
-        threads: usize,
-    ) {
-        let mut predecessors = HashMap::default();
-        for state in replaces.iter().flat_map(|old| &old.slots).filter_map(|it| self.state_of(it)) {
-            predecessors.entry(state.family).or_insert_with(|| state.clone());
-        }
+    pub fn new(budget: Arc<Budget>, threads: usize) -> Self {
+        let (records, lists, families, next_number, releasing) = Default::default();
+        let policy = Policy::new(threads);
+        Self { policy, records, lists, families, next_number, releasing, budget }
+    }
+
+    /// Takes in a list's slots. Each new one replaces the largest of its family in the `old` version.
+    pub fn adopt(&mut self, list: &Arc<List>, old: Option<&List>, warmer: &Thread) {
+        self.read_slots();
+        let old_slots = old.iter().flat_map(|old| old.slots.iter().rev().flat_map(|it| it.id()));
+        let replaced = HashMap::from_iter(old_slots.map(|id| (id.family, id)));
         self.lists.push(Arc::downgrade(list));
-        for (number, slot) in list.distinct_slots() {
-            let component = list.index.graph.component(number);
-            if slot.watcher.set((self.next_number, warmer.clone())).is_ok() {
-                let family = self.join_family(slot.sketch);
-                let SlotState { demand, unsettled, recent_demand, base, .. } =
-                    predecessors.get(&family).cloned().unwrap_or_default();
-                let record = self.slots.entry(self.next_number).or_default();
-                (record.slot, record.sketch) = (Arc::downgrade(slot), slot.sketch);
-                record.state = SlotState {
-                    number: self.next_number,
-                    family,
+        for (component, slot) in (0..).zip(&list.slots) {
+            let &(id, _) = slot.watcher.get_or_init(|| {
+                self.next_number += 1;
+                let family = self.families.find(slot.sketch).unwrap_or(self.next_number);
+                (SlotId { family, number: self.next_number }, warmer.clone())
+            });
+            let record = self.records.entry(id).or_insert_with(|| {
+                self.families.join(slot.sketch, id.family);
+                let (lists, signals, log, plan) = Default::default();
+                Record { slot: slot.clone(), lists, signals, log, plan }
+            });
+            record.lists.push((Arc::downgrade(list), component));
+            if record.lists.len() == 1 {
+                let component = list.index.graph.component(component);
+                self.handle(Event::Listed {
+                    slot: id,
                     nodes: slot.nodes,
                     snapshot_bytes: Snapshot::bytes(&list.index, component),
-                    plan_bytes: Plan::working_bytes(slot.nodes, threads),
-                    patch_bytes: Patch::usual_bytes(slot.nodes),
-                    demand,
-                    unsettled,
-                    recent_demand,
-                    base,
-                    ..SlotState::default()
-                };
-                self.next_number += 1;
+                    replaces: replaced.get(&id.family).copied(),
+                });
             }
-            let record = slot.watcher.get().and_then(|(at, _)| self.slots.get_mut(at));
-            let (record, source) = (
-                record.expect("a slot has a record while it lives"),
-                Arc::downgrade(&list.content),
-            );
-            if !record.sources.iter().any(|(known, _)| known.ptr_eq(&source)) {
-                record.sources.push((source, number));
-            }
-            record.list = list.name.to_string();
         }
     }
 
-    /// Returns the family that most of a sketch's hashes belong to, or else a new one.
-    fn join_family(&mut self, sketch: Sketch) -> u64 {
-        let votes =
-            Vec::from_iter(sketch.hashes().filter_map(|hash| self.families.get(&hash).copied()));
-        let count = |family: &&u64| votes.iter().filter(|vote| vote == family).count();
-        let family = *votes.iter().max_by_key(count).unwrap_or(&self.next_number);
-        sketch.hashes().for_each(|hash| _ = self.families.entry(hash).or_insert(family));
-        family
-    }
-
-    fn state_of(&self, slot: &Slot) -> Option<&SlotState> {
-        Some(&self.slots.get(&slot.watcher.get()?.0)?.state)
-    }
-
-    /// Brings every record up to date, and drops the orphans that nothing needs. Returns the bytes
-    /// that jobs have yet to let go of.
-    pub fn refresh(&mut self) -> usize {
+    /// Tells the policy of the slots' demand, and of the slots that have lost their last list.
+    fn read_slots(&mut self) {
         self.lists.retain(|list| list.strong_count() > 0);
-        self.share_plans();
-        self.slots.values_mut().for_each(Record::refresh);
-        self.drop_baseless_patches();
-        update_families(&mut Vec::from_iter(
-            self.slots.values_mut().map(|record| &mut record.state),
-        ));
-        self.slots.retain(|_, record| {
-            let is_needed = !record.state.is_orphan || record.state.dependent_usage.is_some();
-            if !is_needed {
-                record.cancel.cancel();
+        let mut events = Vec::new();
+        for (&id, Record { slot, lists, .. }) in &mut self.records {
+            if let Some(Demand { total, unsettled }) = slot.take_demand() {
+                let (total, unsettled) = (total.into_inner(), unsettled.into_inner());
+                events.push(Event::Queried { slot: id, total, unsettled });
             }
-            is_needed || record.state.job.is_some()
-        });
-        self.slots.values_mut().map(Record::count_bytes).sum()
-    }
-
-    /// Gives a large slot the choices and the hubs of a relative of about its size. Planning takes
-    /// a second or more, which steady edits would spend again and again.
-    fn share_plans(&mut self) {
-        let planned = self.slots.values().filter(|it| it.state.planned_nodes > SMALL_TABLE_NODES);
-        let plans = HashMap::from_iter(planned.map(|Record { state, floor, .. }| {
-            (state.family, (state.planned_nodes, state.choices.clone(), floor.clone()))
-        }));
-        for Record { state, floor, .. } in self.slots.values_mut() {
-            if let (None, Some(plan @ (nodes, ..))) = (&state.choices, plans.get(&state.family))
-                && nodes.abs_diff(state.nodes) <= nodes / NODES_PER_DIFFERENCE
-            {
-                (state.planned_nodes, state.choices, *floor) = plan.clone();
+            let was_listed = !lists.is_empty();
+            lists.retain(|(list, _)| list.strong_count() > 0);
+            if was_listed && lists.is_empty() {
+                events.push(Event::Unlisted(id));
             }
         }
+        events.into_iter().for_each(|event| _ = self.handle(event));
     }
 
-    /// Takes out each patch whose base has been evicted or built again, so that its memory is freed.
-    pub fn drop_baseless_patches(&mut self) {
-        let bases = self.slots.values().map(|record| &record.state).filter(|it| it.is_base());
-        let generations = HashMap::from_iter(bases.map(|base| (base.number, base.generation)));
-        for record in self.slots.values_mut().filter(|record| record.state.held == Held::Patch) {
-            let built = record.state.base.and_then(|base| generations.get(&base));
-            if built.is_none_or(|&built| built > record.state.generation) {
-                (record.state.is_done, record.state.is_resting) = (false, built.is_none());
-                record.go_cold();
+    /// Has the policy make one decision, and publishes the result.
+    pub fn review(&mut self) -> Review {
+        self.read_slots();
+        self.releasing.retain(|lease| lease.strong_count() > 0);
+        // What is releasing is read first. If it is freed meanwhile, too little is evicted and not too much.
+        let memory = Memory {
+            releasing: self.releasing.iter().flat_map(Weak::upgrade).map(|it| it.bytes()).sum(),
+            spare_scratch: self.live_lists().map(|list| list.spare_scratch_bytes()).sum(),
+            free: self.budget.available(),
+            excess: self.budget.excess(),
+        };
+        let review = self.handle(Event::Review(memory));
+        self.records.values_mut().for_each(|record| record.plan = None);
+        self.publish();
+        review
+    }
+
+    pub fn handle(&mut self, event: Event) -> Review {
+        self.handle_with(event, None)
+    }
+
+    /// Gives the policy an event, and carries out its actions. `made` is what a job has just made.
+    fn handle_with(&mut self, event: Event, mut made: Option<ComponentDistances>) -> Review {
+        let mut review = Review::default();
+        for action in self.policy.handle(event) {
+            match action {
+                Action::Start(id, job) => match self.prepare(id, job) {
+                    Some(ready) => review.jobs.entry(job.lane).or_default().push((id, ready)),
+                    None => {
+                        self.finish(id, Product::nothing(Outcome::NotStarted));
+                        review.is_needed_again_soon = true;
+                    }
+                },
+                Action::Keep(id) => self.set_distances(id, made.take()),
+                Action::Evict(id) => {
+                    tracing::debug!(words = self.records[&id].slot.nodes, "evicted distances");
+                    self.records[&id].signals.cancel.cancel();
+                    self.set_distances(id, None);
+                }
+                Action::Cancel(id) => self.records[&id].signals.cancel.cancel(),
+                Action::Release(id) => self.set_distances(id, None),
+                Action::Forget(id) => {
+                    self.families.leave(self.records[&id].slot.sketch);
+                    self.records.remove(&id);
+                }
+                Action::DropSpareScratch => {
+                    self.live_lists().for_each(|list| list.spare_scratch.lock().clear());
+                }
+                Action::ReviewSoon => review.is_needed_again_soon = true,
             }
         }
+        review
     }
 
-    pub fn bases_by_family(&self) -> HashMap<u64, Vec<Base>> {
-        let mut bases = HashMap::<_, Vec<_>>::default();
-        for Record { state, built, .. } in self.slots.values() {
-            if let Some(built) = built {
-                bases.entry(state.family).or_default().push((state.number, built.clone()));
+    /// All distances leave their slots here, so that each is counted until its last reader ends.
+    fn set_distances(&mut self, id: SlotId, distances: Option<ComponentDistances>) {
+        let old = mem::replace(&mut *self.records[&id].slot.distances.write(), distances);
+        self.releasing.extend(old.map(|old| Arc::downgrade(old.lease())));
+    }
+
+    /// Gathers what a job needs. Returns `None` if an upload has just taken its memory.
+    fn prepare(&mut self, id: SlotId, Job { step, .. }: Job) -> Option<ReadyJob> {
+        let working = self.budget.evictable_lease(step.working_bytes).ok()?;
+        let lease = self.budget.evictable_lease(step.bytes - step.working_bytes).ok()?;
+        let work = match step.task {
+            Task::Patch { .. } => {
+                let (bases, numbers) = (self.policy.bases(id))
+                    .filter_map(|(base, number)| Some((self.records[&base].slot.base()?, number)))
+                    .unzip();
+                Work::Patch(bases, numbers)
             }
-        }
-        bases
+            Task::Landmarks => {
+                Work::Landmarks(self.policy.slots()[&id].forecast.as_ref()?.landmarks.clone()?)
+            }
+            Task::Plan => Work::Plan,
+            Task::Build(technique) => Work::Build(technique, self.record(id).plan.take()),
+        };
+        self.record(id).signals = Signals::default();
+        Some(ReadyJob { working, lease, work })
     }
 
-    /// Tells each slot whether it is warming. The log comes first, so that a caller who sees that
+    /// Gives a job whose turn has come a list that has its component, with the component's number
+    /// there, and its signals. Returns `None` if no list has the component any more.
+    pub fn begin(&mut self, id: SlotId, job: &ReadyJob) -> Option<(Arc<List>, u32, Signals)> {
+        let Record { slot, lists, signals, log, .. } = self.record(id);
+        let (list, number) = lists.iter().rev().find_map(|it| Some((it.0.upgrade()?, it.1)))?;
+        *log = Some(JobLog::new(list.name.to_string(), slot.nodes, job.name()));
+        Some((list, number, signals.clone()))
+    }
+
+    pub fn finish(&mut self, id: SlotId, Product { outcome, distances, plan }: Product) {
+        let record = self.record(id);
+        record.plan = plan;
+        if let Some(log) = record.log.take() {
+            log.end(&outcome);
+        }
+        let bytes = distances.as_ref().map_or(0, |distances| distances.lease().bytes());
+        self.handle_with(Event::Finished { slot: id, outcome, bytes }, distances);
+    }
+
+    /// Tells each slot and each job its state. The log comes first, so that a caller who sees that
     /// warming has ended finds the reason for any cold words there.
-    pub fn publish(&self) {
-        for list in self.lists.iter().filter_map(Weak::upgrade) {
-            let cold = list.distinct_slots().filter(|(_, slot)| slot.is_cold());
-            let states =
-                cold.map(|(_, slot)| self.state_of(slot).filter(|it| it.is_done && !it.is_resting));
-            if let Some(states) = states.collect::<Option<Vec<_>>>() {
-                report_if_cold(&list, &states);
+    fn publish(&mut self) {
+        self.live_lists().for_each(|list| report_if_cold(&list, &self.policy));
+        let states = self.policy.slots().values();
+        let busy_lanes = states.clone().filter(|it| it.is_busy()).flat_map(|it| it.lane());
+        let hurried_lanes = HashSet::from_iter(busy_lanes.chain([Lane::Edits]));
+        for (state, Record { slot, signals, log, .. }) in states.zip(self.records.values_mut()) {
+            if let Some(lane) = state.lane() {
+                signals.is_hurried.store(hurried_lanes.contains(&lane), Relaxed);
             }
-        }
-        for Record { slot, state, demand_seen, .. } in self.slots.values() {
-            let Some(slot) = slot.upgrade() else { continue };
-            let next = state.steps().next().map(|step| step.task);
-            slot.wake_at.store(next.map_or(0, |_| demand_seen + state.demand_lacking()), Relaxed);
-            let is_patching = !state.is_done && state.task().or(next).is_some_and(Task::is_quick);
-            slot.is_patching.store(is_patching, Release);
-            slot.is_warming.store(!state.is_done, Release);
+            log.iter_mut().for_each(JobLog::announce_if_long);
+            slot.wake_at.store(state.demand_until_build(), Relaxed);
+            slot.is_patching.store(state.lane() == Some(Lane::Edits), Release);
+            slot.is_warming.store(state.is_warming(), Release);
         }
     }
 
-    pub fn end_period(&mut self) {
-        self.drop_spare_scratch();
-        self.families.clear();
-        for Record { state, sketch, .. } in self.slots.values_mut() {
-            sketch.hashes().for_each(|hash| _ = self.families.entry(hash).or_insert(state.family));
-            let [now, before, _] = state.recent_demand;
-            state.idle_periods = if now > 0 { 0 } else { state.idle_periods.saturating_add(1) };
-            state.recent_demand = [0, now, before];
-        }
+    fn live_lists(&self) -> impl Iterator<Item = Arc<List>> {
+        self.lists.iter().flat_map(Weak::upgrade)
     }
 
-    pub fn drop_spare_scratch(&self) {
-        for list in self.lists.iter().filter_map(Weak::upgrade) {
-            list.spare_scratch.lock().clear();
-        }
+    fn record(&mut self, id: SlotId) -> &mut Record {
+        self.records.get_mut(&id).expect("a slot has a record until the policy forgets it")
     }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use bytesize::ByteSize;
 
-use super::{job::Outcome, state::SlotState};
+use super::policy::{Outcome, Phase, Policy, SlotState};
 use crate::catalog::list::List;
 
 const LONG_JOB: Duration = Duration::from_secs(1);
@@ -54,41 +54,48 @@ impl JobLog {
     }
 }
 
-/// Logs a list that has cold words, unless it has been logged since it was last warm. `cold` has the
-/// state of each of its cold slots, for which nothing more is being built.
-pub fn report_if_cold(list: &List, cold: &[&SlotState]) {
+/// Logs a list that has cold words for which nothing more will be built, unless it has been logged
+/// since it was last warm.
+pub fn report_if_cold(list: &List, policy: &Policy) {
+    let cold = list.slots.iter().filter(|slot| slot.is_cold()).map(|slot| {
+        let state = &policy.slots()[&slot.id()?];
+        matches!(state.phase, Phase::Done | Phase::Panicked).then_some(state)
+    });
+    let Some(cold) = cold.collect::<Option<Vec<_>>>() else { return };
     if !list.was_reported_cold.swap(!cold.is_empty(), Relaxed) && !cold.is_empty() {
-        let (cold_words, reason) = (list.cold_words(), reason(cold));
+        let (cold_words, reason) = (list.cold_words(), reason(&cold, policy.threads));
         tracing::warn!(list = %list.name, cold_words, reason, "list stays cold");
     }
 }
 
-fn reason(cold: &[&SlotState]) -> String {
-    let (mut reasons, mut wanted, mut working) = (BTreeSet::new(), 0, 0);
-    for slot in cold {
-        match slot.steps().last() {
-            _ if slot.has_panicked => _ = reasons.insert(PANIC.to_owned()),
+fn reason(cold: &[&SlotState], threads: usize) -> String {
+    let (mut reasons, mut kept_bytes, mut working_bytes) = (BTreeSet::new(), 0, 0);
+    for state in cold {
+        match state.steps(None, threads).last() {
+            _ if state.phase == Phase::Panicked => _ = reasons.insert(PANIC.to_owned()),
             None => _ = reasons.insert(SHAPE.to_owned()),
             Some(least) => {
-                wanted += least.room - slot.working_bytes(least.task);
-                working = slot.working_bytes(least.task).max(working);
+                kept_bytes += least.room - least.working_bytes;
+                working_bytes = least.working_bytes.max(working_bytes);
             }
         }
     }
-    let size = ByteSize((wanted + working) as u64);
+    let size = ByteSize((kept_bytes + working_bytes) as u64);
     reasons.extend((size.0 > 0).then(|| format!("{MEMORY} {size}")));
     Vec::from_iter(reasons).join("; for other words, ")
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{super::policy::Forecast, *};
 
     #[test]
     fn a_panic_is_not_blamed_on_the_shape_of_a_graph() {
-        let shapeless = SlotState { choices: Some(Vec::new()), ..SlotState::default() };
-        let panicked = SlotState { has_panicked: true, ..shapeless.clone() };
-        assert_eq!([reason(&[&panicked]), reason(&[&shapeless])], [PANIC, SHAPE]);
-        assert!(reason(&[&SlotState { plan_bytes: 9, ..SlotState::default() }]).ends_with("9 B"));
+        let unplanned = SlotState::new(0, 9);
+        let (mut shapeless, mut panicked) = (unplanned.clone(), unplanned.clone());
+        shapeless.forecast = Some(Forecast { nodes: 0, choices: Vec::new(), landmarks: None });
+        (panicked.forecast, panicked.phase) = (shapeless.forecast.clone(), Phase::Panicked);
+        assert_eq!([reason(&[&panicked], 1), reason(&[&shapeless], 1)], [PANIC, SHAPE]);
+        assert!(reason(&[&unplanned], 1).ends_with(" 9 B"));
     }
 }

@@ -52,7 +52,8 @@ const MAX_OVERRUN: u64 = 3;
 pub const HEAD_WIDTHS: [usize; 5] = [32, 64, 128, 256, 512];
 const SAMPLED_SEARCHES: usize = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The kinds of distances, in the order of preference.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Technique {
     StepTable,
     CompactTable,
@@ -75,7 +76,7 @@ pub struct Plan {
     /// The techniques that are faster than searching, if any. The best comes first, and each needs
     /// less room than the one before.
     pub choices: Vec<Choice>,
-    pub(super) snapshot: Snapshot,
+    pub snapshot: Snapshot,
     pub(super) search_work: usize,
     pub(super) hubs: Option<Hubs>,
     pub(super) labels: Option<LabelForecast>,

@@ -2,8 +2,6 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
-use sha2::{Digest, Sha256};
-
 use super::csr::{Csr, CsrView, PADDING};
 use crate::{
     engine::{Node, WordId},
@@ -101,29 +99,9 @@ impl<'a> Component<'a> {
     }
 
     /// The lists of nodes that make up the graph: each node's edges, then each group's members.
-    fn adjacency(self) -> impl Iterator<Item = &'a [Node]> {
+    pub(super) fn adjacency(self) -> impl Iterator<Item = &'a [Node]> {
         let groups = (0..self.group_count() as u32).map(move |group| self.members(group));
         self.nodes().map(move |node| self.edges(node)).chain(groups)
-    }
-
-    /// The SHA-256 of the graph alone. Components that have the same one have the same distances
-    /// and steps, whatever their words.
-    pub fn digest(self) -> [u8; 32] {
-        let (mut hasher, mut bytes) = (Sha256::new(), Vec::from((self.len() as u32).to_le_bytes()));
-        for nodes in self.adjacency() {
-            bytes.extend((nodes.len() as u32).to_le_bytes());
-            bytes.extend(nodes.iter().flat_map(|node| node.0.to_le_bytes()));
-            if bytes.len() > 1 << 14 {
-                hasher.update(&bytes);
-                bytes.clear();
-            }
-        }
-        hasher.chain_update(bytes).finalize().into()
-    }
-
-    /// Whether the two have the same [`Component::digest`], which is slower to work out.
-    pub fn has_same_graph(self, other: Component) -> bool {
-        self.len() == other.len() && self.adjacency().eq(other.adjacency())
     }
 
     /// About the size of a [`Component::copy`].

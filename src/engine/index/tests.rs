@@ -15,7 +15,8 @@ fn assert_same(derived: &Index, fresh: &Index, probes: &[String], case: &str) {
     let graph = |index: &Index| {
         let components = index.graph.components().map(|it| {
             let groups = Vec::from_iter(it.nodes().map(|node| it.groups(node).to_vec()));
-            (Vec::from_iter(it.nodes().map(|node| it.word(node))), it.digest(), groups)
+            let adjacency = Vec::from_iter(it.adjacency().map(<[_]>::to_vec));
+            (Vec::from_iter(it.nodes().map(|node| it.word(node))), adjacency, groups)
         });
         let places = index.words().ids().map(|id| index.graph.place(id));
         (Vec::from_iter(components), Vec::from_iter(places.map(|it| (it.component, it.node))))
