@@ -105,7 +105,7 @@ impl Filter {
     }
 }
 
-/// A filter as it applies to one query, which is never to the begin or the end that it names.
+/// A filter as it applies to one query. It never removes the query's own two words.
 #[derive(Clone, Copy)]
 pub struct QueryFilter<'a> {
     filter: &'a Filter,

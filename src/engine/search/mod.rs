@@ -9,13 +9,12 @@ mod dag;
 mod depth_first;
 mod dijkstra;
 mod end_row;
+mod estimate;
 mod guided;
 mod many_to_many;
 mod route;
 mod text_bfs;
 mod tree;
-
-use std::mem;
 
 pub use block::{BLOCK, BlockNeed, BlockResult};
 pub use dag::{DagPaths, LadderDag};
@@ -26,24 +25,19 @@ pub use route::{Need, Route};
 pub use tree::SEARCHES_PER_TREE;
 
 use self::{
-    block::BlockLookup,
-    dijkstra::BidirectionalDijkstra,
-    guided::{Guided, GuidedSearch},
-    route::DistancesToEnd,
-    text_bfs::TextBfs,
-    tree::Tree,
+    block::BlockLookup, dijkstra::BidirectionalDijkstra, guided::Guided, route::DistancesToEnd,
+    text_bfs::TextBfs, tree::Tree,
 };
 use super::{
     Node, Word, WordId,
     bfs::BidirectionalBfs,
-    distance::{
-        ComponentDistances, Distances, FAR, LabelScratch, MAX_KNOWN, Oracle, Patch, Precomputed,
-    },
+    distance::{ComponentDistances, Distances, FAR, LabelScratch},
     filter::QueryFilter,
     index::{
-        Index,
+        Component, Index,
         moves::{LetterSource, MoveFinder},
     },
+    word::WordSet,
 };
 use crate::scheduler::work::WorkMeter;
 
@@ -55,11 +49,11 @@ pub enum Algorithm {
     Bidirectional,
     Pattern,
     Alphabet,
-    /// Its route holds one ladder, seldom a shortest.
+    /// Its route holds one ladder, which is seldom a shortest one.
     DepthFirst,
 }
 
-/// What a query has in common with others, that is worth a search of the whole component.
+/// A search of a whole component, which many cells of a matrix reuse.
 #[derive(Clone, Copy)]
 pub enum Shared<'a> {
     Nothing,
@@ -133,8 +127,39 @@ pub struct Searcher<'a> {
     pub shared: Shared<'a>,
 }
 
+/// One query, placed in the component of its end.
+struct Pair<'a> {
+    words: &'a WordSet,
+    component: Component<'a>,
+    /// The number of the component.
+    number: u32,
+    end: Node,
+    filter: QueryFilter<'a>,
+    need: Need,
+}
+
+impl Pair<'_> {
+    #[inline]
+    fn allows(&self, node: Node) -> bool {
+        self.filter.allows(self.words, self.component.word(node))
+    }
+
+    /// Whether a search that is shared with other queries passes this word. The filter may allow it
+    /// only because this query names it.
+    fn is_always_allowed(&self, word: WordId) -> bool {
+        self.filter.without_exceptions().allows(self.words, word)
+    }
+
+    /// Whether only its length is needed, and there is no filter.
+    #[inline]
+    fn is_plain_length(&self) -> bool {
+        self.need == Need::Length && self.filter.is_empty()
+    }
+}
+
 impl<'a> Searcher<'a> {
-    /// Returns `None` if no ladder joins the two words.
+    /// Returns `None` if no ladder joins the two words. It tries precomputed distances, then a search
+    /// that other queries share, and then a search of the pair's own.
     pub async fn route(
         self,
         (begin, end): (Word<'_>, WordId),
@@ -143,181 +168,136 @@ impl<'a> Searcher<'a> {
         scratch: &'a mut SearchBuffers,
         meter: &mut WorkMeter,
     ) -> Option<Route<'a>> {
-        let (component, spent) = (self.index.graph.place(end).component, meter.spent());
-        let mut is_settled = true;
-        let route =
-            self.find_route((begin, end), filter, need, scratch, &mut is_settled, meter).await;
-        if self.algorithm == Algorithm::Fastest {
-            let known = self.distances.of(component).filter(|_| route.is_some());
-            let work = known.map_or(meter.spent() - spent, |(known, _)| known.search_work as u64);
-            self.distances.count_demand(component, work);
-            if !is_settled {
-                self.distances.count_unsettled(component, meter.spent() - spent);
-            }
-        }
-        route
-    }
-
-    /// Clears `is_settled` if a patch leaves the pair to a search.
-    #[inline]
-    async fn find_route(
-        self,
-        (begin, end): (Word<'_>, WordId),
-        filter: QueryFilter<'_>,
-        need: Need,
-        scratch: &'a mut SearchBuffers,
-        is_settled: &mut bool,
-        meter: &mut WorkMeter,
-    ) -> Option<Route<'a>> {
-        let (index, end_word, mut end) = (self.index, end, self.index.graph.place(end));
-        scratch.find_starts(index, begin, end.component, filter, meter).await;
+        let (index, place, spent) = (self.index, self.index.graph.place(end), meter.spent());
+        let (number, component) = (place.component, index.graph.component(place.component));
+        let mut pair =
+            Pair { words: index.words(), component, number, end: place.node, filter, need };
+        scratch.find_starts(index, begin, number, filter, meter).await;
         let SearchBuffers { bfs, moves: finder, labels, tree, starts, path, .. } = scratch;
-        let (words, component) = (index.words(), index.graph.component(end.component));
-        let allowed = |node| filter.allows(words, component.word(node));
-        let route = |distances, starts, moves| {
-            Some(Route {
-                component,
-                distances,
-                starts,
-                moves,
-                begin_is_unlisted: begin.id().is_none(),
-            })
-        };
-
         if starts.is_empty() {
             return None;
         }
+        let begin_is_unlisted = begin.id().is_none();
+        let route = |distances, starts, moves| Route {
+            component,
+            distances,
+            starts,
+            moves,
+            begin_is_unlisted,
+        };
 
-        // A search can be shared unless the filter makes an exception for this query's other word.
-        let is_ordinary = |id| filter.without_exceptions().allows(words, id);
         if let Shared::End(row) = self.shared
-            && begin.id().is_none_or(is_ordinary)
+            && begin.id().is_none_or(|begin| pair.is_always_allowed(begin))
         {
             let moves = starts.iter().map(|&node| row.moves[node]).min()?;
             if moves < FAR {
+                self.count_demand(&pair, true, true, meter.spent() - spent);
                 starts.retain(|&node| row.moves[node] == moves);
-                return route(DistancesToEnd::Row(&row.moves), starts, moves.into());
+                return Some(route(DistancesToEnd::Row(&row.moves), starts, moves.into()));
             } else if row.is_complete {
                 return None;
             }
         }
 
-        let mut found = None;
-        if let Some((Precomputed { oracle, search_work, .. }, patch)) =
-            self.precomputed(end.component, need, filter)
-        {
-            // A length is the same both ways, and is found sooner from the word nearer to what blocks it.
-            let is_plain_length = need == Need::Length && filter.is_empty();
-            if let (Some(patch), [start], Shared::Nothing) = (patch, &mut starts[..], self.shared)
-                && is_plain_length
-                && patch.is_nearer_to_removed(end.node, *start)
-            {
-                mem::swap(start, &mut end.node);
+        let (guided, is_settled) = match self.estimate(&mut pair, starts, labels, meter) {
+            Some(estimate) if estimate.is_exact(&pair) => {
+                self.count_demand(&pair, true, true, 0);
+                starts.retain(|&start| estimate.is_nearest(start));
+                return Some(route(estimate.distances, starts, estimate.moves.into()));
             }
-            let unfiltered = match patch {
-                None => DistancesToEnd::new(oracle, end.node, labels),
-                Some(patch) => DistancesToEnd::patched(patch, end.node, labels),
-            };
-            meter.charge((starts.len() + 1) * unfiltered.cost());
-            let (moves, nearest) =
-                starts.iter().map(|&node| (unfiltered.moves(node), node)).min()?;
-            if moves <= MAX_KNOWN && (need != Need::Length || !filter.is_empty()) {
-                meter.charge(unfiltered.prefetch(moves.into()));
-            }
-            let is_nearest = |&node: &Node| node == nearest || unfiltered.is_within(node, moves);
-            let settles = |&start: &Node| unfiltered.settles(start, moves, need);
-            *is_settled = patch.is_none() || starts.iter().filter(|it| is_nearest(it)).all(settles);
-            if moves <= MAX_KNOWN && filter.is_empty() && *is_settled {
-                starts.retain(is_nearest);
-                return route(unfiltered, starts, moves.into());
-            } else if moves <= MAX_KNOWN {
-                let (end, unfiltered, balance) = (end.node, &unfiltered, filter.balance());
-                let search_work = *search_work;
-                let search = GuidedSearch {
-                    component,
-                    starts,
-                    end,
-                    allowed,
-                    unfiltered,
-                    is_plain_length,
-                    search_work,
-                    balance,
-                };
-                match search.run((nearest, moves), need, (bfs, path), meter).await {
-                    Guided::Found(moves) => found = Some(moves),
-                    Guided::NoLadder => return None,
-                    Guided::GaveUp => {}
-                }
-            }
-        } else if let Some(ComponentDistances::Patched(patch)) = self.known(end.component) {
-            // A base is never given the steps that it lacks, but a fresh build may get them.
-            *is_settled = !matches!(patch.base.oracle, Oracle::Labels(_, None));
-        }
-
-        let moves = match (found, self.algorithm, self.shared) {
-            (Some(moves), ..) => moves,
-            (_, _, Shared::Begin) if is_ordinary(end_word) => {
-                let tree = tree.get((end.component, component), starts, allowed, meter).await;
-                let moves = tree.depth_of(end.node)?;
-                if need != Need::Length {
-                    bfs.from_end.start(component, &[end.node]);
-                    meter.charge(bfs.from_end.trace_back(component, tree, moves));
-                }
-                moves
-            }
-            (_, Algorithm::Fastest | Algorithm::Bidirectional, _) => {
-                let moves = if let ([begin], Some(ComponentDistances::Landmarks(landmarks))) =
-                    (&starts[..], self.known(end.component))
-                    && filter.is_empty()
-                    && (need == Need::Length || landmarks.plan.helps_ladders)
-                {
-                    landmarks
-                        .search((component, *begin, end.node), need != Need::Length, bfs, meter)
-                        .await?
-                } else {
-                    let allowed = (!filter.is_empty()).then_some(allowed);
-                    bfs.search(component, starts, end.node, allowed, meter).await?
-                };
-                if need != Need::Length {
-                    meter.charge(bfs.complete(component));
-                }
-                moves
-            }
-            (_, Algorithm::DepthFirst, _) => {
-                depth_first::search(component, starts, end.node, allowed, path, meter).await?;
-                depth_first::mark(component, path, &mut bfs.from_end)
-            }
-            (_, Algorithm::Pattern | Algorithm::Alphabet, _) => {
-                let is_pattern = self.algorithm == Algorithm::Pattern;
-                let source =
-                    if is_pattern { LetterSource::Patterns } else { LetterSource::Alphabet };
-                bfs.from_end.start(component, &[end.node]);
-                let search = TextBfs { index, component, source, finder };
-                search.run(&mut bfs.from_end, starts, allowed, meter).await?
-            }
+            Some(estimate) => (
+                estimate.guide_search(&pair, starts, (bfs, path), meter).await,
+                estimate.is_settled,
+            ),
+            None => (Guided::GaveUp, !self.is_patch_without_steps(&pair)),
         };
+        let shares_begin = matches!(self.shared, Shared::Begin);
+        let moves = match guided {
+            Guided::Found(moves) => Some(moves),
+            Guided::NoLadder => None,
+            Guided::GaveUp if shares_begin && pair.is_always_allowed(end) => {
+                tree.search(&pair, starts, &mut bfs.from_end, meter).await
+            }
+            Guided::GaveUp => self.search(&pair, starts, (bfs, finder, path), meter).await,
+        };
+        self.count_demand(&pair, moves.is_some(), is_settled, meter.spent() - spent);
+        let moves = moves?;
         if need != Need::Length {
             starts.retain(|&node| bfs.from_end.is_at(node, moves));
         }
-        route(DistancesToEnd::Bfs(&bfs.from_end), starts, moves)
+        Some(route(DistancesToEnd::Bfs(&bfs.from_end), starts, moves))
     }
 
-    /// What is known about a component, if the algorithm may use that.
-    fn known(self, component: u32) -> Option<&'a ComponentDistances> {
-        self.distances.get(component).filter(|_| self.algorithm == Algorithm::Fastest)
-    }
-
-    /// A component's distances and their patch, if they are quicker than a search.
-    fn precomputed(
+    /// Searches for one pair alone, and returns its moves. Unless only a length is needed, it leaves
+    /// the ladders in `bfs.from_end`.
+    async fn search(
         self,
-        component: u32,
-        need: Need,
-        filter: QueryFilter,
-    ) -> Option<(&'a Precomputed, Option<&'a Patch>)> {
-        let (precomputed, patch) = self.known(component)?.precomputed()?;
-        let is_quicker = precomputed.beats_search
-            || need != Need::Ladders && matches!(precomputed.oracle, Oracle::Labels(_, Some(_)))
-            || need == Need::Length && filter.is_empty();
-        is_quicker.then_some((precomputed, patch))
+        pair: &Pair<'_>,
+        starts: &[Node],
+        (bfs, finder, path): (&mut BidirectionalBfs, &mut MoveFinder, &mut Vec<Node>),
+        meter: &mut WorkMeter,
+    ) -> Option<u32> {
+        let (&Pair { component, end, .. }, allowed) = (pair, |node| pair.allows(node));
+        let source = match self.algorithm {
+            Algorithm::Fastest | Algorithm::Bidirectional => {
+                return self.search_from_both_ends(pair, starts, bfs, meter).await;
+            }
+            Algorithm::DepthFirst => {
+                depth_first::search(component, starts, end, allowed, path, meter).await?;
+                return Some(depth_first::mark(component, path, &mut bfs.from_end));
+            }
+            Algorithm::Pattern => LetterSource::Patterns,
+            Algorithm::Alphabet => LetterSource::Alphabet,
+        };
+        bfs.from_end.start(component, &[end]);
+        let search = TextBfs { index: self.index, component, source, finder };
+        search.run(&mut bfs.from_end, starts, allowed, meter).await
+    }
+
+    /// Bidirectional search, which the component's landmarks shorten where they can.
+    async fn search_from_both_ends(
+        self,
+        pair: &Pair<'_>,
+        starts: &[Node],
+        bfs: &mut BidirectionalBfs,
+        meter: &mut WorkMeter,
+    ) -> Option<u32> {
+        let &Pair { component, end, filter, need, .. } = pair;
+        let needs_ladders = need != Need::Length;
+        let moves = match (starts, self.distances_of(pair)) {
+            (&[begin], Some(ComponentDistances::Landmarks(landmarks)))
+                if filter.is_empty() && (!needs_ladders || landmarks.plan.helps_ladders) =>
+            {
+                landmarks.search((component, begin, end), needs_ladders, bfs, meter).await?
+            }
+            _ => {
+                let allowed = (!filter.is_empty()).then_some(|node| pair.allows(node));
+                bfs.search(component, starts, end, allowed, meter).await?
+            }
+        };
+        if needs_ladders {
+            meter.charge(bfs.complete(component));
+        }
+        Some(moves)
+    }
+
+    /// Counts the `work` on a pair towards its component's demand. A ladder that was found in a warm
+    /// component counts as the search that it would have taken in a cold one.
+    #[inline]
+    fn count_demand(self, pair: &Pair, is_found: bool, is_settled: bool, work: u64) {
+        if self.algorithm == Algorithm::Fastest {
+            let warm = self.distances.of(pair.number).filter(|_| is_found);
+            let cold_work = warm.map_or(work, |(precomputed, _)| precomputed.search_work as u64);
+            self.distances.count_demand(pair.number, cold_work);
+            if !is_settled {
+                self.distances.count_unsettled(pair.number, work);
+            }
+        }
+    }
+
+    /// The distances of a pair's component, if the algorithm may use them.
+    #[inline]
+    fn distances_of(self, pair: &Pair) -> Option<&'a ComponentDistances> {
+        self.distances.get(pair.number).filter(|_| self.algorithm == Algorithm::Fastest)
     }
 }

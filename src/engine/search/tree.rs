@@ -3,8 +3,9 @@
 //! It makes a cold matrix of ladders cost one search for each row, and not one for each cell. Without
 //! it, 250 by 250 ladders among 17,000 words take six times as long.
 
+use super::{Need, Pair};
 use crate::{
-    engine::{Node, bfs::Bfs, index::Component},
+    engine::{Node, bfs::Bfs},
     scheduler::work::WorkMeter,
 };
 
@@ -28,24 +29,31 @@ impl Tree {
         self.roots.clear();
     }
 
-    /// The search from `roots` through every node that `allowed` passes.
-    pub async fn get(
+    /// Gives a pair's moves from the whole search from its starts, which it makes unless that is the
+    /// one it has. Unless only a length is needed, it leaves the ladders in `from_end`.
+    pub(super) async fn search(
         &mut self,
-        (number, component): (u32, Component<'_>),
-        roots: &[Node],
-        allowed: impl Fn(Node) -> bool,
+        pair: &Pair<'_>,
+        starts: &[Node],
+        from_end: &mut Bfs,
         meter: &mut WorkMeter,
-    ) -> &Bfs {
-        if self.component != number || self.roots != roots {
-            (self.component, self.roots) = (number, roots.to_vec());
+    ) -> Option<u32> {
+        let &Pair { component, number, end, need, .. } = pair;
+        if self.component != number || self.roots != starts {
+            (self.component, self.roots) = (number, starts.to_vec());
             let held = self.memory();
-            self.bfs.start(component, roots);
+            self.bfs.start(component, starts);
             meter.hold(self.memory() - held);
             while !self.bfs.level().is_empty() {
                 meter.spend(self.bfs.expand(component)).await;
-                self.bfs.retain(&allowed);
+                self.bfs.retain(|node| pair.allows(node));
             }
         }
-        &self.bfs
+        let moves = self.bfs.depth_of(end)?;
+        if need != Need::Length {
+            from_end.start(component, &[end]);
+            meter.charge(from_end.trace_back(component, &self.bfs, moves));
+        }
+        Some(moves)
     }
 }

@@ -260,13 +260,13 @@ impl Solver<'_> {
         let (together, alone) =
             (searches_together(rows.len().min(columns.len())), rows.len() * columns.len());
         let searches = alone.min(together * SEARCHES_PER_TREE);
-        let (known, mut pairs) = (distances.of(number), ManyToMany::new(component, sides, cells));
+        let (warm, mut pairs) = (distances.of(number), ManyToMany::new(component, sides, cells));
         distances.count_demand(
             number,
             (searches * WORK_PER_NODE * component.len() / SEARCHES_PER_TREE) as u64,
         );
-        let guided_work = known.map(|(it, _)| it.search_work / GUIDED_SPEEDUP);
-        if let Some((precomputed, patch)) = known.filter(|_| self.filter.is_empty()) {
+        let guided_work = warm.map(|(it, _)| it.search_work / GUIDED_SPEEDUP);
+        if let Some((precomputed, patch)) = warm.filter(|_| self.filter.is_empty()) {
             let mut unknown = pairs.read((&precomputed.oracle, patch), &mut self.meter).await;
             let pair_work = precomputed.search_work / 2 + 1;
             let pairs_per_search = WORK_PER_NODE * component.len() / pair_work;
