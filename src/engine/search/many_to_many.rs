@@ -93,34 +93,6 @@ impl<'a> ManyToMany<'a> {
         unknown
     }
 
-    /// Searches from each word that has over `most` [`UNKNOWN`] cells, and returns how many are left.
-    /// The pairs that a removed word blocks mostly have one of a few words behind it as an end.
-    pub async fn search_blocked_words(
-        &mut self,
-        most: usize,
-        bfs: &mut Bfs,
-        meter: &mut WorkMeter,
-    ) -> usize {
-        let (component, mut left) = (self.component, 0);
-        for (sources, targets) in [(self.sources, self.targets), (self.targets, self.sources)] {
-            let mut blocked = Vec::new();
-            left = 0;
-            for &source in sources {
-                let is_unknown = |it: &&Line| self.cells[source.offset + it.offset] == UNKNOWN;
-                match targets.iter().filter(is_unknown).count() {
-                    unknown if unknown > most => blocked.push(source),
-                    unknown => left += unknown,
-                }
-                meter.spend(targets.len()).await;
-            }
-            if !blocked.is_empty() {
-                let pairs = ManyToMany { component, sources: &blocked, targets, cells: self.cells };
-                pairs.search(|_| true, bfs, meter).await;
-            }
-        }
-        left
-    }
-
     /// Whether this many cells are quicker to search for one at a time than all are together.
     /// `guided_work` is the work of one pair, if it can be guided.
     pub fn is_quicker_by_pairs(&self, cells: usize, guided_work: Option<usize>) -> bool {

@@ -267,14 +267,8 @@ impl Solver<'_> {
         );
         let guided_work = warm.map(|(it, _)| it.search_work / GUIDED_SPEEDUP);
         if let Some((precomputed, patch)) = warm.filter(|_| self.filter.is_empty()) {
-            let mut unknown = pairs.read((&precomputed.oracle, patch), &mut self.meter).await;
+            let unknown = pairs.read((&precomputed.oracle, patch), &mut self.meter).await;
             let pair_work = precomputed.search_work / 2 + 1;
-            let pairs_per_search = WORK_PER_NODE * component.len() / pair_work;
-            if unknown > pairs_per_search {
-                let (spent, bfs) = (self.meter.spent(), &mut self.scratch.search.bfs.from_begin);
-                unknown = pairs.search_blocked_words(pairs_per_search, bfs, &mut self.meter).await;
-                distances.count_unsettled(number, self.meter.spent() - spent);
-            }
             if pairs.is_quicker_by_pairs(unknown, Some(pair_work)) {
                 return;
             }
