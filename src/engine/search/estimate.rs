@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{
-    Need, Pair, Searcher, Shared,
+    Need, Pair, Searcher,
     guided::{Guided, GuidedSearch},
     route::DistancesToEnd,
 };
@@ -43,7 +43,8 @@ impl<'a> Searcher<'a> {
     ) -> Option<Estimate<'a>> {
         let (&Precomputed { ref oracle, search_work, .. }, patch) = self.precomputed(pair)?;
         // A length is the same both ways, and is found sooner from the word nearer to what blocks it.
-        if let (Some(patch), [start], Shared::Nothing) = (patch, &mut *starts, self.shared)
+        if let (Some(patch), [start]) = (patch, &mut *starts)
+            && !self.shares_begin
             && pair.is_plain_length()
             && patch.is_nearer_to_removed(pair.end, *start)
         {

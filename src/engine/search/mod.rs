@@ -8,7 +8,6 @@ mod block;
 mod dag;
 mod depth_first;
 mod dijkstra;
-mod end_row;
 mod estimate;
 mod guided;
 mod many_to_many;
@@ -19,7 +18,6 @@ mod tree;
 pub use block::{BLOCK, BlockNeed, BlockResult};
 pub use dag::{DagPaths, LadderDag};
 pub use dijkstra::RatedGraph;
-pub use end_row::EndRow;
 pub use many_to_many::{Line, ManyToMany, UNKNOWN, WORK_PER_NODE, searches_together};
 pub use route::{Need, Route};
 pub use tree::SEARCHES_PER_TREE;
@@ -31,7 +29,7 @@ use self::{
 use super::{
     Node, Word, WordId,
     bfs::BidirectionalBfs,
-    distance::{ComponentDistances, Distances, FAR, LabelScratch},
+    distance::{ComponentDistances, Distances, LabelScratch},
     filter::QueryFilter,
     index::{
         Component, Index,
@@ -51,16 +49,6 @@ pub enum Algorithm {
     Alphabet,
     /// Its route holds one ladder, which is seldom a shortest one.
     DepthFirst,
-}
-
-/// A search of a whole component, which many cells of a matrix reuse.
-#[derive(Clone, Copy)]
-pub enum Shared<'a> {
-    Nothing,
-    /// The next queries have the same begin.
-    Begin,
-    /// The search from its end has been made.
-    End(&'a EndRow),
 }
 
 /// The working memory of a search, which its [`Route`] then borrows.
@@ -124,7 +112,8 @@ pub struct Searcher<'a> {
     pub index: &'a Index,
     pub distances: Distances<'a>,
     pub algorithm: Algorithm,
-    pub shared: Shared<'a>,
+    /// Whether the next queries have the same begin, and so can share one whole search from it.
+    pub shares_begin: bool,
 }
 
 /// One query, placed in the component of its end.
@@ -186,19 +175,6 @@ impl<'a> Searcher<'a> {
             begin_is_unlisted,
         };
 
-        if let Shared::End(row) = self.shared
-            && begin.id().is_none_or(|begin| pair.is_always_allowed(begin))
-        {
-            let moves = starts.iter().map(|&node| row.moves[node]).min()?;
-            if moves < FAR {
-                self.count_demand(&pair, true, true, meter.spent() - spent);
-                starts.retain(|&node| row.moves[node] == moves);
-                return Some(route(DistancesToEnd::Row(&row.moves), starts, moves.into()));
-            } else if row.is_complete {
-                return None;
-            }
-        }
-
         let (guided, is_settled) = match self.estimate(&mut pair, starts, labels, meter) {
             Some(estimate) if estimate.is_exact(&pair) => {
                 self.count_demand(&pair, true, true, 0);
@@ -211,11 +187,10 @@ impl<'a> Searcher<'a> {
             ),
             None => (Guided::GaveUp, !self.is_patch_without_steps(&pair)),
         };
-        let shares_begin = matches!(self.shared, Shared::Begin);
         let moves = match guided {
             Guided::Found(moves) => Some(moves),
             Guided::NoLadder => None,
-            Guided::GaveUp if shares_begin && pair.is_always_allowed(end) => {
+            Guided::GaveUp if self.shares_begin && pair.is_always_allowed(end) => {
                 tree.search(&pair, starts, &mut bfs.from_end, meter).await
             }
             Guided::GaveUp => self.search(&pair, starts, (bfs, finder, path), meter).await,

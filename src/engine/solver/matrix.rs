@@ -1,23 +1,13 @@
 //! Matrices: every begin with every end.
 
-use std::{
-    ops::{ControlFlow, Range},
-    sync::{
-        OnceLock,
-        atomic::{AtomicBool, AtomicUsize},
-    },
-};
+use std::ops::{ControlFlow, Range};
 
 use super::{Answer, Detail, Question, Solver, Unsolved, Word, query::searchable};
 use crate::{
     engine::{
         Algorithm, WordId,
-        distance::FAR,
         index::Index,
-        search::{
-            EndRow, Line, ManyToMany, SEARCHES_PER_TREE, Shared, UNKNOWN, WORK_PER_NODE,
-            searches_together,
-        },
+        search::{Line, ManyToMany, SEARCHES_PER_TREE, UNKNOWN, WORK_PER_NODE, searches_together},
         word::{RawWords, WordError},
     },
     scheduler::work::WorkMeter,
@@ -29,10 +19,10 @@ const BAND_CELLS: usize = 1 << 18;
 const LADDER_CELLS: usize = 2048;
 
 /// About how many times quicker precomputed distances make a pair under a light filter.
-pub(super) const GUIDED_SPEEDUP: usize = 8;
+const GUIDED_SPEEDUP: usize = 8;
 
 /// A word of a matrix, normalized and looked up once.
-pub(super) enum MatrixWord {
+enum MatrixWord {
     Listed(WordId),
     Unlisted(Box<str>),
     Invalid(WordError),
@@ -51,11 +41,9 @@ impl MatrixWord {
 
 /// The queries of the first begin with each end, then of the second begin, and so on.
 pub struct Matrix {
-    pub(super) begins: Vec<MatrixWord>,
-    pub(super) ends: Vec<MatrixWord>,
-    pub(super) columns: LinesByComponent,
-    /// This stays empty unless the caller has found memory for what [`Solver::plan_end_rows`] gave.
-    pub end_rows: EndRows,
+    begins: Vec<MatrixWord>,
+    ends: Vec<MatrixWord>,
+    columns: LinesByComponent,
 }
 
 impl Matrix {
@@ -77,7 +65,7 @@ impl Matrix {
         }
         meter.spend(32 * ends.len()).await;
         let columns = LinesByComponent::new(index, &ends, 1);
-        Self { begins, ends, columns, end_rows: EndRows::default() }
+        Self { begins, ends, columns }
     }
 
     pub fn len(&self) -> usize {
@@ -96,12 +84,9 @@ impl Matrix {
         }
     }
 
-    pub(super) fn shared(&self, query: usize) -> Shared<'_> {
-        match self.end_rows.get(query % self.ends.len()) {
-            Some(row) => Shared::End(row),
-            None if self.ends.len() >= SEARCHES_PER_TREE => Shared::Begin,
-            None => Shared::Nothing,
-        }
+    /// Whether it has enough ends to repay a whole search from each begin.
+    pub(super) fn is_wide(&self) -> bool {
+        self.ends.len() >= SEARCHES_PER_TREE
     }
 
     #[inline]
@@ -115,39 +100,15 @@ fn pair<'a>(begin: &'a MatrixWord, end: &'a MatrixWord) -> Result<[Word<'a>; 2],
     Ok([begin.word().map_err(Unsolved::InvalidBegin)?, end.word().map_err(Unsolved::InvalidEnd)?])
 }
 
-/// The distances from some of a matrix's ends, where searching from the ends is the cheaper way.
-#[derive(Default)]
-pub struct EndRows {
-    /// A row for each column of the matrix, or no rows if no end is worth a search.
-    pub(super) rows: Vec<OnceLock<EndRow>>,
-    /// The columns to search from, and how many of them some piece has started on.
-    pub(super) planned: Vec<usize>,
-    pub(super) started: AtomicUsize,
-    pub(super) is_done: AtomicBool,
-    pub(super) bytes: usize,
-}
-
-impl EndRows {
-    /// The bytes that it will hold once every search is made.
-    pub fn memory(&self) -> usize {
-        self.bytes
-    }
-
-    #[inline]
-    fn get(&self, column: usize) -> Option<&EndRow> {
-        self.rows.get(column)?.get()
-    }
-}
-
 /// The listed words of one side of a matrix, sorted by component and then by node.
-pub(super) struct LinesByComponent {
+struct LinesByComponent {
     components: Vec<u32>,
     lines: Vec<Line>,
 }
 
 impl LinesByComponent {
     /// `stride` is how far apart the cells of one word and the next are.
-    pub fn new(index: &Index, words: &[MatrixWord], stride: usize) -> Self {
+    fn new(index: &Index, words: &[MatrixWord], stride: usize) -> Self {
         let mut placed = Vec::with_capacity(words.len());
         for (at, word) in words.iter().enumerate() {
             if let MatrixWord::Listed(id) = word {
@@ -161,11 +122,11 @@ impl LinesByComponent {
     }
 
     /// The components that have any lines, from the largest down.
-    pub fn components(&self) -> impl Iterator<Item = u32> {
+    fn components(&self) -> impl Iterator<Item = u32> {
         self.components.chunk_by(PartialEq::eq).map(|same| same[0])
     }
 
-    pub fn of(&self, component: u32) -> &[Line] {
+    fn of(&self, component: u32) -> &[Line] {
         let before = |limit| self.components.partition_point(|&other| other < limit);
         &self.lines[before(component)..before(component + 1)]
     }
@@ -189,8 +150,8 @@ impl Solver<'_> {
                 let flow = match length {
                     UNKNOWN => {
                         self.meter.spend(32).await;
-                        let shared = matrix.shared(range.start + answered);
-                        let answer = self.answer(pair(begin, end), Detail::Length, shared).await;
+                        let words = pair(begin, end);
+                        let answer = self.answer(words, Detail::Length, matrix.is_wide()).await;
                         write(answer.unwrap_or_else(Answer::Unsolved))
                     }
                     0 => {
@@ -227,7 +188,7 @@ impl Solver<'_> {
         for number in rows.components() {
             let sides = [rows.of(number), matrix.columns.of(number)];
             if !sides[1].is_empty() {
-                self.component_cells(matrix, number, sides, &mut cells).await;
+                self.component_cells(number, sides, &mut cells).await;
             }
         }
         cells
@@ -236,25 +197,10 @@ impl Solver<'_> {
     /// Fills in the cells where some rows and columns of one component cross.
     async fn component_cells(
         &mut self,
-        matrix: &Matrix,
         number: u32,
         sides @ [rows, columns]: [&[Line]; 2],
         cells: &mut [u32],
     ) {
-        if matrix.end_rows.get(columns[0].offset).is_some() {
-            for column in columns {
-                let to_end =
-                    matrix.end_rows.get(column.offset).expect("a component has all or none");
-                let beyond = if to_end.is_complete { 0 } else { UNKNOWN };
-                for row in rows {
-                    let moves = to_end.moves[row.node];
-                    cells[row.offset + column.offset] =
-                        if moves < FAR { u32::from(moves) + 1 } else { beyond };
-                }
-                self.meter.spend(2 * rows.len()).await;
-            }
-            return;
-        }
         let (index, distances) = (self.searcher.index, self.searcher.distances);
         let component = index.graph.component(number);
         let (together, alone) =

@@ -3,7 +3,6 @@
 //! Each kind of question adds its method to [`Solver`] in a file of its own, here or in `puzzle`.
 
 mod answer;
-mod end_rows;
 pub mod graph;
 pub mod matrix;
 pub mod measure;
@@ -18,7 +17,7 @@ use super::{
     distance::Distances,
     index::Index,
     query,
-    search::{Algorithm, LadderDag, SearchBuffers, Searcher, Shared},
+    search::{Algorithm, LadderDag, SearchBuffers, Searcher},
 };
 use crate::scheduler::work::WorkMeter;
 
@@ -62,7 +61,7 @@ impl<'a> Solver<'a> {
         meter: WorkMeter,
     ) -> Self {
         let searcher =
-            Searcher { index, distances, algorithm: Algorithm::Fastest, shared: Shared::Nothing };
+            Searcher { index, distances, algorithm: Algorithm::Fastest, shares_begin: false };
         scratch.search.forget();
         let largest = index.graph.components().next().map_or(0, |largest| largest.len());
         scratch.nodes = scratch.nodes.max(largest);

@@ -9,7 +9,7 @@ use super::{
 use crate::engine::{
     WordId,
     index::Index,
-    search::{Algorithm, BLOCK, BlockNeed, BlockResult, Need, RatedGraph, Searcher, Shared},
+    search::{Algorithm, BLOCK, BlockNeed, BlockResult, Need, RatedGraph, Searcher},
     word::RawWords,
     word_finder::WordFinder,
 };
@@ -78,12 +78,11 @@ impl Solver<'_> {
         if let Queries::Matrix(matrix) = queries
             && shares_work
             && !range.is_empty()
+            && detail == Detail::Length
         {
-            Box::pin(self.search_from_ends(matrix, detail)).await;
-            if detail == Detail::Length {
-                return Box::pin(self.matrix_lengths(matrix, range, write)).await;
-            }
+            return Box::pin(self.matrix_lengths(matrix, range, write)).await;
         }
+        let shares_begin = shares_work && matches!(queries, Queries::Matrix(it) if it.is_wide());
 
         let by_block = matches!(detail, Detail::Length | Detail::FirstLadder)
             && algorithm == Algorithm::Fastest;
@@ -116,11 +115,7 @@ impl Solver<'_> {
                     self.meter.pause_if_due().await;
                     let words =
                         self.resolve(queries, first + done, pairs[done], &mut buffers).await;
-                    let shared = match queries {
-                        Queries::Matrix(matrix) if shares_work => matrix.shared(first + done),
-                        _ => Shared::Nothing,
-                    };
-                    let answer = self.answer(words, detail, shared).await;
+                    let answer = self.answer(words, detail, shares_begin).await;
                     flow = write(answer.unwrap_or_else(Answer::Unsolved));
                     written = 1;
                 }
@@ -209,7 +204,7 @@ impl Solver<'_> {
         &'s mut self,
         words: Result<[Word<'s>; 2], Unsolved>,
         detail: Detail,
-        shared: Shared<'s>,
+        shares_begin: bool,
     ) -> Result<Answer<'s>, Unsolved> {
         let [begin, end] = words?;
         let end = searchable(self.searcher.index, begin, end)?;
@@ -224,7 +219,7 @@ impl Solver<'_> {
             _ => Need::Ladders,
         };
         let filter = filter.except([begin.id(), Some(end)]);
-        let searcher = Searcher { shared, ..*searcher };
+        let searcher = Searcher { shares_begin, ..*searcher };
         let route = searcher.route((begin, end), filter, need, search, meter).await;
         let route = route.ok_or(Unsolved::NoLadder)?;
 

@@ -160,7 +160,6 @@ fn every_technique_gives_the_reference_ladders() {
 
 #[test]
 fn a_matrix_of_any_shape_gives_what_searching_its_pairs_gives() {
-    let mut from_ends = 0;
     for seed in 0..60 {
         let mut sample = Sample::new(seed);
         let shape = [[2, 90], [300, 2], [40, 40], [3, 5], [300, 280]][seed as usize % 11 % 5];
@@ -179,17 +178,12 @@ fn a_matrix_of_any_shape_gives_what_searching_its_pairs_gives() {
             let piece = if seed % 2 == 0 { pairs.len() } else { pairs.len() * 2 / 3 + 1 };
             let asking = Asking { filter: &filter, slice: 500, piece, ..ask(detail, Fastest) };
             for fixture in &mut fixtures {
-                let (mut matrix, mut solver) =
-                    (matrix(index, [&begins, &ends]), fixture.solver(&filter));
-                let max_bytes = if seed % 3 == 0 { 0 } else { usize::MAX };
-                matrix.end_rows = finish(solver.plan_end_rows(&matrix, asking.question, max_bytes));
-                from_ends += usize::from(matrix.end_rows.memory() > 0);
-                let got = asking.queries(fixture, &Queries::Matrix(matrix));
+                let matrix = Queries::Matrix(matrix(index, [&begins, &ends]));
+                let got = asking.queries(fixture, &matrix);
                 assert!(got == expected, "seed {seed}: {detail:?}, {:?}", fixture.technique);
             }
         }
     }
-    assert!(from_ends > 15, "thin samples: {from_ends} matrices were searched from their ends");
 }
 
 #[test]
@@ -262,10 +256,7 @@ fn the_commonest_ladder_visits_a_large_group_once() {
     for ends in [[&group[0], &end], [&end, &group[0]], [&group[0], &group[19_999]]] {
         let words = ends.map(|word| Word::Listed(index.lexicon.find(word.as_bytes()).unwrap()));
         let mut solver = fixture.solver(&NO_FILTER);
-        let answer = Owned::new(
-            &index,
-            finish(solver.answer(Ok(words), question, Shared::Nothing)).unwrap(),
-        );
+        let answer = Owned::new(&index, finish(solver.answer(Ok(words), question, false)).unwrap());
         assert_eq!(answer.length, if ends.contains(&&end) { 4 } else { 2 });
         assert!(solver.meter.spent() < 200 * 20_000, "{}", solver.meter.spent());
     }
@@ -349,9 +340,7 @@ fn distances_past_a_byte_stay_exact() {
         for (at, answer) in (0_u32..).zip(lengths) {
             assert_eq!(answer.length, (at / 700).abs_diff(at % 700) + 1);
         }
-        let mut tall = matrix(&index, [&chain, &chain[..1]]);
-        tall.end_rows =
-            finish(fixture.solver(&NO_FILTER).plan_end_rows(&tall, asking.question, usize::MAX));
+        let tall = matrix(&index, [&chain, &chain[..1]]);
         let lengths = asking.queries(&mut fixture, &Queries::Matrix(tall));
         assert!(lengths.iter().map(|answer| answer.length).eq(1..=700));
         for algorithm in [Fastest, Bidirectional, Algorithm::Pattern] {
@@ -384,10 +373,8 @@ fn a_patch_answers_most_pairs_with_no_search_and_the_rest_rightly() {
             let [(got, has_searched), (expected, _)] = [&mut patched, &mut cold].map(|fixture| {
                 let mut solver = fixture.solver(&NO_FILTER);
                 *solver.scratch = Scratch::default();
-                let answer = Owned::new(
-                    &index,
-                    finish(solver.answer(Ok(pair), detail, Shared::Nothing)).unwrap(),
-                );
+                let answer =
+                    Owned::new(&index, finish(solver.answer(Ok(pair), detail, false)).unwrap());
                 (answer, solver.scratch.search.bfs.from_begin.memory() > 0)
             });
             assert_eq!(got, expected, "{technique:?}, {detail:?}");

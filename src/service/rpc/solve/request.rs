@@ -8,9 +8,8 @@ use std::{
 use super::options::question;
 use crate::{
     catalog::{Checkout, List},
-    engine::{Answer, Detail, Filter, Matrix, Queries, Question, word::RawWords},
+    engine::{Answer, Detail, Filter, Matrix, Queries, Question},
     error::Error,
-    memory::Lease,
     proto::Outcome,
     scheduler::work::WorkMeter,
     service::{
@@ -36,8 +35,6 @@ pub struct Request {
     pub memory: usize,
     filter: Arc<Filter>,
     format: AnswerFormat,
-    /// Pays for a matrix's searches from its ends.
-    _end_rows: Option<Lease>,
 }
 
 /// The encoded answers to consecutive queries.
@@ -61,15 +58,19 @@ impl Request {
             Box::pin(async move { filter.resolve(&list.index, &mut meter).await })
         });
         let filter = Arc::new(filter.await?);
-        let (queries, end_rows) = match batch.queries {
-            RawQueries::Pairs(words) => (Queries::Pairs(words), None),
+        let queries = match batch.queries {
+            RawQueries::Pairs(words) => Queries::Pairs(words),
             RawQueries::Matrix(sides) => {
-                let input = (list.clone(), sides, filter.clone());
-                Box::pin(resolve_matrix(cx, input, question)).await?
+                let matrix = cx.call.run((list.clone(), sides), |(list, sides), mut meter| {
+                    Box::pin(async move {
+                        Box::new(Matrix::resolve(&list.index, sides.each_ref(), &mut meter).await)
+                    })
+                });
+                Queries::Matrix(Box::pin(matrix).await?)
             }
         };
         let memory = memory + filter.memory();
-        Ok(Self { list, queries, question, memory, filter, format, _end_rows: end_rows })
+        Ok(Self { list, queries, question, memory, filter, format })
     }
 
     /// Answers queries from the start of `range`: at least one, and perhaps not all.
@@ -122,28 +123,4 @@ impl Request {
             failure,
         }
     }
-}
-
-/// Finds a matrix's words. It is searched from its ends only if the in-flight budget is half empty.
-async fn resolve_matrix(
-    cx: &Context,
-    input: (Arc<List>, Box<[RawWords; 2]>, Arc<Filter>),
-    question: Question,
-) -> Result<(Queries, Option<Lease>), Error> {
-    let budget = cx.call.budget();
-    let max_bytes = budget.available().saturating_sub(budget.limit() / 2);
-    let job = cx.call.run(input, move |(list, sides, filter), mut meter| {
-        Box::pin(async move {
-            let matrix = Matrix::resolve(&list.index, sides.each_ref(), &mut meter).await;
-            let mut checkout = Checkout::new(list);
-            let mut solver = checkout.solver(filter, meter);
-            (solver.plan_end_rows(&matrix, question, max_bytes).await, Box::new(matrix))
-        })
-    });
-    let (end_rows, mut matrix) = job.await?;
-    let lease = budget.lease(end_rows.memory()).ok();
-    if lease.is_some() {
-        matrix.end_rows = end_rows;
-    }
-    Ok((Queries::Matrix(matrix), lease))
 }
