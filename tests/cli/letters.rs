@@ -19,11 +19,24 @@ fn the_flags_work_wherever_the_rule_flags_do() {
     let server = folder.serve(&format!("--store memory --load cy=cy.txt {WELSH}"));
     assert_eq!(folder.ask(&server, "solve CHÁW NIW --list cy").ok(), expected);
     folder.ask(&server, "solve a b --list cy --turkic-case").fails_with("keeps the rules");
-    for (fold, cause) in
-        [("a", "FROM=TO"), ("a=b,A=c", "twice"), ("ab=c", "more than one character")]
-    {
+    for (fold, cause) in [
+        ("a", "FROM=TO"),
+        ("a=b,A=c", "twice"),
+        ("ab=c", "more than one character"),
+        ("I=ı", "--turkic-case"),
+    ] {
         folder.run(&format!("solve a b --words cy.txt --fold {fold}")).fails_with(cause);
     }
+}
+
+#[test]
+fn a_flag_for_a_letter_that_loses_its_accent_is_refused() {
+    let folder = folder();
+    let run = |flag| folder.run(&format!("solve naw law --words cy.txt --strip-accents {flag}"));
+    for flag in ["--fold ñ=_", "--fold Ñ=ñ", "--fold q=ñ", "--digraphs ñy"] {
+        run(flag).fails_with("to keep a letter such as ñ");
+    }
+    assert_eq!(run("--fold á=a,ß=ss").code, 1);
 }
 
 #[test]
