@@ -10,7 +10,7 @@ from . import _private_server
 from ._columns import Column, batches, check_word, rated_words
 from ._connection import Connection, Error
 from ._endpoint import Endpoint, check_token
-from ._word_list import WordList
+from ._word_list import UNLOADED, WordList
 from .v1 import wordladder_pb2 as pb
 
 File = str | os.PathLike[str] | None
@@ -25,6 +25,7 @@ class Rules(TypedDict, total=False):
     anagram: bool
     keep_case: bool
     strip_accents: bool
+    keep_spellings: bool
     letters: Iterable[str]
     folds: Mapping[str, str] | None
     turkic_case: bool
@@ -64,12 +65,16 @@ class Client:
         return self._list(found.name, "" if follow else found.version)
 
     def word_lists(self) -> list[WordList]:
-        """The present version of every list, by name."""
+        """The present version of every list, by name.
+
+        A list that is damaged, or does not fit in memory, has the version "". Its calls fail with
+        that reason, and with "VERSION_MISMATCH" once it has been mended.
+        """
         request = pb.ListWordListsRequest(page_size=1000)
         lists: list[WordList] = []
         while True:
             page = self._connection.retrying(lambda stub: stub.ListWordLists(request))
-            lists += (self._list(found.name, found.version) for found in page.word_lists)
+            lists += (self._list(it.name, it.version or UNLOADED) for it in page.word_lists)
             if not page.next_page_token:
                 return lists
             request.page_token = page.next_page_token
@@ -86,6 +91,8 @@ class Client:
         query = pb.Query(begin=check_word("begin", begin), end=check_word("end", end))
         inline = pb.InlineWordList(words=Column("words", words).check(), **_rules(**rules))
         request = pb.SolveRequest(queries=[query], inline_list=inline)
+        if inline.rules.keep_spellings:
+            self._connection.refuse_older_server("keep_spellings")
         (answer,) = self._connection.retrying(lambda stub: stub.Solve(request)).answers
         if answer.truncated:
             raise Error("the ladder is over 1 MiB", "LIMIT_EXCEEDED")
@@ -114,7 +121,11 @@ class Client:
             *batches(part, _WORDS_PER_PART, column),
             pb.RegisterWordListRequest(commit=True),
         ]
+        if first.rules.keep_spellings:
+            self._connection.refuse_older_server("keep_spellings")
         made = self._connection.retrying(lambda stub: stub.RegisterWordList(iter(parts))).word_list
+        if first.rules.keep_spellings and not made.rules.keep_spellings:
+            raise Error("an older replica stored the list without its spellings", "UNIMPLEMENTED")
         return self._list(made.name, made.version)
 
     def _list(self, name: str, version: str) -> WordList:

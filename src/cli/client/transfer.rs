@@ -2,6 +2,7 @@
 
 use std::{iter, path::Path};
 
+use anyhow::ensure;
 use tonic::Status;
 use wordladder::proto::*;
 
@@ -64,6 +65,21 @@ pub async fn upload(
     let response = client.register_word_list(tokio_stream::iter(requests)).await;
     bar.finish_and_clear();
     Ok(response?.into_inner())
+}
+
+/// A server ignores a field that it does not know, so this finds out before anything is changed.
+/// Spellings and changes came in one release, and an inline list shows whether spellings are kept.
+pub async fn refuse_older_server(client: &mut Client, flag: &str) -> anyhow::Result<()> {
+    let rules = Some(Rules { keep_spellings: true, ..Default::default() });
+    let request = SolveRequest {
+        inline_list: Some(InlineWordList { words: vec!["A".into()], rules, alphabet: None }),
+        queries: vec![Query { begin: "a".into(), end: "a".into() }],
+        ..Default::default()
+    };
+    let answers = client.solve(request).await?.into_inner().answers;
+    let is_kept = answers.iter().any(|answer| answer.ladder == ["A"]);
+    ensure!(is_kept, "{flag} needs a server of release 0.2.0 or later");
+    Ok(())
 }
 
 pub async fn describe(client: &mut Client, name: &str) -> Result<WordList, Status> {

@@ -89,7 +89,8 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
     }
     // No stray mark can move a row's first cell, though it can move the others.
     let named = flags.column.as_ref().map_or(columns.find(WORDS), |it| columns.get(it).ok());
-    let needs_others = flags.wants_frequencies() || !flags.keep_columns.is_empty();
+    let has_numbers = flags.wants_frequencies() || out.rarity_column(columns).is_some();
+    let needs_others = has_numbers || !flags.keep_columns.is_empty();
     let may_be_first = named.unwrap_or(0) == 0 && separator != Some(Space) && !needs_others;
     let is_safe = may_be_first && flags.column.is_some();
     let ask = |it: Message| advised(it.text, table, may_be_first && table.is_textual(0));
@@ -130,7 +131,8 @@ fn read_column(text: &str, table: &Table, out: &mut Collector) -> Result<String>
         return Ok("one word a line".into());
     };
     let name = columns.names.get(column).map_or(String::new(), |it| format!(" ({})", excerpt(it)));
-    let rarities = picked.frequency.map(|it| format!(", ranked by column {}", it + 1));
+    let verb = if out.rarity_column(columns).is_some() { "rated" } else { "ranked" };
+    let rarities = picked.frequency.map(|it| format!(", {verb} by column {}", it + 1));
     let rarities = rarities.unwrap_or_default();
     Ok(format!("column {}{name} of a {separator}-separated table{rarities}", column + 1))
 }
