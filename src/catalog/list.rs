@@ -14,7 +14,7 @@ use super::slot::Slot;
 use crate::{
     engine::{
         Scratch,
-        distance::{DistanceSource, Known, Pins},
+        distance::{ComponentDistances, DistanceSource, Pins},
         index::Index,
     },
     memory::{Budget, Lease, Loan, OutOfMemory},
@@ -41,6 +41,13 @@ impl List {
     }
 }
 
+/// The warmer then frees the distances that no other list needs.
+impl Drop for List {
+    fn drop(&mut self) {
+        self.slots.first().inspect(|slot| slot.wake_warmer());
+    }
+}
+
 impl Deref for List {
     type Target = Content;
 
@@ -55,15 +62,13 @@ pub struct Content {
     pub index: Index,
     /// The slot of each component that is large enough to gain from distances, by its number.
     pub(super) slots: Vec<Arc<Slot>>,
-    /// The components whose graphs differ from those of all before them.
-    pub(super) distinct: Vec<u32>,
     /// Scratch space that is too large for a thread to keep. It is dropped every few seconds, and
     /// before any distances are evicted.
     #[expect(clippy::vec_box, reason = "each is large, and is moved for every job")]
     pub(super) spare_scratch: Mutex<Vec<Box<PooledScratch>>>,
-    /// Pays for the spare scratch space.
+    /// The budget that spare scratch space counts against.
     pub(super) budget: Arc<Budget>,
-    /// Pays for the slots.
+    /// The memory reservation of the slots.
     pub(super) _lease: Lease,
 }
 
@@ -72,7 +77,7 @@ pub struct Content {
 pub(super) struct PooledScratch {
     pub scratch: Scratch,
     pub pins: Pins,
-    /// Pays for it from when a list first keeps it.
+    /// Its memory reservation, from when a list first keeps it.
     pub lease: Option<Lease>,
 }
 
@@ -84,35 +89,31 @@ impl Content {
         budget: &Arc<Budget>,
     ) -> Result<Self, OutOfMemory> {
         let (_lease, budget) = (budget.lease(slots.len() * BYTES_PER_SLOT)?, budget.clone());
-        let mut seen = foldhash::HashSet::default();
-        let is_new = |&number: &u32| seen.insert(Arc::as_ptr(&slots[number as usize]));
-        let distinct = (0..slots.len() as u32).filter(is_new).collect();
         let (version, spare_scratch) = (index.words().version().into(), Mutex::default());
-        Ok(Self { version, index, slots, distinct, spare_scratch, budget, _lease })
+        Ok(Self { version, index, slots, spare_scratch, budget, _lease })
     }
 
-    /// Gives each slot once, with the number of one component that uses it.
-    pub(super) fn distinct_slots(&self) -> impl Iterator<Item = (u32, &Arc<Slot>)> {
-        self.distinct.iter().map(|&component| (component, &self.slots[component as usize]))
+    pub(super) fn spare_scratch_bytes(&self) -> usize {
+        self.spare_scratch.lock().iter().flat_map(|it| &it.lease).map(Lease::bytes).sum()
     }
 
     pub fn is_warming(&self) -> bool {
-        self.distinct_slots().any(|(_, slot)| slot.is_warming.load(Acquire))
+        self.slots.iter().any(|slot| slot.is_warming.load(Acquire))
     }
 
     pub(super) fn is_patching(&self) -> bool {
-        self.distinct_slots().any(|(_, slot)| slot.is_patching.load(Acquire))
+        self.slots.iter().any(|slot| slot.is_patching.load(Acquire))
     }
 
-    /// The words of the components that have a slot, but no distances or only a floor.
+    /// The words of the components that have a slot, but no distances or only landmarks.
     pub fn cold_words(&self) -> usize {
         self.slots.iter().filter(|slot| slot.is_cold()).map(|slot| slot.nodes).sum()
     }
 
     /// The bytes of the index and the distances, whether or not other lists share them.
     pub fn memory(&self) -> usize {
-        let known = self.distinct_slots().filter_map(|(_, slot)| slot.load());
-        self.index.memory() + known.map(|known| known.memory()).sum::<usize>()
+        let distances = self.slots.iter().filter_map(|slot| slot.load());
+        self.index.memory() + distances.map(|it| it.memory()).sum::<usize>()
     }
 }
 
@@ -121,7 +122,7 @@ impl DistanceSource for Content {
         self.slots.len()
     }
 
-    fn load(&self, component: u32) -> Option<Known> {
+    fn load(&self, component: u32) -> Option<ComponentDistances> {
         self.slots[component as usize].load()
     }
 }

@@ -9,7 +9,7 @@ use super::*;
 use crate::{
     engine::{
         Algorithm, Answer, Detail, Filter, Queries, Question,
-        distance::{Forced, Known, Oracle},
+        distance::{ComponentDistances, Forced, Oracle},
         testing::{self, Reference, every_word},
         word::{Edit, Rules},
     },
@@ -46,7 +46,7 @@ fn patched_technique(list: &List, pair: &[String; 2]) -> Option<usize> {
     let id = |word: &String| list.index.lexicon.find(word.as_bytes()).unwrap();
     let [begin, end] = pair.each_ref().map(|word| list.index.graph.place(id(word)).component);
     let slot = list.slots.get(begin as usize).filter(|_| begin == end)?;
-    let Known::Patched(patch) = slot.load()? else { return None };
+    let ComponentDistances::Patched(patch) = slot.load()? else { return None };
     Some(match patch.base.oracle {
         Oracle::StepTable(_) => 0,
         Oracle::CompactTable(_) => 1,
@@ -200,6 +200,26 @@ async fn distances_that_a_job_still_reads_are_not_made_up_for_by_evicting_more()
     let _read = Vec::from_iter(list.slots.iter().map(|slot| slot.load()));
     (0..3).for_each(|_| evict(&catalog, 1));
     assert_eq!(list.slots.iter().filter(|slot| slot.is_cold()).count(), 1);
+    scheduler.close();
+}
+
+#[tokio::test]
+async fn the_base_of_a_deleted_list_counts_as_releasing_after_its_slot_is_forgotten() {
+    let (scheduler, budget) = (Scheduler::start(1).unwrap(), Budget::new(1 << 30));
+    let catalog = catalog(&budget, &scheduler);
+    let (words, others) = (every_word("abcd", 5), every_word("efgh", 5));
+    for (name, words) in [("base", &words[..]), ("patch", &words[1..]), ("busy", &others[..])] {
+        let words = testing::word_set(words.iter().map(|it| (&**it, 0)), Rules::default());
+        catalog.register(ListName::parse(name).unwrap(), words, false).await.unwrap();
+        catalog.warmed().await;
+    }
+    catalog.delete("base".to_owned()).await.unwrap();
+    let (patch, busy) = (catalog.get("patch").await.unwrap(), catalog.get("busy").await.unwrap());
+    first_ladders(&busy, &[["eeeee".into(), "hhhhh".into()]]);
+    // A query still reads the patch and its base, which together free enough.
+    let _read = patch.slots[0].load();
+    (0..3).for_each(|_| evict(&catalog, 1 << 20));
+    assert_eq!([patch.cold_words(), busy.cold_words()].map(|words| words > 0), [true, false]);
     scheduler.close();
 }
 
