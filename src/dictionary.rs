@@ -12,7 +12,7 @@ use crate::{
         Algorithm, Answer, Detail, Filter, Queries, Question, Scratch, Solver, Word, WordId,
         distance::{ComponentDistances, Pins, Plan, worthwhile},
         index::{HashSeed, Index, Snapshot},
-        word::{Collector, spelling::Spelling},
+        word::{Collector, given_rules::Spelling},
     },
     machine,
     memory::Budget,

@@ -31,7 +31,7 @@ mod setup_error;
 mod store;
 
 pub use dictionary::Dictionary;
-pub use engine::word::spelling::{Alphabet, Rules, Spelling};
+pub use engine::word::given_rules::{Alphabet, Rules, Spelling};
 #[cfg(feature = "server")]
 pub use server::{Config, Credentials, Running, Server, explain_tls_error};
 pub use setup_error::Error;

@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroUsize, time::Duration};
 
-use crate::engine::word::spelling::Spelling;
+use crate::engine::word::given_rules::Spelling;
 
 /// Settings for a [`Server`](crate::Server). Start from [`Config::default`] and assign fields.
 #[derive(Clone, Debug)]

@@ -22,7 +22,7 @@ use tokio::{net::TcpListener, sync::OnceCell};
 use crate::{
     catalog::Catalog,
     dictionary::english_words,
-    engine::word::spelling::Spelling,
+    engine::word::given_rules::Spelling,
     limits, machine,
     memory::Budget,
     proto,

@@ -7,12 +7,12 @@ mod draft;
 mod edit;
 #[cfg(test)]
 mod edit_tests;
+pub mod given_rules;
 mod letters;
 mod normal_form;
 mod raw;
 mod set;
 mod set_builder;
-pub mod spelling;
 #[cfg(test)]
 mod tests;
 mod texts;

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{normal_form::rewrite, spelling::AlphabetError, *};
+use super::{given_rules::AlphabetError, normal_form::rewrite, *};
 use crate::engine::testing::{Reference, alphabet};
 
 fn normal(raw: &str, rules: &Rules) -> Result<String, WordError> {

@@ -4,14 +4,14 @@ use super::fields::{Path, count_at, for_each_at};
 use crate::{
     engine::word::{
         Rules,
-        spelling::{self, AlphabetError},
+        given_rules::{self, AlphabetError},
     },
     error::Error,
     limits::{self, at_most},
     proto,
 };
 
-impl From<proto::Rules> for spelling::Rules {
+impl From<proto::Rules> for given_rules::Rules {
     fn from(rules: proto::Rules) -> Self {
         let proto::Rules { add_or_drop_letter, anagram, keep_case, strip_accents, keep_spellings } =
             rules;
@@ -19,7 +19,7 @@ impl From<proto::Rules> for spelling::Rules {
     }
 }
 
-impl From<proto::Alphabet> for spelling::Alphabet {
+impl From<proto::Alphabet> for given_rules::Alphabet {
     fn from(proto::Alphabet { letters, folds, turkic_case, separator }: proto::Alphabet) -> Self {
         Self { letters, folds, turkic_case, separator }
     }
@@ -27,7 +27,7 @@ impl From<proto::Alphabet> for spelling::Alphabet {
 
 /// Checks what a client sent.
 pub fn from_wire(rules: proto::Rules, alphabet: proto::Alphabet) -> Result<Rules, Error> {
-    spelling::checked(rules.into(), alphabet.into()).map_err(|error| match error {
+    given_rules::checked(rules.into(), alphabet.into()).map_err(|error| match error {
         AlphabetError::Limit(limit) => limit.into(),
         _ => Error::BadOption { field: "alphabet", problem: error.to_string() },
     })
