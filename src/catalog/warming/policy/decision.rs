@@ -67,7 +67,7 @@ fn release_unlisted(member: &mut Member, actions: &mut Vec<Action>) -> usize {
         (member.dependent_usage.is_some(), member.state.built_at().is_some());
     match member.state.phase {
         Phase::Running(job) if is_base || !is_needed => {
-            member.state.phase = Phase::Stopping(job);
+            member.state.phase = Phase::Stopping { job, was_evicted: false };
             actions.push(Action::Cancel(member.id));
         }
         Phase::Waiting(_) => member.state.phase = Phase::Due,
@@ -106,7 +106,7 @@ impl<'a> Decision<'a> {
             if step.task.is_building() {
                 building.insert((id.family, state.size_class()), lane);
             }
-            if let Phase::Stopping(_) = state.phase {
+            if let Phase::Stopping { .. } = state.phase {
                 free_soon += step.bytes;
             }
         }
@@ -205,7 +205,7 @@ fn may_start(state: &SlotState) -> bool {
     match state.phase {
         Phase::Due | Phase::Waiting(_) | Phase::Done => state.is_listed,
         Phase::Resting => state.is_listed && state.is_busy(),
-        Phase::Running(_) | Phase::Stopping(_) | Phase::Panicked => false,
+        Phase::Running(_) | Phase::Stopping { .. } | Phase::Panicked => false,
     }
 }
 

@@ -39,7 +39,8 @@ pub fn relate(family: &mut [Member]) {
         let seeks_base = state.is_cold() || has_patch && state.usage() > 0;
         *untried_base = newest_base.filter(|&newest| seeks_base && newest > state.bases_tried_at);
         let may_wait = !matches!(state.phase, Phase::Done | Phase::Panicked);
-        if may_wait && untried_base.is_some() {
+        // A slot that had no room for a patch tries again once it is in use.
+        if untried_base.is_some() && (may_wait || state.phase == Phase::Done && state.usage() > 0) {
             *awaiting_patch.get_or_insert(0) += state.usage();
         }
         if may_wait && state.needs_build() {

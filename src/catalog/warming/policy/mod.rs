@@ -141,7 +141,9 @@ impl Policy {
         (state.is_listed, state.used_at) = (true, self.ticks);
         if let Some(SlotState { demand, recent_demand, unsettled, base, .. }) = replaced {
             (state.demand, state.recent_demand) = (demand, recent_demand);
-            (state.unsettled, state.base) = (unsettled, base);
+            if state.patched_base().is_none() {
+                (state.unsettled, state.base) = (unsettled, base);
+            }
         }
     }
 
@@ -151,13 +153,15 @@ impl Policy {
             if self.bases(slot).all(|(_, number)| number != base));
         let next_base = self.builds + 1;
         let state = self.state(slot);
-        let Phase::Running(job) = mem::replace(&mut state.phase, Phase::Due) else {
-            state.phase = Phase::Resting;
+        let Phase::Running(job) = state.phase else {
+            let was_evicted = matches!(state.phase, Phase::Stopping { was_evicted: true, .. });
+            state.phase = if was_evicted { Phase::Resting } else { Phase::Due };
             return Vec::new();
         };
+        state.phase = Phase::Due;
         match (outcome, job.step.task) {
             _ if has_lost_base => {}
-            (Outcome::NotStarted, _) => {}
+            (Outcome::NotStarted, _) => state.phase = Phase::Waiting(job.lane),
             (Outcome::Panicked, _) => state.phase = Phase::Panicked,
             (Outcome::NoBase, Task::Patch { newest_base }) => state.bases_tried_at = newest_base,
             (Outcome::Patched { base, is_half_full }, Task::Patch { newest_base }) => {

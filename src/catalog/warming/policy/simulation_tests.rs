@@ -75,11 +75,14 @@ struct Server {
     upload_bytes: usize,
     spare_scratch: usize,
     distances: BTreeMap<SlotId, usize>,
+    /// The number of the base that each patch was really made from.
+    patched_bases: BTreeMap<SlotId, u64>,
     /// Distances that were taken out, each as the step at which its last reader ends and its bytes.
     still_read: Vec<(u64, usize)>,
     /// The jobs of a lane are in the order in which they run.
     jobs: Vec<RunningJob>,
-    may_panic: bool,
+    /// Whether a job may panic, or fail to start.
+    has_mishaps: bool,
     /// How many jobs have started and how many slots have been evicted.
     starts: usize,
     evictions: usize,
@@ -98,9 +101,10 @@ impl Server {
             upload_bytes: 0,
             spare_scratch: 0,
             distances: BTreeMap::new(),
+            patched_bases: BTreeMap::new(),
             still_read: Vec::new(),
             jobs: Vec::new(),
-            may_panic: true,
+            has_mishaps: true,
             starts: 0,
             evictions: 0,
         }
@@ -171,6 +175,18 @@ impl Server {
         self.delete(list);
     }
 
+    /// Edits a list, and brings back its old version before the policy has had a review.
+    fn edit_and_undo(&mut self, list: usize, edits: u64) {
+        let old = self.lists[list].clone();
+        self.edit(list, edits, STEPS_PER_TICK);
+        if !self.lists.iter().any(|slots| slots.contains(&old[0])) {
+            let (nodes, replaces) = (self.components[&old[0]].nodes, Some(self.lists[list][0]));
+            self.send(Event::Listed { slot: old[0], nodes, snapshot_bytes: 0, replaces });
+        }
+        self.lists.push(old);
+        self.delete(list);
+    }
+
     /// The last list takes the place of this one.
     fn delete(&mut self, list: usize) {
         for slot in self.lists.swap_remove(list) {
@@ -203,6 +219,7 @@ impl Server {
             8 => self.upload_bytes = 0,
             9 => self.spare_scratch += self.free().min(5 * MIB),
             10..20 => self.query(list, demand),
+            20 | 21 => self.edit_and_undo(list, edits),
             _ => {}
         }
     }
@@ -221,11 +238,13 @@ impl Server {
         for job in Vec::from_iter(self.jobs.extract_if(.., |job| job.steps_left == 0)) {
             let (outcome, bytes) = self.outcome(&job);
             let slot = job.slot;
+            let base = if let Outcome::Patched { base, .. } = outcome { Some(base) } else { None };
             for action in self.policy.handle(Event::Finished { slot, outcome, bytes }) {
                 if action == Action::Keep(slot) {
                     assert!(!job.is_cancelled);
                     self.take_out(slot);
                     self.distances.insert(slot, bytes);
+                    self.patched_bases.extend(base.map(|base| (slot, base)));
                 } else {
                     self.act(action);
                 }
@@ -242,7 +261,8 @@ impl Server {
         let component @ Component { nodes, edits, overruns, .. } = self.components[slot];
         let landmark_bytes = Plan::landmark_bytes(nodes) / 2;
         match job.step.task {
-            _ if self.may_panic && self.random.u8(..50) == 0 => (Outcome::Panicked, 0),
+            _ if self.has_mishaps && self.random.u8(..50) == 0 => (Outcome::Panicked, 0),
+            _ if self.has_mishaps && self.random.u8(..50) == 0 => (Outcome::NotStarted, 0),
             Task::Patch { .. } => match bases.iter().map(|it| (it.1.abs_diff(edits), it.0)).min() {
                 Some((changes @ ..=MAX_EDITS, base)) => {
                     let is_half_full = 2 * changes > MAX_EDITS;
@@ -274,6 +294,7 @@ impl Server {
 
     fn take_out(&mut self, slot: SlotId) {
         let end = self.now + self.random.u64(..4);
+        self.patched_bases.remove(&slot);
         self.still_read.extend(self.distances.remove(&slot).map(|bytes| (end, bytes)));
     }
 
@@ -325,45 +346,51 @@ impl Server {
             releasing: self.releasing(),
             spare_scratch: self.spare_scratch,
         };
-        let awaited = self.awaited_bytes();
-        for action in self.policy.handle(Event::Review(memory)) {
+        let actions = self.policy.handle(Event::Review(memory));
+        for (at, &action) in actions.iter().enumerate() {
             if let Action::Evict(_) = action {
-                assert!(self.lasting() + awaited > self.limit, "more is evicted than is needed");
+                let needed = self.lasting() + self.promised_bytes(&actions, at);
+                assert!(needed > self.limit, "more is evicted than is needed");
                 assert_eq!(self.spare_scratch, 0, "distances are evicted before scratch space");
             }
             self.act(action);
         }
         assert!(self.lasting() <= self.limit, "the limit is not regained");
         for (&slot, state) in &self.policy.slots {
+            let base = self.patched_bases.get(&slot).copied();
+            assert_eq!(state.patched_base(), base, "a patch has lost track of its base");
             let is_held = |base| self.policy.bases(slot).any(|(_, number)| number == base);
-            assert!(state.patched_base().is_none_or(is_held), "a patch outlives its base");
+            assert!(base.is_none_or(is_held), "a patch outlives its base");
         }
     }
 
-    /// The most memory that the slots which are in use could take from others.
-    fn awaited_bytes(&self) -> usize {
-        let listed = self.policy.slots.values().filter(|it| it.is_listed && it.job().is_none());
-        let largest_step = |state: &SlotState| {
-            let untried_base = state.built_at().is_none().then_some(0);
-            state.steps(untried_base, THREADS).map(|step| step.bytes).max()
-        };
-        // A slot that nobody uses evicts nothing, but memory is kept for it once it has its turn.
-        let is_any_in_use = self.policy.slots.values().any(|it| {
-            it.is_listed && it.job().is_none() && it.usage() > 0 && largest_step(it).is_some()
+    /// The most memory that a review has promised to jobs, apart from those that started before
+    /// its action `at`. Each `ReviewSoon` is for one slot that waits for memory.
+    fn promised_bytes(&self, actions: &[Action], at: usize) -> usize {
+        let started = actions[at..].iter().map(|action| match action {
+            Action::Start(_, job) => job.step.bytes,
+            _ => 0,
         });
-        if is_any_in_use { listed.flat_map(largest_step).sum() } else { 0 }
+        let waiting = self.policy.slots.values().filter(|it| matches!(it.phase, Phase::Waiting(_)));
+        let largest_step = |it: &SlotState| it.steps(Some(0), THREADS).map(|step| step.bytes).max();
+        let mut largest_steps = Vec::from_iter(waiting.flat_map(largest_step));
+        largest_steps.sort_unstable();
+        let promises = actions.iter().filter(|&&action| action == Action::ReviewSoon).count();
+        started.chain(largest_steps.into_iter().rev().take(promises)).sum()
     }
 
-    /// Asks about one list and no other, and returns whether its component gets warm.
+    /// Asks about one list and no other, and returns whether its component gets warm and stays so.
     fn warms_under_demand(&mut self, is_edited: bool) -> bool {
+        let mut steps_warm = 0;
         (0..600).any(|_| {
             self.query(0, HEAVY_DEMAND);
             self.step();
-            let is_warm = !self.policy.slots[&self.lists[0][0]].is_cold();
+            let is_cold = self.policy.slots[&self.lists[0][0]].is_cold();
+            steps_warm = if is_cold { 0 } else { steps_warm + 1 };
             if is_edited {
                 self.edit(0, 1, STEPS_PER_TICK);
             }
-            is_warm
+            steps_warm == 15
         })
     }
 
@@ -388,7 +415,7 @@ fn the_limit_holds_the_busy_get_warm_and_an_idle_server_rests() {
         evictions += server.evictions;
 
         // The edit makes a version that has not panicked.
-        server.may_panic = false;
+        server.has_mishaps = false;
         if !server.lists.is_empty() {
             server.edit(0, 1, STEPS_PER_TICK);
             if server.components[&server.lists[0][0]].fits(server.limit - server.required()) {
@@ -410,7 +437,7 @@ fn the_limit_holds_the_busy_get_warm_and_an_idle_server_rests() {
 #[test]
 fn a_stream_of_edits_does_not_put_off_the_first_build_of_an_idle_list() {
     for nodes in [3000, 80_000] {
-        let mut server = Server { limit: 1000 * MIB, may_panic: false, ..Server::new(0) };
+        let mut server = Server { limit: 1000 * MIB, has_mishaps: false, ..Server::new(0) };
         let component = Component { nodes, edits: 0, peak_percent: 100, overruns: false };
         let slot = server.add_slot(component, None);
         server.lists.push(vec![slot]);

@@ -57,7 +57,10 @@ pub enum Phase {
     Waiting(Lane),
     Running(Job),
     /// Its job is cancelled, but still holds its memory and its lane.
-    Stopping(Job),
+    Stopping {
+        job: Job,
+        was_evicted: bool,
+    },
     /// Nothing would improve it, or nothing fits.
     Done,
     /// It was evicted. Unless it is busy, it gets no job until the lists stop growing, so that one
@@ -232,7 +235,11 @@ impl SlotState {
     }
 
     pub(super) fn job(&self) -> Option<Job> {
-        if let Phase::Running(job) | Phase::Stopping(job) = self.phase { Some(job) } else { None }
+        if let Phase::Running(job) | Phase::Stopping { job, .. } = self.phase {
+            Some(job)
+        } else {
+            None
+        }
     }
 
     /// The lane that it runs in or waits for.
@@ -293,7 +300,9 @@ impl SlotState {
     pub(super) fn rest(&mut self) {
         self.demand = 0;
         self.phase = match self.phase {
-            Phase::Running(job) | Phase::Stopping(job) => Phase::Stopping(job),
+            Phase::Running(job) | Phase::Stopping { job, .. } => {
+                Phase::Stopping { job, was_evicted: true }
+            }
             Phase::Panicked => Phase::Panicked,
             _ => Phase::Resting,
         };

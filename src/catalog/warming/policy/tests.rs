@@ -207,3 +207,20 @@ fn a_patch_that_is_in_use_evicts_idle_distances_but_not_its_base() {
     assert_eq!(review(&[&[base(0), edited(0)], &[warm(0)]], [0, 0, 0]), "- - -");
     assert_eq!(review(&[&[base(0), edited(0), edited(1)]], [5, 0, 0]), "- wait patch");
 }
+
+#[test]
+fn a_slot_that_had_no_room_does_not_evict_the_base_that_it_will_patch() {
+    let copy = in_phase(Phase::Done, SlotState { patch_bytes: GIB, ..cold(1) });
+    assert_eq!(review(&[&[base(0), copy], &[warm(0)]], [0, 0, 0]), "- wait evict");
+}
+
+#[test]
+fn a_slot_that_comes_back_while_its_job_stops_is_still_warming() {
+    let (mut policy, slot) = (Policy::new(1), SlotId { family: 0, number: 0 });
+    policy.slots.insert(slot, unlisted(in_phase(building(TECHNIQUES[0], 0, false), cold(0))));
+    assert_eq!(policy.handle(Event::Review(Memory::default())), [Action::Cancel(slot)]);
+    policy.handle(Event::Listed { slot, nodes: 40, snapshot_bytes: 0, replaces: None });
+    let outcome = Outcome::Interrupted(Interrupted::Cancelled);
+    policy.handle(Event::Finished { slot, outcome, bytes: 0 });
+    assert!(policy.slots[&slot].is_warming());
+}
