@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use super::{
     AnswerFormat, Decode, RawFilter, RawRequest,
-    fields::{Path, count_at, take_field, text, without, words_at},
+    fields::{Path, WholeText, count_at, take_field, text, without, words_at},
     rules::check_alphabet_size,
 };
 use crate::{
@@ -152,14 +152,15 @@ fn pair_up([mut begins, ends]: [RawWords; 2]) -> Result<RawQueries, Error> {
 
 /// Returns a request's queries, and a message of its other fields.
 fn split_queries(body: Bytes) -> Result<(RawQueries, Bytes), Error> {
-    // In a request that is all ASCII, so is every word.
-    let is_ascii = body.is_ascii();
+    let whole = WholeText::of(&body);
     let mut queries = Vec::with_capacity((body.len() / 14).min(limits::REQUEST_ITEMS));
     let (mut rest, mut others) = (&body[..], Vec::with_capacity(128));
     while !rest.is_empty() {
         let words = match usual_query(rest) {
             // The four bytes of keys and lengths are ASCII, so one check covers both words.
-            Some((words, len)) if is_ascii || str::from_utf8(&rest[..len]).is_ok() => {
+            Some((words, len))
+                if whole.covers(&rest[..len]) || str::from_utf8(&rest[..len]).is_ok() =>
+            {
                 rest = &rest[len..];
                 words
             }

@@ -114,15 +114,35 @@ pub fn count_at(message: &[u8], path: &[u32]) -> Result<usize, Error> {
     Ok(count)
 }
 
+/// A message, if all of it is UTF-8. Most are, since short fields have ASCII keys and lengths. One
+/// check of the whole is far quicker than one for each word.
+#[derive(Clone, Copy)]
+pub struct WholeText<'a>(Option<&'a str>);
+
+impl<'a> WholeText<'a> {
+    pub fn of(message: &'a [u8]) -> Self {
+        Self(simdutf8::basic::from_utf8(message).ok())
+    }
+
+    /// Whether `part` of the message is known to be UTF-8, because it cuts no character.
+    #[inline]
+    pub fn covers(self, part: &[u8]) -> bool {
+        self.0.is_some_and(|whole| {
+            let start = Span::of(part, whole.as_bytes()).start as usize;
+            whole.get(start..start + part.len()).is_some()
+        })
+    }
+}
+
 /// The repeated string field at `path`, which errors call `name`.
 pub fn words_at(message: &Bytes, path: Path, name: &'static str) -> Result<RawWords, Error> {
-    let (mut spans, is_ascii) = (Vec::new(), message.is_ascii());
+    let (mut spans, whole) = (Vec::new(), WholeText::of(message));
     for_each_at(message, path, &mut |payload| {
         if spans.len() == limits::REQUEST_ITEMS {
             at_most(limits::REQUEST_ITEMS, name, count_at(message, path)?)?;
         }
         let word = match payload {
-            Some(word) if is_ascii || word.is_ascii() => word,
+            Some(word) if whole.covers(word) => word,
             _ => text(payload, || format!("{name}[{}]", spans.len()))?.as_bytes(),
         };
         spans.push(Span::of(word, message));
@@ -186,4 +206,16 @@ pub fn number_len(value: u64) -> usize {
 #[inline]
 pub fn bytes_len(payload: usize) -> usize {
     number_len(payload as u64) + payload
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_may_not_borrow_the_end_of_its_last_character_from_the_next_key() {
+        let message = Bytes::from_static(b"\x0A\x02a\xC3\xA8\x01\x00");
+        assert!(str::from_utf8(&message).is_ok());
+        assert!(matches!(words_at(&message, &[1], "words"), Err(Error::BadMessage(_))));
+    }
 }
