@@ -3,7 +3,7 @@
 use super::{
     Word, WordId,
     index::Index,
-    word::{RawWords, ShortWord, normalize},
+    word::{QuickNormalizer, RawWords, ShortWord, normalize},
 };
 
 /// Normalized words are looked up as they stand. Once a block has had a word that is not, the
@@ -44,55 +44,64 @@ impl WordFinder {
         first: usize,
         ids: &mut [Option<WordId>],
     ) -> usize {
-        self.forms.resize(ids.len(), ([0; _], 0));
-        let mut work = 0;
-        if !self.expects_typed {
+        let Self { expects_typed, forms, buffer } = self;
+        forms.resize(ids.len(), ([0; _], 0));
+        let quick = index.lexicon.char_forms.under(index.words().rules());
+        let mut normalizer = Normalizer { index, quick, buffer, work: 0 };
+        let differs =
+            |(text, len): (&[u8], usize), form: &[u8]| !form.is_empty() && *form != text[..len];
+        if !*expects_typed {
             // The words that were not found may only be unlisted.
-            let mut missed = (0..ids.len()).filter(|&at| ids[at].is_none());
-            if !missed.any(|at| self.normalize(index, words, first, at, &mut work)) {
-                return work;
+            let mut missed = (first..).zip(&*ids).filter(|(_, id)| id.is_none());
+            let form = &mut forms[0].0;
+            if !missed.any(|(at, _)| differs(words.padded(at), normalizer.run(words, at, form))) {
+                return normalizer.work;
             }
         }
-        self.expects_typed = false;
-        for at in 0..ids.len() {
-            self.expects_typed |= self.normalize(index, words, first, at, &mut work);
+        let mut any_differs = false;
+        for (at, (room, len)) in (first..).zip(&mut *forms) {
+            let form = normalizer.run(words, at, room);
+            (*len, any_differs) = (form.len(), any_differs || differs(words.padded(at), form));
         }
-        let text = |at: usize| match &self.forms[at] {
+        *expects_typed = any_differs;
+        let text = |at: usize| match &forms[at] {
             (_, 0) => words.padded(first + at),
             (form, len) => (&form[..], *len),
         };
         index.lexicon.find_each(text, ids);
-        work
+        normalizer.work
+    }
+}
+
+/// Normalizes short words by their characters if it can, and otherwise in full.
+struct Normalizer<'a> {
+    index: &'a Index,
+    quick: QuickNormalizer<'a>,
+    buffer: &'a mut String,
+    work: usize,
+}
+
+impl Normalizer<'_> {
+    /// Writes the normal form of word `at` in `room`. It is empty if the word is long or invalid.
+    #[inline(always)]
+    fn run<'r>(&mut self, words: &RawWords, at: usize, room: &'r mut ShortWord) -> &'r [u8] {
+        let text @ (_, len) = words.padded(at);
+        if len > room.len() {
+            return &[];
+        }
+        self.work += len;
+        let len =
+            self.quick.normalize(text, room).unwrap_or_else(|| self.in_full(words.get(at), room));
+        &room[..len]
     }
 
-    /// Sets the form of the block's word `at`, and returns whether it differs from the word.
-    #[inline(always)]
-    fn normalize(
-        &mut self,
-        index: &Index,
-        words: &RawWords,
-        first: usize,
-        at: usize,
-        work: &mut usize,
-    ) -> bool {
-        let (rules, (form, form_len)) = (index.words().rules(), &mut self.forms[at]);
-        let (text, len) = words.padded(first + at);
-        *form_len = if len > size_of::<ShortWord>() {
-            0
-        } else if let Some(quick) = index.lexicon.char_forms.normalize((text, len), rules, form) {
-            *work += len;
-            quick
-        } else {
-            let raw = words.get(first + at);
-            *work += Word::cost(index, raw);
-            let normal = normalize(raw, rules, &mut self.buffer).unwrap_or_default().as_bytes();
-            form.get_mut(..normal.len()).map_or(0, |room| {
-                room.copy_from_slice(normal);
-                normal.len()
-            })
-        };
-        // Once one word of the block differs, no other need be compared.
-        self.expects_typed || *form_len > 0 && form[..*form_len] != text[..len]
+    #[cold]
+    fn in_full(&mut self, raw: &str, room: &mut ShortWord) -> usize {
+        self.work += Word::cost(self.index, raw);
+        let normal = normalize(raw, self.index.words().rules(), self.buffer).unwrap_or_default();
+        let Some(room) = room.get_mut(..normal.len()) else { return 0 };
+        room.copy_from_slice(normal.as_bytes());
+        normal.len()
     }
 }
 

@@ -20,6 +20,8 @@ const FORM_BYTES: usize = 5;
 const LEN_SHIFT: usize = 8 * FORM_BYTES;
 const CHAR_SHIFT: usize = LEN_SHIFT + 3;
 const ONES: u128 = u128::MAX / 0xFF;
+/// A window on this is a mask for the first bytes of a word, and is quicker than a 128-bit shift.
+const HIGH_BITS: &[u8] = [[0x80; 16], [0; 16]].as_flattened();
 
 /// Room for the normal form of a short word.
 pub type ShortWord = [u8; 64];
@@ -32,24 +34,38 @@ pub struct CharForms(OnceLock<Box<Slots>>);
 type Slots = [AtomicU64; SLOTS];
 
 impl CharForms {
+    /// `rules` must be the same at every call.
+    pub fn under<'a>(&'a self, rules: &'a Rules) -> QuickNormalizer<'a> {
+        let slots = self.0.get_or_init(|| Box::new([const { AtomicU64::new(0) }; SLOTS]));
+        QuickNormalizer {
+            slots,
+            rules,
+            lowers_ascii: !rules.keep_case && rules.alphabet.is_empty(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct QuickNormalizer<'a> {
+    slots: &'a Slots,
+    rules: &'a Rules,
+    /// Whether the normal form of an ASCII word is just its lower case.
+    lowers_ascii: bool,
+}
+
+impl QuickNormalizer<'_> {
     /// Writes the normal form of the word in the first `len` bytes of `text`, and returns its length.
     /// Returns `None` if it is too long, or has a character that cannot be normalized alone.
-    #[inline]
-    pub fn normalize(
-        &self,
-        (text, len): (&[u8], usize),
-        rules: &Rules,
-        out: &mut ShortWord,
-    ) -> Option<usize> {
+    #[inline(always)]
+    pub fn normalize(self, (text, len): (&[u8], usize), out: &mut ShortWord) -> Option<usize> {
+        let Self { slots, rules, lowers_ascii } = self;
         if let Some(head) = text.first_chunk().filter(|_| (1..16).contains(&len))
-            && !rules.keep_case
-            && rules.alphabet.is_empty()
+            && lowers_ascii
             && let Some(lower) = lower_case_ascii(u128::from_le_bytes(*head), len)
         {
             out[..16].copy_from_slice(&lower.to_le_bytes());
             return Some(len);
         }
-        let slots = self.0.get_or_init(|| Box::new([const { AtomicU64::new(0) }; SLOTS]));
         let (mut rest, mut written) = (&text[..len], 0);
         while !rest.is_empty() {
             let c = take_char(&mut rest)?;
@@ -96,7 +112,7 @@ fn is_independent(c: char) -> bool {
 /// Lower-cases the first `len` of 16 bytes at once, if each is an ASCII letter, digit or sign.
 #[inline]
 fn lower_case_ascii(bytes: u128, len: usize) -> Option<u128> {
-    let high_bits = (0x80 * ONES) >> (8 * (16 - len));
+    let high_bits = u128::from_le_bytes(*HIGH_BITS[16 - len..].first_chunk()?);
     // Adding sets the high bit of each ASCII byte that is at least `least`, and carries nothing.
     let at_least = |least: u8| (bytes & (0x7F * ONES)) + u128::from(0x80 - least) * ONES;
     let is_visible = !bytes & at_least(b'!') & !at_least(0x7F);

@@ -18,7 +18,7 @@ mod tests;
 mod texts;
 
 pub use alphabet::{Alphabet, WordError};
-pub use char_forms::{CharForms, ShortWord};
+pub use char_forms::{CharForms, QuickNormalizer, ShortWord};
 pub use collect::{CollectError, Collector, Dropped};
 pub use draft::Draft;
 pub use edit::{Change, Edit, Effect};

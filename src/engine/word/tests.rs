@@ -166,7 +166,7 @@ fn normalizing_by_characters_agrees_with_normalizing() {
                 let word = String::from_iter((0..length).map(|_| letter()));
                 let padded = format!("{word}{}", ["", "ÉÉÉÉÉÉÉÉ"][round % 2]);
                 if let Some(len) =
-                    forms.normalize((padded.as_bytes(), word.len()), &rules, &mut out)
+                    forms.under(&rules).normalize((padded.as_bytes(), word.len()), &mut out)
                 {
                     let form = String::from_utf8(out[..len].to_vec()).unwrap();
                     assert_eq!(Ok(form), normal(&word, &rules), "{word:?} under {rules:?}");
