@@ -35,7 +35,7 @@ use sharing::Sharing;
 use store_errors::StoreErrors;
 use tokio::{
     sync::{Semaphore, SetOnce},
-    task::JoinSet,
+    task::{JoinSet, spawn_blocking},
     time::{Instant, sleep, timeout},
 };
 use warming::Warmer;
@@ -217,8 +217,11 @@ impl Catalog {
             Ok(content)
         });
         let (list, replaces) = (List::new(name, content.await?), self.current(name));
-        self.warmer.adopt(&list, replaces.as_deref());
-        if replaces.is_some() {
+        let (warmer, adopted, is_replacing) =
+            (self.warmer.clone(), list.clone(), replaces.is_some());
+        // Adopting reviews every slot of the server, which is too slow for a thread that serves calls.
+        spawn_blocking(move || warmer.adopt(&adopted, replaces.as_deref())).await?;
+        if is_replacing {
             _ = timeout(MAX_PATCH_WAIT, self.warmer.wait_until(|| !list.is_patching())).await;
         }
         Ok(list)

@@ -31,7 +31,7 @@ pub enum Owner {
     Call(CallId),
     /// The building of distances that calls are waiting for. It has as large a share as all the calls
     /// together, and at least that of two.
-    WantedWarming,
+    UrgentWarming,
     BackgroundWarming,
 }
 
@@ -78,7 +78,7 @@ impl FairQueue {
     fn charge(&mut self, owner: Owner, took: Duration) -> &mut OwnerQueue {
         let charge = match owner {
             Owner::Call(_) => took,
-            Owner::WantedWarming => {
+            Owner::UrgentWarming => {
                 let calls = self.queues.iter().filter(|it| matches!(it.owner, Owner::Call(_)));
                 took / calls.count().max(2) as u32
             }
@@ -187,8 +187,8 @@ mod tests {
         let calls = [0, 1, 2, 3, 4].map(|id| Owner::Call(CallId(id)));
         let beside = |count, warming| shares(&[&calls[..count], &[warming]].concat());
         assert_eq!(shares(&calls), [20; 5]);
-        assert_eq!(beside(5, Owner::WantedWarming), [10, 10, 10, 10, 10, 50]);
-        assert_eq!(beside(1, Owner::WantedWarming), [33, 67]);
+        assert_eq!(beside(5, Owner::UrgentWarming), [10, 10, 10, 10, 10, 50]);
+        assert_eq!(beside(1, Owner::UrgentWarming), [33, 67]);
         assert_eq!(beside(5, Owner::BackgroundWarming), [20, 20, 20, 20, 20, 2]);
     }
 }

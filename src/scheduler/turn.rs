@@ -32,8 +32,8 @@ const PIECES_PER_THREAD: usize = 4;
 #[derive(Clone, Default)]
 pub struct Signals {
     pub cancel: CancelFlag,
-    /// Whether it runs as [`Owner::WantedWarming`], and not in the background.
-    pub is_hurried: Arc<AtomicBool>,
+    /// Whether it runs as [`Owner::UrgentWarming`], and not in the background.
+    pub is_urgent: Arc<AtomicBool>,
 }
 
 /// The call that some work is for, and whose share of the workers it takes.
@@ -87,7 +87,7 @@ impl Turn {
         }
         let owner = match &self.call {
             Some(call) => Owner::Call(call.id),
-            None if self.signals.is_hurried.load(Relaxed) => Owner::WantedWarming,
+            None if self.signals.is_urgent.load(Relaxed) => Owner::UrgentWarming,
             None => Owner::BackgroundWarming,
         };
         let (grant, granted) = mpsc::channel();

@@ -120,10 +120,13 @@ impl Records {
     pub fn review(&mut self) -> Review {
         self.read_slots();
         self.releasing.retain(|lease| lease.strong_count() > 0);
+        // Lists of one version share their scratch space.
+        let contents = self.live_lists().map(|list| (Arc::as_ptr(&list.content), list));
+        let contents = HashMap::from_iter(contents).into_values();
         // What is releasing is read first. If it is freed meanwhile, too little is evicted and not too much.
         let memory = Memory {
             releasing: self.releasing.iter().flat_map(Weak::upgrade).map(|it| it.bytes()).sum(),
-            spare_scratch: self.live_lists().map(|list| list.spare_scratch_bytes()).sum(),
+            spare_scratch: contents.map(|list| list.spare_scratch_bytes()).sum(),
             free: self.budget.available(),
             excess: self.budget.excess(),
         };
@@ -222,10 +225,10 @@ impl Records {
         self.live_lists().for_each(|list| report_if_cold(&list, &self.policy));
         let states = self.policy.slots().values();
         let busy_lanes = states.clone().filter(|it| it.is_busy()).flat_map(|it| it.lane());
-        let hurried_lanes = HashSet::from_iter(busy_lanes.chain([Lane::Edits]));
+        let urgent_lanes = HashSet::from_iter(busy_lanes.chain([Lane::Edits]));
         for (state, Record { slot, signals, log, .. }) in states.zip(self.records.values_mut()) {
             if let Some(lane) = state.lane() {
-                signals.is_hurried.store(hurried_lanes.contains(&lane), Relaxed);
+                signals.is_urgent.store(urgent_lanes.contains(&lane), Relaxed);
             }
             log.iter_mut().for_each(JobLog::announce_if_long);
             slot.wake_at.store(state.demand_until_build(), Relaxed);

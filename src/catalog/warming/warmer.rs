@@ -61,7 +61,7 @@ impl Warmer {
             }
             let pause = if warmer.review() { RETRY_TIME } else { TICK };
             drop(warmer);
-            // However many slots there are and however often it is woken, it leaves the lock free.
+            // However often it is woken, this thread holds the lock for at most a third of the time.
             thread::sleep(TICK.min(2 * began.elapsed()));
             thread::park_timeout(pause.min(TICK.saturating_sub(last_tick.elapsed())));
         }

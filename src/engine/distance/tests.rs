@@ -93,7 +93,7 @@ fn plan(words: &[String]) -> Plan {
         .unwrap()
 }
 
-/// The techniques that pay for the largest component, the best first.
+/// The techniques that are faster than searching in the largest component, the best first.
 fn choices(words: &[String]) -> Vec<Technique> {
     let plan = plan(words);
     assert!(plan.choices.is_sorted_by(|better, worse| better.room > worse.room));

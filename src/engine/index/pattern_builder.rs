@@ -26,7 +26,7 @@ pub(super) struct PatternBuilder<'a> {
     lexicon: &'a Lexicon,
     seed: HashSeed,
     map: Map,
-    /// The members of all patterns, and what pays for them and the map.
+    /// The members of all patterns, and the memory reservation for them and the map.
     members: Mutex<(Vec<WordId>, &'a mut Lease)>,
     /// If there is one, only the patterns of its added words are inserted.
     difference: Option<&'a Difference>,

@@ -38,7 +38,7 @@ pub struct Draft<'a> {
     size: Size,
     is_changed: bool,
     budget: Arc<Budget>,
-    /// These pay for `named`.
+    /// The memory reservations for `named`.
     leases: Vec<Lease>,
 }
 

@@ -39,7 +39,7 @@ pub struct Calls {
     /// The probes that connections may have open beyond their own few.
     probes: Arc<Semaphore>,
     next_id: AtomicU64,
-    /// The in-flight budget, which pays for large buffers and for the scratch space of paused jobs.
+    /// The in-flight budget, which covers large buffers and the scratch space of paused jobs.
     pub in_flight: Arc<Budget>,
     idle_timeout: Duration,
     /// Set once the lists of the start have loaded. Only health is answered before that.
