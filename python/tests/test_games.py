@@ -151,6 +151,7 @@ def test_a_wrong_argument_is_named(client, words):
         (ValueError, "1 words and 0 rarities", lambda: words.edit(add=["hit"], rarities=[])),
         (TypeError, "add is a dict of numbers", lambda: words.edit(add={"hit": 5})),
         (TypeError, "words is a dict of numbers", lambda: client.register("u", words.export())),
+        (TypeError, "a whole document", lambda: client.register("u", {"words": ["hit"]})),
         (TypeError, "not a dict", lambda: words.edit(add=["hit"], rarities={"hit": 5})),
         (ValueError, "for a blank", lambda: words.fill(["hot", "_", "dog"])),
         (ValueError, "save_as is empty", lambda: words.edit(remove=["hot"], save_as="")),

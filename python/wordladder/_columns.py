@@ -72,6 +72,8 @@ def rated_words(
     name: str, words: Iterable[str], rarities: Iterable[int] | None
 ) -> tuple[Column, list[int]]:
     """A dict's numbers could be rarities or frequencies, so they are neither used nor dropped."""
+    if isinstance(words, Mapping) and isinstance(words.get("words"), list):
+        raise TypeError(f'{name} is a whole document; pass its "words", and any "rarities"')
     column = Column(name, words)
     if rarities is None:
         if isinstance(words, Mapping) and any(isinstance(it, Real) for it in words.values()):

@@ -58,7 +58,9 @@ pub fn to_undo(path: &Path, list: &Words) -> Result<Vec<WordChange>> {
         output::first_few(conflicts.iter().map(describe))
     );
     if pending().next().is_none() {
-        output::note(&format!("{name}: nothing is left to undo; give `diff` the good list first"));
+        output::note(&format!(
+            "{name}: nothing is left to undo, since each word is as it was before"
+        ));
     }
     Ok(changes.into_values().collect())
 }
@@ -108,6 +110,11 @@ impl ChangeFile {
 
     /// If the file fails even so, the changes go to standard output, so that they are not lost.
     pub fn save(mut self, changes: &[WordChange]) -> Result<()> {
+        // An edit that is run a second time must not wipe out the record of the first.
+        if changes.is_empty() && self.file.metadata().is_ok_and(|file| file.len() > 0) {
+            output::note(&format!("nothing changed, so {} is left as it was", self.path.display()));
+            return Ok(());
+        }
         let mut text = Vec::new();
         for change in changes {
             escape::json(&mut text, change)?;

@@ -170,8 +170,13 @@ fn an_edit_and_its_file_of_changes_are_made_together_or_not_at_all() {
     }
     assert_eq!(read(&folder, "earlier.jsonl").unwrap(), earlier);
     assert_eq!(read(&folder, "new.jsonl"), None);
-    ask("edit t --remove cat --changes earlier.jsonl").ok();
-    assert_eq!(read(&folder, "earlier.jsonl").unwrap(), "{\"word\":\"cat\",\"old_rarity\":10}\n");
+    // The second run changes nothing, and keeps the record of the first.
+    for _ in 0..2 {
+        ask("edit t --remove cat --changes earlier.jsonl").ok();
+        let saved = read(&folder, "earlier.jsonl").unwrap();
+        assert_eq!(saved, "{\"word\":\"cat\",\"old_rarity\":10}\n");
+    }
+    ask("edit t --remove-file words.txt --changes ./words.txt").fails_with("would overwrite");
 }
 
 #[test]

@@ -108,7 +108,11 @@ fn an_edit_names_the_other_spellings_that_went() {
     assert_eq!(one.err, "");
     assert_eq!(ask("diff good t").out, "removed pâle, of rarity 0\nremoved pâte, of rarity 0\n");
     let both = ask("edit good --remove pâte --add pâlé --save-as t --replace --changes c.jsonl");
-    assert!(both.err.starts_with("also removed \"pâté\"; --remove-spelling"), "{both:?}");
+    assert!(both.err.starts_with("also removed \"pâté\"; to keep"), "{both:?}");
+    assert!(both.err.contains("added the spellings \"pâlé\";"), "{both:?}");
+    let missed = ask("edit t --remove-spelling bâle --add neuf --save-as u");
+    assert!(missed.err.starts_with("did not remove \"bâle\";"), "{missed:?}");
+    assert_eq!(missed.err.lines().count(), 1);
     ask("edit t --revert c.jsonl").ok();
     ask("diff good t").ok();
 }

@@ -14,7 +14,8 @@ use crate::catalog::list::List;
 const LONG_JOB: Duration = Duration::from_secs(1);
 // These are the reasons why a list stays cold.
 const MEMORY: &str = "--max-memory leaves no room for its distances, which want at least";
-const SHAPE: &str = "no kind of precomputed distances is faster than searching a graph of its shape";
+const SHAPE: &str =
+    "no kind of precomputed distances is faster than searching a graph of its shape";
 const PANIC: &str = "a build panicked, and the log has the cause";
 
 /// Logs the start and the end of a job, if it turns out to be long.

@@ -92,6 +92,10 @@ impl Edit {
         );
         self.file.may_be_empty = true;
         let mut client = self.server.connect().await?;
+        let written = self.changes.as_ref().and_then(|path| path.canonicalize().ok());
+        let mut read =
+            self.add_file.iter().chain(&self.remove_file).flat_map(|it| it.canonicalize());
+        ensure!(!read.any(|it| Some(it) == written), "--changes would overwrite a file of words");
         let change_file = self.changes.as_deref().map(ChangeFile::open).transpose()?;
         if change_file.is_some() {
             transfer::refuse_older_server(&mut client, "--changes").await?;
@@ -154,17 +158,18 @@ impl Edit {
             transfer::warn_if_unrated(client, &self.name, "--max-rarity").await;
         }
 
-        if listed.keep_spellings && !request.remove.is_empty() {
+        // The counts are of words, so only the changes tell what happened to their spellings.
+        if listed.keep_spellings {
             let listing = EditWordListRequest { list_changes: true, ..request.clone() };
             match client.edit_word_list(listing).await {
                 // Changes that only the note needs are no reason to refuse a large edit.
                 Err(status) if status.code() == Code::OutOfRange && !request.list_changes => {
-                    output::note("each word goes with all its spellings, too many to name");
+                    output::note("the spellings that changed are too many to name");
                 }
                 response => {
                     let response = response?.into_inner();
                     let spelling = Spelling::new(listed, list.alphabet.unwrap_or_default())?;
-                    note_other_spellings(&request.remove, &response.changes, &spelling);
+                    note_spellings(&request, &response, &spelling);
                     return Ok(response);
                 }
             }
@@ -255,14 +260,34 @@ fn remove_spellings(request: &mut EditWordListRequest, spellings: Vec<String>, a
     if are_kept { &mut request.remove_spellings } else { &mut request.remove }.extend(spellings);
 }
 
-/// Names the spellings that went with the `removed` words, though they were not among those.
-fn note_other_spellings(removed: &[String], changes: &[WordChange], spelling: &Spelling) {
-    let words: HashSet<_> = removed.iter().map(|word| spelling.normalize(word)).collect();
-    let named: HashSet<_> = removed.iter().filter_map(|word| spelling.as_listed(word)).collect();
-    let gone = changes.iter().filter(|change| change.new_rarity.is_none()).map(|it| &it.word);
-    let others = gone.filter(|it| !named.contains(*it) && words.contains(&spelling.normalize(it)));
-    let others = output::first_few(others.map(|word| excerpt(word)));
-    if !others.is_empty() {
-        output::note(&format!("also removed {others}; --remove-spelling takes just one spelling"));
+/// Names the spellings that went unasked, those that were not there to remove, and new ones of
+/// words that were listed already.
+fn note_spellings(
+    request: &EditWordListRequest,
+    response: &EditWordListResponse,
+    rules: &Spelling,
+) {
+    let note = |words: Vec<&String>, before: &str, after: &str| {
+        if !words.is_empty() {
+            let words = output::first_few(words.into_iter().map(|word| excerpt(word)));
+            output::note(&format!("{before} {words}; {after}"));
+        }
+    };
+    let changes = || response.changes.iter();
+    let gone = Vec::from_iter(changes().filter(|it| it.new_rarity.is_none()).map(|it| &it.word));
+    let words: HashSet<_> = request.remove.iter().map(|word| rules.normalize(word)).collect();
+    let named: HashSet<_> = request.remove.iter().filter_map(|it| rules.as_listed(it)).collect();
+    let is_other = |it: &&String| !named.contains(*it) && words.contains(&rules.normalize(it));
+    let others = gone.iter().copied().filter(is_other).collect();
+    note(others, "also removed", "to keep a word's other spellings, use --remove-spelling");
+
+    let gone: HashSet<_> = gone.into_iter().collect();
+    let is_missed = |it: &&String| rules.as_listed(it).is_none_or(|it| !gone.contains(&it));
+    let missed = request.remove_spellings.iter().filter(is_missed).collect();
+    note(missed, "did not remove", "a spelling must match exactly, in capitals and accents too");
+
+    let new = Vec::from_iter(changes().filter(|it| it.old_rarity.is_none()).map(|it| &it.word));
+    if new.len() > response.added_count as usize {
+        note(new, "added the spellings", "a word that has several is shown in the most common");
     }
 }
