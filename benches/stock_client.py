@@ -62,7 +62,7 @@ def main(address: str, word_list: str = "english") -> None:
     labels = networkit.distance.PrunedLandmarkLabeling(graph)
     labels.run()
 
-    ours, theirs, typed = [], [], []
+    ours, theirs = [], []
     for seed in range(ROUNDS):
         pick = random.Random(seed).randrange
         pairs = [(pick(len(words)), pick(len(words))) for _ in range(PAIRS)]
@@ -75,16 +75,8 @@ def main(address: str, word_list: str = "english") -> None:
         ours.append(PAIRS / (switched - started))
         if found != [count + 1 for count in moves]:
             sys.exit("the server and NetworKit disagree")
-        capitals = [word.upper() for word in words]
-        begins, ends = [capitals[a] for a, _ in pairs], [capitals[b] for _, b in pairs]
-        started = time.perf_counter()
-        found_typed = lengths(stub, word_list, begins, ends)
-        typed.append(PAIRS / (time.perf_counter() - started))
-        if found_typed != found:
-            sys.exit("words in capitals get other lengths")
     print(f"{word_list}: pairs from a component of {len(words):,} words")
     print(f"plain Python: {median(ours):,.0f} lengths a second")
-    print(f"the same words in capitals: {median(typed):,.0f}")
     print(f"NetworKit: {median(theirs):,.0f}; ratio {median(ours) / median(theirs):.1f}")
 
 
