@@ -12,7 +12,7 @@ use clap::{ArgGroup, Args};
 use tonic::Code;
 use wordladder::{
     Spelling,
-    proto::{EditWordListRequest, EditWordListResponse, WordChange},
+    proto::{EditWordListRequest, EditWordListResponse},
 };
 
 use crate::cli::{

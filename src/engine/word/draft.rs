@@ -194,6 +194,8 @@ impl Tally {
 
     /// Takes one spelling as it was and as it will be.
     fn count_entry(&mut self, old: Option<Entry>, new: Option<Entry>) -> Result<(), LimitExceeded> {
+        // An entry that is over `max_rarity` may come back unchanged, so this comes first.
+        self.highest.at_most = self.highest.at_most.max(new.map_or(0, |new| new.rarity));
         let Some(Entry { word, spelling, .. }) = old.or(new).filter(|_| old != new) else {
             return Ok(());
         };
@@ -204,7 +206,6 @@ impl Tally {
         }
         if let Some(new) = new {
             self.size.add(new);
-            self.highest.at_most = self.highest.at_most.max(new.rarity);
         }
         let Some(listed) = &mut self.listed else { return Ok(()) };
         let [old_rarity, new_rarity] = [old, new].map(|entry| entry.map(|it| it.rarity));
