@@ -35,7 +35,7 @@ use sharing::Sharing;
 use store_errors::StoreErrors;
 use tokio::{
     sync::{Semaphore, SetOnce},
-    task::{JoinSet, spawn_blocking},
+    task::JoinSet,
     time::{Instant, sleep, timeout},
 };
 use warming::Warmer;
@@ -220,7 +220,8 @@ impl Catalog {
         let (warmer, adopted, is_replacing) =
             (self.warmer.clone(), list.clone(), replaces.is_some());
         // Adopting reviews every slot of the server, which is too slow for a thread that serves calls.
-        spawn_blocking(move || warmer.adopt(&adopted, replaces.as_deref())).await?;
+        let adopt = move || warmer.adopt(&adopted, replaces.as_deref());
+        self.indexers.run(adopt).await.ok_or(Error::Internal)?;
         if is_replacing {
             _ = timeout(MAX_PATCH_WAIT, self.warmer.wait_until(|| !list.is_patching())).await;
         }
